@@ -1,0 +1,122 @@
+"""A geometry as plain NumPy arrays: what readers return, writers take, and the runtime loads into buffers."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vopgen.errors import Error
+from vopgen.types import ATTRIBUTE_OWNERS, FLOATING_BY_SHAPE, Owner, Type
+
+Array = NDArray[Any]
+Border = Literal["constant", "repeat", "streak", "sdf"]
+
+GROUP_PREFIX = "group_"
+
+
+@dataclass(frozen=True)
+class Ragged:
+    """An array attribute: element `i` holds `values[offsets[i]:offsets[i + 1]]`."""
+
+    offsets: Array
+    values: Array
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+
+Values = Array | Ragged
+
+
+def type_of(values: Array) -> Type:
+    """The type of an attribute with a row an element: int32, float32 of a type's shape, or `str` objects."""
+    if values.dtype.kind in "OUT" and values.ndim == 1:
+        return Type.STRING
+    if values.dtype.kind in "biu" and values.ndim == 1:
+        return Type.INT
+    if values.dtype.kind in "biuf" and values.ndim >= 1 and values.shape[1:] in FLOATING_BY_SHAPE:
+        return FLOATING_BY_SHAPE[values.shape[1:]]
+    raise Error(
+        f"an array of {values.dtype} with shape {values.shape} is no attribute; expected numbers of shape (n,), "
+        "(n, 2), (n, 3), (n, 4), (n, 2, 2), (n, 3, 3) or (n, 4, 4), or n strings"
+    )
+
+
+@dataclass(frozen=True)
+class Topology:
+    """Polygons and polylines: primitive `i` owns the vertices `offsets[i]` up to `offsets[i + 1]`.
+
+    Vertices are in Houdini's order, clockwise seen from the front. A format that winds the other way reverses them
+    as it reads and writes.
+    """
+
+    offsets: Array = field(default_factory=lambda: np.zeros(1, np.int32))
+    points: Array = field(default_factory=lambda: np.zeros(0, np.int32))  # of each vertex
+    closed: Array = field(default_factory=lambda: np.zeros(0, np.bool_))  # of each primitive
+
+
+@dataclass(frozen=True)
+class Volume:
+    """A dense grid. `values` is float32 of shape (z, y, x) or (z, y, x, 3).
+
+    `[u, v, w, 1] @ transform` takes the unit cube to the volume's box, so the centre of voxel (i, j, k) lies at
+    u = (i + 0.5) / x, and so on.
+    """
+
+    values: Array
+    transform: Array  # float64, (4, 3)
+    border: Border = "constant"
+    border_value: float = 0.0
+
+    @property
+    def resolution(self) -> tuple[int, int, int]:
+        z, y, x = self.values.shape[:3]
+        return x, y, z
+
+    @property
+    def type(self) -> Type:
+        return Type.VECTOR if self.values.ndim == 4 else Type.FLOAT
+
+
+def box_transform(low: Any, high: Any) -> Array:
+    """The transform of a volume that fills an axis-aligned box."""
+    low, high = np.asarray(low, np.float64), np.asarray(high, np.float64)
+    return np.vstack([np.diag(high - low), low])
+
+
+@dataclass
+class GeometryData:
+    """Attributes by owner, topology, and volumes by name.
+
+    The points always have `P`. A detail attribute has one row. The group `g` is the int attribute `group_g`.
+    Arrays may be strided views: the runtime keeps each component contiguous.
+    """
+
+    attributes: dict[Owner, dict[str, Values]] = field(default_factory=dict)
+    topology: Topology = field(default_factory=Topology)
+    volumes: dict[str, Volume] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.attributes = {owner: dict(self.attributes.get(owner, {})) for owner in ATTRIBUTE_OWNERS}
+        if "P" not in self.points:
+            count = len(next(iter(self.points.values()), ()))
+            self.attributes[Owner.POINT] = {"P": np.zeros((count, 3), np.float32), **self.points}
+
+    @property
+    def points(self) -> dict[str, Values]:
+        return self.attributes[Owner.POINT]
+
+    @property
+    def positions(self) -> Array:
+        positions = self.points["P"]
+        assert not isinstance(positions, Ragged)
+        return positions
+
+    def count(self, owner: Owner) -> int:
+        return {
+            Owner.POINT: len(self.points["P"]),
+            Owner.VERTEX: len(self.topology.points),
+            Owner.PRIMITIVE: len(self.topology.closed),
+            Owner.DETAIL: 1,
+        }[owner]

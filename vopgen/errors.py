@@ -1,0 +1,61 @@
+"""The one exception that users see, and helpers for wording it."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+
+class Error(Exception):
+    """One or more problems that a user can mend. Each names its place and its cause."""
+
+    def __init__(self, *problems: str) -> None:
+        super().__init__(*problems)
+        self.problems = problems
+
+    def __str__(self) -> str:
+        return "\n".join(self.problems)
+
+
+@contextmanager
+def located(place: object) -> Iterator[None]:
+    """Put `place` (a file, a network, a node) before each problem raised inside."""
+    try:
+        yield
+    except Error as error:
+        raise Error(*(f"{place}: {problem}" for problem in error.problems)) from None
+
+
+class Problems:
+    """Gathers independent problems, so that the user gets them all at once."""
+
+    def __init__(self) -> None:
+        self.found: list[str] = []
+
+    def add(self, problem: str) -> None:
+        self.found.append(problem)
+
+    @contextmanager
+    def at(self, place: object = None) -> Iterator[None]:
+        """Note an `Error` raised inside, and carry on after the block."""
+        try:
+            yield
+        except Error as error:
+            self.found += [f"{place}: {problem}" if place else problem for problem in error.problems]
+
+    def raise_any(self) -> None:
+        if self.found:
+            raise Error(*dict.fromkeys(self.found))
+
+
+def unknown(what: str, name: str, known: Iterable[str]) -> str:
+    """Word a failed look-up: the nearest known names, or all of them if they are few."""
+    names = list(known)
+    by_case = [other for other in names if other.lower() == name.lower()]
+    nearest = by_case or difflib.get_close_matches(name, names, n=3)
+    if nearest:
+        return f"unknown {what} {name!r}; did you mean {' or '.join(map(repr, nearest))}?"
+    if 0 < len(names) <= 24:
+        return f"unknown {what} {name!r}; expected one of {', '.join(map(repr, names))}"
+    return f"unknown {what} {name!r}"

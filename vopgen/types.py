@@ -1,0 +1,81 @@
+"""The types of values and attributes, under their VEX names, and the classes of element that own attributes."""
+
+from enum import StrEnum
+
+
+class Type(StrEnum):
+    """Every type is a whole number of 32-bit words. A string is a number in the simulation's string table."""
+
+    INT = "int"
+    FLOAT = "float"
+    VECTOR2 = "vector2"
+    VECTOR = "vector"
+    VECTOR4 = "vector4"
+    MATRIX2 = "matrix2"
+    MATRIX3 = "matrix3"
+    MATRIX = "matrix"
+    STRING = "string"
+    # The rest exist only inside kernels.
+    BOOL = "bool"
+    TABLE = "table"
+    VOID = "void"
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The NumPy shape of one value. Matrices are row-major."""
+        return _SHAPES.get(self, ())
+
+    @property
+    def size(self) -> int:
+        """The number of components."""
+        return _SIZES.get(self, 1)
+
+    @property
+    def is_vector(self) -> bool:
+        return len(self.shape) == 1
+
+    @property
+    def is_matrix(self) -> bool:
+        return len(self.shape) == 2
+
+    @property
+    def is_floating(self) -> bool:
+        """Whether the components are floats."""
+        return self is Type.FLOAT or self in _SHAPES
+
+    @property
+    def component(self) -> "Type":
+        return Type.FLOAT if self.is_floating else self
+
+    @property
+    def dtype(self) -> str:
+        """The NumPy type of a component in a buffer."""
+        return "float32" if self.is_floating else "int32"
+
+
+_SHAPES: dict[Type, tuple[int, ...]] = {
+    Type.VECTOR2: (2,),
+    Type.VECTOR: (3,),
+    Type.VECTOR4: (4,),
+    Type.MATRIX2: (2, 2),
+    Type.MATRIX3: (3, 3),
+    Type.MATRIX: (4, 4),
+}
+_SIZES = {type: shape[0] ** len(shape) for type, shape in _SHAPES.items()}
+
+FLOATING_BY_SHAPE = {(): Type.FLOAT} | {shape: type for type, shape in _SHAPES.items()}
+ATTRIBUTE_TYPES = (Type.INT, *FLOATING_BY_SHAPE.values(), Type.STRING)
+
+
+class Owner(StrEnum):
+    """What an attribute belongs to, and what a step runs over. Numbers own nothing; voxels own the volumes."""
+
+    POINT = "point"
+    VERTEX = "vertex"
+    PRIMITIVE = "primitive"
+    DETAIL = "detail"
+    VOXEL = "voxel"
+    NUMBER = "number"
+
+
+ATTRIBUTE_OWNERS = (Owner.POINT, Owner.VERTEX, Owner.PRIMITIVE, Owner.DETAIL)

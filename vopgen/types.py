@@ -1,5 +1,6 @@
 """The types of values and attributes, under their VEX names, and the classes of element that own attributes."""
 
+import math
 from enum import StrEnum
 
 
@@ -61,7 +62,7 @@ _SHAPES: dict[Type, tuple[int, ...]] = {
     Type.MATRIX3: (3, 3),
     Type.MATRIX: (4, 4),
 }
-_SIZES = {type: shape[0] ** len(shape) for type, shape in _SHAPES.items()}
+_SIZES = {type: math.prod(shape) for type, shape in _SHAPES.items()}
 
 FLOATING_BY_SHAPE = {(): Type.FLOAT} | {shape: type for type, shape in _SHAPES.items()}
 ATTRIBUTE_TYPES = (Type.INT, *FLOATING_BY_SHAPE.values(), Type.STRING)

@@ -31,7 +31,7 @@ def cubin(source: str, architecture: str) -> Path:
         program = nvrtc.createProgram(source, "kernels.cu", (), ())
         try:
             nvrtc.compileProgram(program, flags)
-            path.write_bytes(nvrtc.getCUBIN(program))
+            path.write_bytes(nvrtc.getCUBIN(program) + b"\0")  # CuPy drops the last byte, as if it ended text
         except nvrtc.NVRTCError:
             raise Error(
                 f"NVRTC {version()} failed for {architecture}. The graph is not at fault: NVRTC does not know this "

@@ -35,7 +35,7 @@ PROFILES = {
 
 def usable_profiles() -> list[Profile]:
     """The profiles that this processor runs, the widest first."""
-    from numpy._core._multiarray_umath import __cpu_features__ as features
+    from numpy._core._multiarray_umath import __cpu_features__ as features  # type: ignore[import-not-found]
 
     return [profile for profile in PROFILES.values() if all(features.get(need) for need in profile.needs)]
 

@@ -1,0 +1,119 @@
+"""The block under construction, constants, and the merging of equal values."""
+
+import numbers
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from typing import Any
+from weakref import WeakValueDictionary
+
+from vopgen.ir.ops import OPS, to_float32, to_int32
+from vopgen.ir.values import Block, Operand, Value
+from vopgen.types import Type
+
+
+@dataclass
+class _Scope:
+    outer: "_Scope | None"
+    values: list[Value] = field(default_factory=list)
+    known: dict[tuple[Any, ...], Value] = field(default_factory=dict)
+
+
+class _Constant(Value):
+    __slots__ = ("__weakref__",)
+
+
+_scope: ContextVar[_Scope | None] = ContextVar("scope", default=None)
+_origin: ContextVar[str] = ContextVar("origin", default="")
+_constants: WeakValueDictionary[tuple[Type, str], Value] = WeakValueDictionary()
+
+
+@contextmanager
+def origin(place: str) -> Iterator[None]:
+    """Mark the values made inside as coming from a node or a line of VEX."""
+    token = _origin.set(place)
+    try:
+        yield
+    finally:
+        _origin.reset(token)
+
+
+def current_origin() -> str:
+    return _origin.get()
+
+
+def trace(build: Callable[..., Sequence[Value]], parameters: Sequence[Value] = (), *, nested: bool = False) -> Block:
+    """Run `build(*parameters)` and return what it made. Only a nested block may use the values around it."""
+    scope = _Scope(_scope.get() if nested else None)
+    token = _scope.set(scope)
+    try:
+        results = tuple(build(*parameters))
+    finally:
+        _scope.reset(token)
+    return Block(tuple(parameters), tuple(scope.values), results)
+
+
+def is_ordered(value: Value) -> bool:
+    """Whether a value, or anything inside it, touches memory that kernels change."""
+    return _inside(value, "ordered")
+
+
+def writes(value: Value) -> bool:
+    """Whether a value, or anything inside it, changes memory."""
+    return _inside(value, "writes")
+
+
+def _inside(value: Value, flag: str) -> bool:
+    if value.op == "call":
+        return bool(getattr(value.attr, flag))
+    return getattr(OPS[value.op], flag) or any(_inside(inner, flag) for block in value.blocks for inner in block.values)
+
+
+def emit(op: str, type: Type, args: Sequence[Value] = (), attr: Any = None, blocks: Sequence[Block] = ()) -> Value:
+    """Add an operation to the current block, unless an equal one is in sight."""
+    here = _scope.get()
+    if here is None:
+        raise RuntimeError("no block is being built")
+    value = Value(op, type, tuple(args), attr, tuple(blocks), _origin.get())
+    if not blocks and not is_ordered(value):
+        key = (op, type, value.args, attr)
+        scope: _Scope | None = here
+        while scope:
+            if key in scope.known:
+                return scope.known[key]
+            scope = scope.outer
+        here.known[key] = value
+    here.values.append(value)
+    return value
+
+
+def constant(number: Any, type: Type) -> Value:
+    """A constant from a number, which fills every component, or from a flat sequence of components."""
+    parts = list(number) if isinstance(number, Sequence) else [number] * type.size
+    if len(parts) != type.size:
+        raise TypeError(f"{len(parts)} components for a {type}")
+    if type is Type.BOOL:
+        attr: tuple[Any, ...] = (bool(parts[0]),)
+    elif type.is_floating:
+        attr = tuple(to_float32(part) for part in parts)
+    else:
+        attr = (to_int32(int(parts[0])),)
+    # The text tells the two zeros apart, and makes NaN equal itself.
+    return _constants.setdefault((type, repr(attr)), _Constant("constant", type, attr=attr))
+
+
+def zero(type: Type) -> Value:
+    """False, 0, or the empty string."""
+    return constant(0, type)
+
+
+def lift(operand: Operand, like: Type | None = None) -> Value:
+    """A Python number as a constant: of the component type of `like`, or else of its own kind."""
+    if isinstance(operand, Value):
+        return operand
+    own = Type.BOOL if isinstance(operand, bool) else Type.INT if isinstance(operand, numbers.Integral) else Type.FLOAT
+    type = like.component if like else own
+    if own is Type.FLOAT and type is not Type.FLOAT:
+        raise TypeError(f"the float {operand} beside a value of type {type}")
+    return constant(operand, type)

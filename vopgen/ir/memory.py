@@ -1,0 +1,76 @@
+"""How a kernel reaches data: its own element, uniforms, and tables.
+
+A table is a buffer with a length. Its elements may be read as any type of the same size or smaller, and it can be
+passed to a function, but not chosen by `select` or carried by a branch or loop.
+"""
+
+from vopgen.ir.builder import emit, lift, zero
+from vopgen.ir.values import Operand, Slot, Value
+from vopgen.types import Type
+
+
+def index() -> Value:
+    """The number of the element that is running."""
+    return emit("index", Type.INT)
+
+
+def load(column: Slot, type: Type) -> Value:
+    """The running element's entry in a buffer, as it was when the routine began."""
+    return emit("load", type, attr=column)
+
+
+def uniform(slot: Slot, type: Type) -> Value:
+    """A value that the runtime supplies for each run of the routine."""
+    return emit("uniform", type, attr=slot)
+
+
+def text(string: str) -> Value:
+    """A string known at compile time. Only the runtime knows its number, so users' text never enters the code."""
+    return uniform(Slot("string", (string,)), Type.STRING) if string else zero(Type.STRING)
+
+
+def text_of(value: Value) -> str | None:
+    """The inverse of `text`; None if the string is not known until the kernel runs."""
+    if value is zero(Type.STRING):
+        return ""
+    return str(value.attr.key[0]) if value.op == "uniform" and value.attr.kind == "string" else None
+
+
+def table(slot: Slot) -> Value:
+    return emit("table", Type.TABLE, attr=slot)
+
+
+def size(table: Value) -> Value:
+    return emit("size", Type.INT, [table])
+
+
+def gather(table: Value, at: Operand, type: Type) -> Value:
+    """An element of a table that the kernel does not change; zero out of range."""
+    return emit("gather", type, _place(table, at))
+
+
+def fetch(table: Value, at: Operand, type: Type) -> Value:
+    """A faster `gather`, for an index that is in range whatever went into it, since idle lanes compute it too."""
+    return emit("fetch", type, _place(table, at))
+
+
+def read(table: Value, at: Operand, type: Type) -> Value:
+    """An element of a table that the kernel or the host changes meanwhile; zero out of range."""
+    return emit("read", type, _place(table, at))
+
+
+def write(table: Value, at: Operand, value: Operand) -> None:
+    """Set an element; nothing happens out of range. No two elements of a launch may write one place differently."""
+    emit("write", Type.VOID, [*_place(table, at), lift(value)])
+
+
+def atomic_add(table: Value, at: Operand, amount: Operand) -> Value:
+    """Add to an int and return what it was. The order among elements is unknown, so it must not reach a result."""
+    return emit("atomic_add", Type.INT, [*_place(table, at), lift(amount, Type.INT)])
+
+
+def _place(table: Value, at: Operand) -> list[Value]:
+    at = lift(at, Type.INT)
+    if table.type is not Type.TABLE or at.type is not Type.INT:
+        raise TypeError(f"a {table.type} indexed by a {at.type}")
+    return [table, at]

@@ -1,0 +1,109 @@
+"""What each operation means. Constants fold by these definitions, and the prelude of every target matches them.
+
+Floats are IEEE binary32, rounded to nearest even, with denormals. Ints are 32 bits and wrap. The sign and payload of
+a NaN differ between processors, so stores write one NaN, and library code never lets a NaN's bits reach a result.
+"""
+
+import math
+import operator
+import struct
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+INT_MIN, INT_MAX = -(2**31), 2**31 - 1
+
+
+def to_float32(number: float) -> float:
+    try:
+        return float(struct.unpack("<f", struct.pack("<f", number))[0])
+    except OverflowError:
+        return math.inf if number > 0 else -math.inf
+
+
+def to_int32(number: int) -> int:
+    return (number - INT_MIN) % 2**32 + INT_MIN
+
+
+def _divide(a: float, b: float) -> float:
+    """Ints go toward zero, and give 0 for a divisor of 0."""
+    if isinstance(a, int):
+        return int(a / b) if b else 0
+    return a / b if b else a * math.copysign(math.inf, b)
+
+
+def _fma(a: float, b: float, c: float) -> float:
+    """The product is exact in double precision. Rounding the sum to odd makes the later rounding the only one."""
+    product = a * b
+    total = product + c
+    if not math.isfinite(total) or not (error := math.fsum((product, c, -total))):
+        return total
+    is_odd = struct.pack("<d", total)[0] & 1
+    return total if is_odd else math.nextafter(total, math.copysign(math.inf, error))
+
+
+def _rounding(whole: Callable[[float], int]) -> Callable[[float], float]:
+    return lambda x: math.copysign(whole(x), x) if math.isfinite(x) else x
+
+
+def _to_int(x: float) -> int:
+    """Toward zero, saturating; NaN gives 0."""
+    return 0 if math.isnan(x) else int(min(max(x, INT_MIN), INT_MAX))
+
+
+@dataclass(frozen=True)
+class Op:
+    """`spelling` is the generic code, with {0}, {1}... for operands. `fold` takes and gives Python scalars."""
+
+    spelling: str
+    fold: Callable[..., Any] | None = None
+    cost: int = 1  # roughly, instructions a component
+    ordered: bool = False  # touches memory that kernels change, so it takes the mask and is never merged or moved
+    writes: bool = False  # kept even if nothing uses its result
+
+
+OPS = {
+    "add": Op("{0} + {1}", operator.add),
+    "subtract": Op("{0} - {1}", operator.sub),
+    "multiply": Op("{0} * {1}", operator.mul),
+    "divide": Op("{0} / {1}", _divide, cost=6),
+    "negate": Op("-{0}", operator.neg),
+    "fma": Op("fma({0}, {1}, {2})", _fma),
+    "sqrt": Op("sqrt({0})", lambda x: math.sqrt(x) if x >= 0 else math.nan, cost=6),
+    "abs": Op("abs({0})", abs),
+    "floor": Op("floor({0})", _rounding(math.floor)),
+    "ceil": Op("ceil({0})", _rounding(math.ceil)),
+    "trunc": Op("trunc({0})", _rounding(math.trunc)),
+    "round_even": Op("round_even({0})", _rounding(round)),
+    # Both give the first operand on a tie or a NaN.
+    "min": Op("min({0}, {1})", lambda a, b: b if b < a else a),
+    "max": Op("max({0}, {1})", lambda a, b: b if b > a else a),
+    "less": Op("{0} < {1}", operator.lt),
+    "less_equal": Op("{0} <= {1}", operator.le),
+    "equal": Op("{0} == {1}", operator.eq),
+    "not_equal": Op("{0} != {1}", operator.ne),
+    "and": Op("{0} & {1}", operator.and_),
+    "or": Op("{0} | {1}", operator.or_),
+    "xor": Op("{0} ^ {1}", operator.xor),
+    "not": Op("~{0}", lambda x: not x if isinstance(x, bool) else ~x),
+    # Shifts use the low five bits of the count.
+    "shift_left": Op("{0} << {1}", lambda x, n: x << (n & 31)),
+    "shift_right": Op("{0} >> {1}", lambda x, n: x >> (n & 31)),
+    "shift_right_unsigned": Op("shift_right_unsigned({0}, {1})", lambda x, n: (x % 2**32) >> (n & 31)),
+    "to_float": Op("to_float({0})", float),
+    "to_int": Op("to_int({0})", _to_int, cost=4),
+    "float_bits": Op("float_bits({0})", lambda x: struct.unpack("<i", struct.pack("<f", x))[0], cost=0),
+    # Not folded: a Python float would not keep the bits of a NaN.
+    "bits_to_float": Op("bits_to_float({0})", cost=0),
+    "select": Op("select({0}, {1}, {2})"),
+    "size": Op("Int({0}.size)", cost=0),
+    "gather": Op("gather<{type}>({0}, {1})", cost=12),
+    "fetch": Op("fetch<{type}>({0}, {1})", cost=8),
+    "read": Op("read<{type}>({0}, {1}, {mask})", cost=12, ordered=True),
+    "write": Op("write({0}, {1}, {2}, {mask})", cost=16, ordered=True, writes=True),
+    "atomic_add": Op("atomic_add({0}, {1}, {2}, {mask})", cost=40, ordered=True, writes=True),
+    "index": Op("index", cost=0),
+    # The renderer lays these out itself.
+    **{name: Op("", cost=0) for name in ("constant", "parameter", "component", "make", "load", "uniform", "table")},
+    **{name: Op("", cost=0) for name in ("call", "branch", "loop", "result")},
+}

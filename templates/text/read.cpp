@@ -1,0 +1,192 @@
+// The host's entry points for reading text. Follows format.h. A zero byte must follow the text, as in Python's bytes.
+using namespace vgtext;
+using Text = const unsigned char*;
+
+namespace {
+
+constexpr double powers_of_ten[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,  1e10, 1e11,
+                                    1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
+
+VG_TEXT_FUNCTION bool is_digit(unsigned c) { return c - '0' < 10; }
+VG_TEXT_FUNCTION bool is_letter(unsigned c) { return (c | 32) - 'a' < 26 || c == '_'; }
+VG_TEXT_FUNCTION bool is_break(unsigned c) { return c == '\n' || c == '\r'; }
+
+// Steps over `word`, in any case, if it is next.
+bool take(Text& at, const char* word) {
+    Text next = at;
+    for (; *word; ++word, ++next) {
+        if ((*next | 32) != *word) return false;
+    }
+    at = next;
+    return true;
+}
+
+// Reads a number and steps over it. Exact up to 15 digits; longer ones are off by far less than a float can show.
+VG_TEXT_FUNCTION bool take_number(Text& text, double& result) {
+    Text at = text;
+    u64 sign = *at == '-';
+    at += sign | (*at == '+');
+    Text start = at;
+    u64 digits = 0;
+    i64 power = 0;
+    constexpr u64 full = 100000000000000000ull;
+    for (; is_digit(*at); ++at) {
+        if (digits < full) digits = digits * 10 + (*at - '0');
+        else ++power;
+    }
+    bool any = at != start;
+    if (*at == '.') {
+        for (++at; is_digit(*at); ++at, any = true) {
+            if (digits < full) digits = digits * 10 + (*at - '0'), --power;
+        }
+    }
+    double value = double(i64(digits));
+    if (!any) {
+        at = start;
+        if (take(at, "nan")) value = __builtin_nan(""), take(at, "(ind)");
+        else if (take(at, "inf")) value = __builtin_inf(), take(at, "inity");
+        else return false;
+    } else if ((*at | 32) == 'e') {
+        bool negative = *++at == '-';
+        at += negative || *at == '+';
+        if (!is_digit(*at)) return false;
+        i64 written = 0;
+        for (; is_digit(*at); ++at) written = written < 100000 ? written * 10 + (*at - '0') : written;
+        power += negative ? -written : written;
+    }
+    if (u64(power + 22) > 44) {
+        power = power < -400 ? -400 : power > 400 ? 400 : power;
+        for (; power < -22; power += 22) value /= 1e22;
+        for (; power > 22; power -= 22) value *= 1e22;
+    }
+    value = power <= 0 ? value / powers_of_ten[-power] : value * powers_of_ten[power];
+    u64 bits;
+    __builtin_memcpy(&bits, &value, 8);
+    bits |= sign << 63;
+    __builtin_memcpy(&result, &bits, 8);
+    text = at;
+    return true;
+}
+
+// Steps over blanks and continued lines, and says whether the statement goes on.
+VG_TEXT_FUNCTION bool goes_on(Text& at) {
+    for (;;) {
+        while (*at == ' ' || *at == '\t') ++at;
+        if (*at == 0xc2 && at[1] == 0xa0) at += 2;  // a no-break space, from text pasted off a web page
+        else if (*at == '\\' && is_break(at[1])) at += 2 + (at[1] == '\r' && at[2] == '\n');
+        else return *at >= ' ' && *at != '#';
+    }
+}
+
+VG_TEXT_FUNCTION bool ends_word(Text at) { return *at <= ' ' || *at == '#' || *at == '\\' || *at == 0xc2; }
+
+// Reads an OBJ index as a number from 1, or 0 if there is none. A negative one counts back from `defined`.
+VG_TEXT_FUNCTION bool take_index(Text& at, i64 defined, int& index) {
+    bool negative = *at == '-';
+    at += negative || *at == '+';
+    Text start = at;
+    i64 number = 0;
+    for (; is_digit(*at) && at - start < 12; ++at) number = number * 10 + (*at - '0');
+    if (negative) number = defined + 1 - number;
+    index = int(number);
+    return at == start ? !negative : number > 0 && number <= (negative ? defined : 0x7fffffff);
+}
+
+// Rows of a fixed width, in memory that the caller enlarges on request.
+struct Stream {
+    void* data;
+    i64 count, capacity;
+};
+
+// Keep in step with vopgen/formats/obj_reader.py.
+enum Streams { POSITIONS, COLOURS, UVS, NORMALS, CORNERS, PRIMITIVES, STATEMENTS };
+enum Outcome { DONE = -1, BAD_NUMBER = -2, BAD_COUNT = -3, BAD_INDEX = -4, BAD_LINE = -5 };
+
+}  // namespace
+
+// Reads OBJ statements from `*place` on. Returns an Outcome or the stream that is full, with `*place` at that statement.
+VG_TEXT_EXPORT int parse_obj(Text text, i64 size, i64* place, Stream* streams) {
+    auto full = [&](int stream) { return streams[stream].count >= streams[stream].capacity; };
+    for (Text at = text + *place;;) {
+        while (!goes_on(at) && is_break(*at)) ++at;
+        *place = at - text;
+        if (*place >= size) return DONE;
+        unsigned first = *at | 32, second = at[1] | 32;
+        bool single = ends_word(at + 1);
+        if (first == 'v' && (single || ((second == 't' || second == 'n') && ends_word(at + 2)))) {
+            int stream = single ? POSITIONS : second == 't' ? UVS : NORMALS;
+            at += single ? 1 : 2;
+            float row[7];
+            row[1] = row[2] = 0;
+            int count = 0;
+            for (double number; goes_on(at); row[count++] = float(number)) {
+                if (!take_number(at, number) || !ends_word(at)) return BAD_NUMBER;
+                if (count == 7) return BAD_COUNT;
+            }
+            if (stream == POSITIONS ? count < 3 || count == 5 : stream == UVS ? count < 1 || count > 3 : count != 3) {
+                return BAD_COUNT;
+            }
+            if (full(stream)) return stream;
+            if (count >= 6) {  // the point's number, r, g, b and alpha
+                if (full(COLOURS)) return COLOURS;
+                float* colour = (float*)streams[COLOURS].data + 5 * streams[COLOURS].count++;
+                int point = int(streams[POSITIONS].count);
+                __builtin_memcpy(colour, &point, 4);
+                colour[1] = row[3], colour[2] = row[4], colour[3] = row[5], colour[4] = count == 7 ? row[6] : 1;
+            }
+            float* out = (float*)streams[stream].data + 3 * streams[stream].count++;
+            out[0] = row[0], out[1] = row[1], out[2] = row[2];
+        } else if ((first == 'f' || first == 'l') && single) {
+            if (full(PRIMITIVES)) return PRIMITIVES;
+            int* corners = (int*)streams[CORNERS].data;  // point, uv and normal
+            i64 begin = streams[CORNERS].count, end = begin;
+            for (++at; goes_on(at); ++end) {
+                if (end >= streams[CORNERS].capacity) return CORNERS;
+                int* corner = corners + 3 * end;
+                corner[1] = corner[2] = 0;
+                if (!take_index(at, streams[POSITIONS].count, corner[0]) || !corner[0]) return BAD_INDEX;
+                if (*at == '/' && !take_index(++at, streams[UVS].count, corner[1])) return BAD_INDEX;
+                if (*at == '/' && !take_index(++at, streams[NORMALS].count, corner[2])) return BAD_INDEX;
+                if (!ends_word(at)) return BAD_INDEX;
+            }
+            if (end == begin) return BAD_COUNT;
+            for (i64 low = begin + 1, high = end - 1; first == 'f' && low < high; ++low, --high) {
+                for (int part = 0; part < 3; ++part) {
+                    int held = corners[3 * low + part];
+                    corners[3 * low + part] = corners[3 * high + part], corners[3 * high + part] = held;
+                }
+            }
+            streams[CORNERS].count = end;
+            int* primitive = (int*)streams[PRIMITIVES].data + 2 * streams[PRIMITIVES].count++;
+            primitive[0] = int(end), primitive[1] = first == 'f';
+        } else if (*at != '#') {  // left to the caller: where it starts and ends, and the primitives before it
+            if (!is_letter(*at)) return BAD_LINE;
+            while (is_letter(*at)) ++at;
+            if (!ends_word(at)) return BAD_LINE;
+            bool smoothing = first == 's' && single;
+            while (goes_on(at)) ++at;
+            if (!smoothing) {
+                if (full(STATEMENTS)) return STATEMENTS;
+                i64* statement = (i64*)streams[STATEMENTS].data + 3 * streams[STATEMENTS].count++;
+                statement[0] = *place, statement[1] = at - text, statement[2] = streams[PRIMITIVES].count;
+            }
+        }
+        if (*at == '#') {
+            while (*at && !is_break(*at)) ++at;
+        }
+    }
+}
+
+// Reads up to `capacity` numbers that white space separates, and returns how many. `*place` ends after the last.
+VG_TEXT_EXPORT i64 parse_numbers(Text text, i64* place, double* out, i64 capacity) {
+    Text at = text + *place;
+    i64 count = 0;
+    for (; count < capacity; ++count) {
+        while (*at == ' ' || *at == '\t' || is_break(*at)) ++at;
+        Text next = at;
+        if (!take_number(next, out[count]) || *next > ' ') break;
+        at = next;
+    }
+    *place = at - text;
+    return count;
+}

@@ -1,0 +1,138 @@
+"""What readers and writers share: checks and conversions of a geometry's arrays."""
+
+import codecs
+import math
+import re
+
+import numpy as np
+
+from vopgen.data import Array, GeometryData, Ragged, Topology, Values
+from vopgen.errors import Error, located, unknown
+from vopgen.types import Owner
+
+
+def utf8(data: bytes) -> bytes:
+    """Text without its byte-order mark. Windows tools also save UTF-16."""
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return data.decode("utf-16", "replace").encode()
+    return data.removeprefix(codecs.BOM_UTF8)
+
+
+def identifier(name: str) -> str:
+    """A name as Houdini would make it fit for an attribute or a group."""
+    return re.sub(r"\W", "_", name, flags=re.ASCII)
+
+
+def narrowed(values: Array) -> Array:
+    """Values as a geometry holds them: float32, int32 or `str` objects."""
+    if values.dtype.kind in "OUT":
+        return values.astype(object, copy=False)
+    if values.dtype.kind == "f":
+        with np.errstate(over="ignore", invalid="ignore"):
+            return values.astype(np.float32, copy=False)
+    if values.dtype.kind not in "biu":
+        raise Error(f"holds {values.dtype}; expected numbers or text")
+    if not np.can_cast(values.dtype, np.int32) and values.size:
+        for extreme in (int(values.min()), int(values.max())):
+            if not -(2**31) <= extreme < 2**31:
+                raise Error(f"holds the integer {extreme}, which does not fit in 32 bits")
+    return values.astype(np.int32, copy=False)
+
+
+def components(values: Array) -> list[Array]:
+    """A flat view of each component, a matrix's by rows."""
+    return [values[(slice(None), *index)] for index in np.ndindex(values.shape[1:])]
+
+
+def width(values: Array) -> int:
+    return math.prod(values.shape[1:])
+
+
+def offsets_of(counts: Array) -> Array:
+    if len(counts) and (counts.min() < 0 or counts.max() >= 2**31 or counts.sum(dtype=np.int64) >= 2**31):
+        raise Error("a count is negative, or the counts add up to more than 2^31 - 1")
+    offsets = np.zeros(len(counts) + 1, np.int32)
+    np.cumsum(counts, out=offsets[1:])
+    return offsets
+
+
+def check_indices(indices: Array, count: int, what: str, base: int = 0) -> None:
+    if indices.size:
+        for extreme in (int(indices.max()), int(indices.min())):
+            if not 0 <= extreme < count:
+                raise Error(f"refers to {what} {extreme + base}, but there are only {count}")
+
+
+def rewinding(topology: Topology) -> Array:
+    """The order of vertices that turns each polygon over and keeps its first vertex. It is its own inverse."""
+    offsets = topology.offsets
+    counts = np.diff(offsets)
+    order = np.arange(offsets[-1], dtype=np.int32)
+    order = np.where(np.repeat(topology.closed, counts), np.repeat(offsets[:-1] + offsets[1:], counts) - order, order)
+    firsts = offsets[:-1][counts > 0]
+    order[firsts] = firsts
+    return order
+
+
+def take(values: Values, rows: Array) -> Values:
+    if not isinstance(values, Ragged):
+        return values[rows]
+    counts = np.diff(values.offsets)[rows]
+    offsets = offsets_of(counts)
+    shifts = np.repeat(values.offsets[:-1][rows] - offsets[:-1], counts)
+    return Ragged(offsets, values.values[np.arange(offsets[-1]) + shifts])
+
+
+def string_table(strings: Array) -> tuple[list[str], Array]:
+    """The distinct strings in order of first appearance, and each element's index among them."""
+    listed = strings.ravel().tolist()
+    numbers = {string: number for number, string in enumerate(dict.fromkeys(listed))}
+    return list(numbers), np.fromiter(map(numbers.__getitem__, listed), np.int32, len(listed)).reshape(strings.shape)
+
+
+def leading_columns(values: Values) -> list[Array]:
+    """Three numbers to stand for each value: its first components, a string's number or an array's length."""
+    if isinstance(values, Ragged):
+        values = np.diff(values.offsets).astype(np.int32)
+    elif values.dtype == object:
+        values = string_table(values)[1]
+    return [*components(values), *[np.broadcast_to(np.float32(0), len(values))] * 3][:3]
+
+
+def in_place_of_p(geometry: GeometryData, name: str) -> GeometryData:
+    """The geometry with a point attribute as its positions. The attribute also stays, whole, under its own name."""
+    if name not in geometry.points:
+        raise Error(unknown("point attribute", name, geometry.points))
+    positions = np.stack(leading_columns(geometry.points[name]), axis=1, dtype=np.float32)
+    attributes = geometry.attributes | {Owner.POINT: geometry.points | {"P": positions}}
+    return GeometryData(attributes, geometry.topology, geometry.volumes)
+
+
+def checked(geometry: GeometryData) -> GeometryData:
+    """The geometry with 32-bit arrays, once its counts and indices are known to agree."""
+    topology = geometry.topology
+    _check_offsets(topology.offsets, len(topology.closed), len(topology.points), "the primitives")
+    with located("a primitive"):
+        check_indices(topology.points, geometry.count(Owner.POINT), "point")
+    attributes: dict[Owner, dict[str, Values]] = {owner: {} for owner in geometry.attributes}
+    for owner, owned in geometry.attributes.items():
+        for name, values in owned.items():
+            with located(f"{owner} attribute {name!r}"):
+                if len(values) != geometry.count(owner):
+                    raise Error(f"has {len(values)} values for {geometry.count(owner)} elements")
+                if isinstance(values, Ragged):
+                    _check_offsets(values.offsets, len(values), len(values.values), "its arrays")
+                    attributes[owner][name] = Ragged(narrowed(values.offsets), narrowed(values.values))
+                else:
+                    attributes[owner][name] = narrowed(values)
+    positions = attributes[Owner.POINT]["P"]
+    if isinstance(positions, Ragged) or positions.shape[1:] != (3,) or positions.dtype == object:
+        raise Error("P must have three numbers a point")
+    attributes[Owner.POINT]["P"] = positions.astype(np.float32, copy=False)
+    topology = Topology(narrowed(topology.offsets), narrowed(topology.points), topology.closed.astype(bool, copy=False))
+    return GeometryData(attributes, topology, geometry.volumes)
+
+
+def _check_offsets(offsets: Array, count: int, total: int, what: str) -> None:
+    if offsets.shape != (count + 1,) or offsets[0] != 0 or offsets[-1] != total or (offsets[1:] < offsets[:-1]).any():
+        raise Error(f"the offsets of {what} must be {count + 1} numbers that rise from 0 to {total}")

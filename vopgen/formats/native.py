@@ -1,0 +1,124 @@
+"""The compiled half of the text formats, from templates/text/, and the threads that write through it."""
+
+import ctypes
+import functools
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from ctypes import c_char_p, c_int, c_int64, c_uint64, c_void_p
+from itertools import pairwise
+from queue import SimpleQueue
+from typing import BinaryIO
+
+import numpy as np
+
+from vopgen import toolchain
+from vopgen.data import Array, Topology
+from vopgen.resources import TEMPLATES
+
+_EXPORT = """
+#ifdef _WIN32
+#define VG_TEXT_EXPORT extern "C" __declspec(dllexport)
+#else
+#define VG_TEXT_EXPORT extern "C" __attribute__((visibility("default")))
+#endif
+"""
+_SIGNATURES = {
+    "write.cpp": {
+        "format_rows": (c_int64, c_void_p, c_int64, c_int64, c_void_p, c_int, c_uint64, c_int),
+        "format_faces": (c_int64, c_void_p, c_int64, c_int64, c_void_p),
+        "number_rows": (c_int64, c_void_p, c_int, c_int64, c_void_p, c_int64, c_void_p, c_void_p),
+    },
+    "read.cpp": {
+        "parse_obj": (c_int, c_char_p, c_int64, c_void_p, c_void_p),
+        "parse_numbers": (c_int64, c_char_p, c_void_p, c_void_p, c_int64),
+    },
+}
+_COLUMN = np.dtype([("data", "u8"), ("stride", "i8"), ("before", "S8"), ("before_length", "i4"), ("is_int", "i4")])
+_LONGEST_NUMBER, _LONGEST_CORNER, _SLACK = 15, 33, 24
+_CHUNK_BYTES = 1 << 20  # at the longest; stays in a core's cache between formatting and writing
+_THREADS = 4  # more would only wait for the file
+
+
+@functools.cache
+def library(name: str) -> ctypes.CDLL:
+    parts = [(TEMPLATES / "text" / part).read_text(encoding="utf-8") for part in ("format.h", name)]
+    loaded = toolchain.load(_EXPORT + "\n".join(parts))
+    for function, (result, *arguments) in _SIGNATURES[name].items():
+        getattr(loaded, function).restype = result
+        getattr(loaded, function).argtypes = arguments
+    return loaded
+
+
+def write_rows(file: BinaryIO, columns: Sequence[Array], before: bytes, between: bytes, after: bytes) -> None:
+    """Write a row of text for each element of `columns`, which are flat arrays of float32 or int32."""
+    table = _describe(columns, before, between)
+    count = len(columns[0])
+    longest = len(before) + len(columns) * (len(between) + _LONGEST_NUMBER) + len(after)
+    step = max(1, min(count, _CHUNK_BYTES // longest))
+    arguments = table.ctypes.data, len(columns), int.from_bytes(after, "little"), len(after)
+    format_rows = library("write.cpp").format_rows
+    _write_chunks(file, [*range(0, count, step), count], step * longest, lambda *chunk: format_rows(*chunk, *arguments))
+
+
+def write_faces(file: BinaryIO, topology: Topology, uvs: Array | None, normals: Array | None) -> None:
+    """Write OBJ's `f` and `l` lines. `uvs` and `normals` give each vertex's row in those lists."""
+    offsets = np.ascontiguousarray(topology.offsets, np.int32)
+    indices = [None if part is None else np.ascontiguousarray(part, np.int32) for part in (topology.points, uvs, normals)]
+    arrays = [offsets, np.ascontiguousarray(topology.closed, np.bool_), *indices]
+    faces = (c_void_p * 5)(*(None if array is None else array.ctypes.data for array in arrays))
+    per_vertex = _LONGEST_CORNER + 2
+    starts = np.searchsorted(offsets, np.arange(0, offsets[-1], _CHUNK_BYTES // per_vertex, dtype=np.int32))
+    bounds = sorted({0, *starts.tolist(), len(offsets) - 1})
+    longest = int(np.diff(offsets[bounds]).max(initial=0)) * per_vertex
+    format_faces = library("write.cpp").format_faces
+    _write_chunks(file, bounds, longest, lambda *chunk: format_faces(*chunk, faces))
+
+
+def number_rows(columns: Sequence[Array]) -> tuple[Array, Array]:
+    """Each row's number among the distinct rows (by their bits), and the first row of each kind."""
+    table, count = _describe(columns, b"", b""), len(columns[0])
+    slots = np.zeros(count + count // 2 + 1, np.int32)
+    numbers, firsts = np.empty(count, np.int32), np.empty(count, np.int32)
+    distinct = library("write.cpp").number_rows(
+        table.ctypes.data, len(columns), count, slots.ctypes.data, len(slots), numbers.ctypes.data, firsts.ctypes.data
+    )
+    return numbers, firsts[:distinct]
+
+
+def _describe(columns: Sequence[Array], before: bytes, between: bytes) -> Array:
+    table = np.zeros(len(columns), _COLUMN)
+    for index, column in enumerate(columns):
+        assert column.dtype in (np.float32, np.int32) and column.shape == (len(columns[0]),)
+        text = between if index else before
+        table[index] = column.ctypes.data, column.strides[0], text, len(text), column.dtype == np.int32
+    return table
+
+
+def _write_chunks(file: BinaryIO, bounds: Sequence[int], size: int, format: Callable[[int, int, int], int]) -> None:
+    """Each thread formats a chunk into its own buffer, and writes it once the chunk before is written."""
+    threads = max(1, min(_THREADS, os.cpu_count() or 1, len(bounds) - 1))
+    buffers: SimpleQueue[Array] = SimpleQueue()
+    for _ in range(threads):
+        buffers.put(np.empty(size + _SLACK, np.uint8))
+
+    def write_chunk(begin: int, end: int, previous: Future[None] | None) -> None:
+        buffer = buffers.get()
+        try:
+            length = format(buffer.ctypes.data, begin, end)
+            if previous:
+                previous.result()
+            file.write(buffer.data[:length])
+        finally:
+            buffers.put(buffer)
+
+    if threads == 1:
+        for begin, end in pairwise(bounds):
+            write_chunk(begin, end, None)
+        return
+    with ThreadPoolExecutor(threads) as pool:
+        last = None
+        for begin, end in pairwise(bounds):
+            last = pool.submit(write_chunk, begin, end, last)
+        assert last
+        last.result()

@@ -1,0 +1,83 @@
+"""Wavefront OBJ out."""
+
+import json
+from itertools import pairwise
+from typing import BinaryIO
+
+import numpy as np
+
+from vopgen.data import Array, GeometryData, Ragged, Values
+from vopgen.errors import Error
+from vopgen.formats import native
+from vopgen.formats.arrays import components, leading_columns, string_table, width
+from vopgen.types import Owner
+
+# The reader knows by these that one of our files is cut off.
+FIRST_LINE = b"# written by vopgen\n"
+LAST_LINE = b"# end of file\n"
+
+
+def encode(file: BinaryIO, geometry: GeometryData, attribute: str = "P") -> None:
+    file.write(FIRST_LINE)
+    placed = geometry.points[attribute]
+    native.write_rows(file, leading_columns(placed) + _colours(geometry), b"v ", b" ", b"\n")
+    _write_remainder(file, placed)
+    uvs = _write_list(file, geometry, "uv", b"vt ")
+    normals = _write_list(file, geometry, "N", b"vn ")
+    native.write_faces(file, geometry.topology, uvs, normals)
+    file.write(LAST_LINE)
+
+
+def _find(geometry: GeometryData, name: str) -> tuple[Owner, list[Array]] | None:
+    """An attribute's owner and three of its components. One number stands for all three, as in VEX."""
+    for owner, attributes in geometry.attributes.items():
+        values = attributes.get(name)
+        if values is not None and (geometry.count(Owner.VERTEX) or owner in (Owner.POINT, Owner.DETAIL)):
+            if isinstance(values, Ragged) or values.dtype == object:
+                raise Error(f"OBJ needs numbers in {name!r}, but this {owner} attribute holds text or arrays")
+            columns = [values] * 3 if values.ndim == 1 else leading_columns(values)
+            if owner is Owner.DETAIL:
+                return Owner.POINT, [np.broadcast_to(column, len(geometry.positions)) for column in columns]
+            return owner, columns
+    return None
+
+
+def _colours(geometry: GeometryData) -> list[Array]:
+    """OBJ has colours only on points, so those of vertices and primitives are averaged there."""
+    owner, columns = _find(geometry, "Cd") or (Owner.POINT, [])
+    if owner is Owner.POINT:
+        return columns
+    if owner is Owner.PRIMITIVE:
+        columns = [np.repeat(column, np.diff(geometry.topology.offsets)) for column in columns]
+    points, count = geometry.topology.points, len(geometry.positions)
+    uses = np.bincount(points, minlength=count)
+    means = (np.bincount(points, column, count) / np.maximum(uses, 1) for column in columns)
+    return [np.where(uses, mean, 1).astype(np.float32) for mean in means]
+
+
+def _write_list(file: BinaryIO, geometry: GeometryData, name: str, keyword: bytes) -> Array | None:
+    """Write the UVs or the normals, and return each vertex's row among them."""
+    found = _find(geometry, name)
+    if not found:
+        return None
+    owner, columns = found
+    if name == "uv" and not columns[2].view(np.int32).any():
+        del columns[2]
+    rows = geometry.topology.points
+    if owner is not Owner.POINT:
+        rows, firsts = native.number_rows(columns)
+        columns = [column[firsts] for column in columns]
+    native.write_rows(file, columns, keyword, b" ", b"\n")
+    return np.repeat(rows, np.diff(geometry.topology.offsets)) if owner is Owner.PRIMITIVE else rows
+
+
+def _write_remainder(file: BinaryIO, values: Values) -> None:
+    """What a `v` line has no room for goes into comments, which other programs skip."""
+    if isinstance(values, Ragged):
+        for begin, end in pairwise(values.offsets.tolist()):
+            file.write(f"# value {json.dumps(values.values[begin:end].tolist())}\n".encode())
+    elif values.dtype == object:
+        for number, string in enumerate(string_table(values)[0]):
+            file.write(f"# string {number} {json.dumps(string)}\n".encode())
+    elif width(values) > 3:
+        native.write_rows(file, components(values), b"# value ", b" ", b"\n")

@@ -157,7 +157,9 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
 
 def corners(text):
     """Each primitive's point, UV and normal at each corner, by a plain reading of the text."""
-    lists = [np.float32([row[:size] for row in statements(text, key)]) for key, size in (("v", 3), ("vt", 2), ("vn", 3))]
+    lists = [
+        np.float32([row[:size] for row in statements(text, key)]) for key, size in (("v", 3), ("vt", 2), ("vn", 3))
+    ]
 
     def resolve(word):
         indices = [(rows, int(index)) for rows, index in zip(lists, word.split("/"), strict=False) if index]

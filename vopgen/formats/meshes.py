@@ -26,7 +26,7 @@ def decode(data: bytes, extension: str, folder: Path | None) -> GeometryData:
     resolver = trimesh.resolvers.FilePathResolver(str(folder)) if folder else None
     try:
         scene = trimesh.load(io.BytesIO(data), extension[1:], resolver, force="scene", process=False)
-        nodes = [(str(node), *scene.graph[node]) for node in scene.graph.nodes_geometry]
+        nodes: list[Any] = [(str(node), *scene.graph[node]) for node in scene.graph.nodes_geometry]
         parts = [_part(name, scene.geometry[key], matrix) for name, matrix, key in nodes]
     except Error:
         raise

@@ -2,13 +2,12 @@
 
 import ctypes
 import functools
-import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from ctypes import c_char_p, c_int, c_int64, c_uint64, c_void_p
 from itertools import pairwise
 from queue import SimpleQueue
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -23,7 +22,7 @@ _EXPORT = """
 #define VG_TEXT_EXPORT extern "C" __attribute__((visibility("default")))
 #endif
 """
-_SIGNATURES = {
+_SIGNATURES: dict[str, dict[str, tuple[Any, ...]]] = {
     "write.cpp": {
         "format_rows": (c_int64, c_void_p, c_int64, c_int64, c_void_p, c_int, c_uint64, c_int),
         "format_faces": (c_int64, c_void_p, c_int64, c_int64, c_void_p),
@@ -64,7 +63,9 @@ def write_rows(file: BinaryIO, columns: Sequence[Array], before: bytes, between:
 def write_faces(file: BinaryIO, topology: Topology, uvs: Array | None, normals: Array | None) -> None:
     """Write OBJ's `f` and `l` lines. `uvs` and `normals` give each vertex's row in those lists."""
     offsets = np.ascontiguousarray(topology.offsets, np.int32)
-    indices = [None if part is None else np.ascontiguousarray(part, np.int32) for part in (topology.points, uvs, normals)]
+    indices = [
+        None if part is None else np.ascontiguousarray(part, np.int32) for part in (topology.points, uvs, normals)
+    ]
     arrays = [offsets, np.ascontiguousarray(topology.closed, np.bool_), *indices]
     faces = (c_void_p * 5)(*(None if array is None else array.ctypes.data for array in arrays))
     per_vertex = _LONGEST_CORNER + 2
@@ -97,7 +98,7 @@ def _describe(columns: Sequence[Array], before: bytes, between: bytes) -> Array:
 
 def _write_chunks(file: BinaryIO, bounds: Sequence[int], size: int, format: Callable[[int, int, int], int]) -> None:
     """Each thread formats a chunk into its own buffer, and writes it once the chunk before is written."""
-    threads = max(1, min(_THREADS, os.cpu_count() or 1, len(bounds) - 1))
+    threads = max(1, min(_THREADS, toolchain.thread_count(), len(bounds) - 1))
     buffers: SimpleQueue[Array] = SimpleQueue()
     for _ in range(threads):
         buffers.put(np.empty(size + _SLACK, np.uint8))

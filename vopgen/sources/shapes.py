@@ -1,0 +1,174 @@
+"""Grid, Sphere, Box, Line, Circle and Tube. docs/sources.md says where the point order is known to be Houdini's."""
+
+import numpy as np
+
+from vopgen.data import Array, GeometryData, Topology
+from vopgen.sources import exact, meshes
+from vopgen.sources.declarations import Settings
+from vopgen.sources.normals import with_cusped_normals
+from vopgen.sources.transforms import rotation
+
+# Round shapes are built around Z and then turned. A primitive sphere's matrix in a saved file shows the turn for Y.
+_AROUND = {
+    "z": np.eye(3),
+    "y": np.array([[1.0, 0, 0], [0, 0, -1], [0, 1, 0]]),
+    "x": np.array([[0.0, 0, -1], [0, 1, 0], [1, 0, 0]]),
+}
+_PLANE_NORMAL = {"xy": "z", "zx": "y", "yz": "x"}
+_GRID_AXES = {"xy": (0, 1), "yz": (1, 2), "zx": (0, 2)}  # along a row, and from row to row
+
+# Primitive shapes become meshes this fine, which lie within 0.0002 radii of the true surface.
+_FINE_FREQUENCY = 48
+_FINE_DIVISIONS = 256
+
+_BOX_CORNERS = np.array([[0, 0, 0], [1, 0, 0], [1, 0, 1], [0, 0, 1], [0, 1, 0], [1, 1, 0], [1, 1, 1], [0, 1, 1]])
+_BOX_FACES = np.array([[1, 5, 4, 0], [2, 6, 5, 1], [3, 7, 6, 2], [0, 4, 7, 3], [2, 1, 0, 3], [5, 6, 7, 4]])
+# Each side of a divided box: its first corner, the end of its first row, and the start of its last row.
+_BOX_SIDES = [(2, 3, 6), (0, 1, 4), (4, 5, 7), (1, 0, 2), (1, 2, 5), (3, 0, 7)]
+
+
+def grid(parms: Settings) -> GeometryData:
+    rows, columns = parms["rows"], parms["cols"]
+    meshes.limit(rows * columns)
+    along, across = _GRID_AXES[parms["orient"]]
+    positions = np.zeros((rows, columns, 3))
+    positions[..., along] = (_fractions(columns) - 0.5) * parms["size"][0]
+    positions[..., across] = (_fractions(rows)[:, None] - 0.5) * parms["size"][1]
+    topology = meshes.surface(_lattice(rows, columns), parms["surftype"]) if parms["type"] == "poly" else None
+    return _placed(positions.reshape(-1, 3), topology, parms)
+
+
+def line(parms: Settings) -> GeometryData:
+    count = parms["points"]
+    meshes.limit(count)
+    positions = parms["origin"] + _fractions(count)[:, None] * parms["dist"] * exact.unit(np.array(parms["dir"]))
+    return meshes.mesh(positions, meshes.polygons(_lattice(1, count), False) if parms["type"] == "poly" else None)
+
+
+def circle(parms: Settings) -> GeometryData:
+    divisions, arc = parms.get("divs", _FINE_DIVISIONS), parms.get("arc", "closed")
+    meshes.limit(divisions)
+    if arc == "closed":
+        positions = _ring(divisions)
+    else:
+        start, end = parms["angle"]
+        positions = _on_circle(start + _fractions(divisions + 1) * (end - start))
+    if arc == "slicedarc":
+        positions = np.vstack([np.zeros(3), positions])
+    positions = positions * [parms["rad"][0], -parms["rad"][1] if parms["reverse"] else parms["rad"][1], 0]
+    positions = exact.times(positions, _AROUND[_PLANE_NORMAL[parms["orient"]]])
+    return _placed(positions, meshes.polygons(_lattice(1, len(positions)), arc != "openarc"), parms)
+
+
+def sphere(parms: Settings) -> GeometryData:
+    positions, topology = _globe(parms) if parms["type"] == "polymesh" else _geodesic(parms.get("freq", _FINE_FREQUENCY))
+    return _placed(exact.times(positions, _AROUND[parms["orient"]]) * parms["rad"], topology, parms)
+
+
+def tube(parms: Settings) -> GeometryData:
+    rows, columns = parms.get("rows", 2), parms.get("cols", _FINE_DIVISIONS)
+    meshes.limit(rows * columns)
+    down = _fractions(rows)[:, None]
+    top, bottom = parms["rad"]
+    positions = _ring(columns) * ((top + (bottom - top) * down) * parms["radscale"])[..., None]
+    positions[..., 2] = (0.5 - down) * parms["height"]
+    lattice = _lattice(rows, columns)
+    parts = [meshes.surface(lattice, parms.get("surftype", "quads"), wrap=True)]
+    if parms["cap"]:
+        parts.append(meshes.polygons(np.stack([lattice[0, ::-1], lattice[-1]])))
+    return _placed(exact.times(positions.reshape(-1, 3), _AROUND[parms["orient"]]), meshes.joined(parts), parms)
+
+
+def box(parms: Settings) -> GeometryData:
+    if parms["type"] == "poly":
+        steps, cells, topology = np.ones(3), _BOX_CORNERS, meshes.polygons(_BOX_FACES)
+        if not parms["consolidatepts"]:
+            cells, topology = cells[topology.points], meshes.polygons(_lattice(6, 4))
+    else:
+        x, y, z = parms["divrate"]
+        meshes.limit(2 * (x * y + y * z + z * x))
+        steps = np.array(parms["divrate"]) - 1
+        cells, topology = _box_sides(steps, parms.get("surftype", "quads"))
+        if parms["consolidatepts"]:
+            kept, topology = meshes.welded(np.asarray(np.ravel_multi_index(tuple(cells.T), (x, y, z))), topology)
+            cells = cells[kept]
+    return _placed((cells / steps - 0.5) * parms["size"], None if parms["type"] == "points" else topology, parms)
+
+
+def _box_sides(steps: Array, connectivity: str) -> tuple[Array, Topology]:
+    cells, parts, count = [], [], 0
+    for side in _BOX_SIDES:
+        corner, row_end, last_row = _BOX_CORNERS[list(side)]
+        along, across = row_end - corner, last_row - corner
+        row, column = np.indices((abs(across) @ steps + 1, abs(along) @ steps + 1))
+        cells.append((corner * steps + row[..., None] * across + column[..., None] * along).reshape(-1, 3))
+        parts.append(meshes.surface(_lattice(*row.shape) + count, connectivity))
+        count += row.size
+    return np.concatenate(cells), meshes.joined(parts)
+
+
+def _globe(parms: Settings) -> tuple[Array, Topology]:
+    """Rings from the top down. Shared poles come first."""
+    rows, columns = parms["rows"], parms["cols"]
+    meshes.limit(rows * columns)
+    height, radius = exact.cos_sin(_fractions(rows) * 180)
+    positions = _ring(columns) * radius[:, None, None]
+    positions[..., 2] = height[:, None]
+    if parms["upole"]:
+        return positions.reshape(-1, 3), meshes.surface(_lattice(rows, columns), parms["surftype"], wrap=True)
+    lattice = _lattice(rows, columns) - columns + 2
+    lattice[0], lattice[-1] = 0, 1
+    topology = meshes.surface(lattice, parms["surftype"], wrap=True)
+    if parms["triangularpoles"]:
+        topology = meshes.without_collapsed_edges(topology)
+    return np.vstack([positions[[0, -1], 0], positions[1:-1].reshape(-1, 3)]), topology
+
+
+def _geodesic(frequency: int) -> tuple[Array, Topology]:
+    """An icosahedron with each edge cut into `frequency` parts, pushed out to the sphere."""
+    meshes.limit(10 * frequency * frequency + 2)
+    belt = exact.unit(_ring(10) + np.tile([[0, 0, 0.5], [0, 0, -0.5]], (5, 1)))
+    corners = np.vstack([belt, [0, 0, 1], [0, 0, -1]])
+    faces = [(10, (i + 2) % 10, i) for i in range(0, 10, 2)]
+    faces += [(i, (i + 1 + (i + 1) % 2) % 10, (i + 1 + i % 2) % 10) for i in range(10)]
+    faces += [(11, i, (i + 2) % 10) for i in range(1, 10, 2)]
+
+    def number(row: Array, column: Array) -> Array:
+        return np.asarray(row * (row + 1) // 2 + column)
+
+    row, column = np.tril_indices(frequency)
+    upright = np.stack([number(row, column), number(row + 1, column), number(row + 1, column + 1)], axis=1)
+    row, column = np.tril_indices(frequency, -1)
+    inverted = np.stack([number(row, column), number(row + 1, column + 1), number(row, column + 1)], axis=1)
+    row, column = np.tril_indices(frequency + 1)
+    weights = np.stack([frequency - row, row - column, column], axis=1)
+    triangles = np.vstack([upright, inverted]) + len(weights) * np.arange(len(faces))[:, None, None]
+
+    # Faces share the points on their edges: those have the same corners with the same weights.
+    shares = np.sort(np.where(weights > 0, np.array(faces)[:, None, :] * (frequency + 1) + weights, 0), axis=-1)
+    keys = np.ravel_multi_index(tuple(shares.reshape(-1, 3).T), [12 * (frequency + 1)] * 3)
+    kept, topology = meshes.welded(np.asarray(keys), meshes.polygons(triangles.reshape(-1, 3)))
+    positions = np.concatenate([exact.times(weights, corners[list(face)]) for face in faces])
+    return exact.unit(positions[kept]), topology
+
+
+def _placed(positions: Array, topology: Topology | None, parms: Settings) -> GeometryData:
+    positions = exact.times(positions * parms.get("scale", 1), rotation(parms["r"])) + parms["t"]
+    geometry = meshes.mesh(positions, topology)
+    return with_cusped_normals(geometry) if parms.get("vertexnormals") else geometry
+
+
+def _fractions(count: int) -> Array:
+    return np.arange(count) / max(count - 1, 1)
+
+
+def _lattice(rows: int, columns: int) -> Array:
+    return np.arange(rows * columns).reshape(rows, columns)
+
+
+def _ring(count: int) -> Array:
+    return _on_circle(np.arange(count) * 360 / count)
+
+
+def _on_circle(degrees: Array) -> Array:
+    return np.stack([*exact.cos_sin(degrees), np.zeros(len(degrees))], axis=1)

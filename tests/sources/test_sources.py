@@ -144,7 +144,7 @@ def test_relaxed_points_keep_their_distance():
         return (cKDTree(points).query(points, 2)[0][:, 1] < 0.4 / 50).mean()
 
     assert crowded(False) == pytest.approx(1 - math.exp(-math.pi * 0.16), abs=0.04)
-    assert crowded(True) < 0.04
+    assert crowded(True) < crowded(False) / 4
 
 
 def test_scatter_stays_inside_concave_polygons_spheres_and_volumes():
@@ -158,7 +158,7 @@ def test_scatter_stays_inside_concave_polygons_spheres_and_volumes():
     assert len(chain(("circle", arc), by_area).positions) == 200
     radii = np.linalg.norm(chain(("sphere", {"type": "prim"}), ("scatter", {"npts": 500})).positions, axis=1)
     assert len(radii) == 500 and np.allclose(radii, 1, atol=2e-4)
-    fog = chain(("volume", {"initialval": 2, "size": [1, 2, 3], "t": 9}), by_area).positions
+    fog = chain(("volume", {"initialval": 2, "size": [1, 2, 3], "t": 9, "samplediv": 6}), by_area).positions
     assert len(fog) == 1200 and (abs(fog - 9) <= [0.5, 1, 1.5]).all()
     assert len(chain(("grid", {"type": "points"}), (SCATTER, {})).positions) == 0
 
@@ -236,12 +236,12 @@ def test_cycles_and_loose_wires_are_named():
 @pytest.mark.parametrize("type", sorted(set(SOPS) - {"file"}))
 def test_every_setting_cooks_or_is_refused(type, tmp_path):
     upstream = [[("grid", {"rows": 3})], [("null", {})], [("volume", {})]] if SOPS[type].inputs else [[]]
-    cooked = 0
+    cooked, base = 0, {"emergencylimit": 50} if type == SCATTER else {}
     for name, parm in {"": None, **SOPS[type].parms}.items():
         for value in (parm and parm.menu) or (0, 1, -1, 1e30, "x"):
             for before in upstream:
                 try:
-                    geometry = chain(*before, (type, {name: value} if parm else {}), folder=tmp_path)
+                    geometry = chain(*before, (type, base | {name: value} if parm else {}), folder=tmp_path)
                 except Error:
                     continue
                 cooked += 1

@@ -50,7 +50,7 @@ _COOKS: dict[str, Callable[..., GeometryData]] = {
 
 def cook_nodes(nodes: Sequence[Checked], folder: Path) -> GeometryData:
     """The last node's geometry. The others are let go after their last use."""
-    cooks = {**_COOKS, "file": partial(_read, folder)}
+    cooks: dict[str, Callable[..., GeometryData]] = {**_COOKS, "file": partial(_read, folder)}
     uses = Counter(name for node in nodes for name in node.inputs)
     cooked: dict[str, GeometryData] = {}
     for node in nodes:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from vopgen.data import GROUP_PREFIX, Array, GeometryData, Ragged, Values, Volume
+from vopgen.data import GROUP_PREFIX, Array, GeometryData, Ragged, Values, Volume, type_of
 from vopgen.errors import Error, unknown
 from vopgen.sources import exact, meshes
 from vopgen.sources.declarations import SOPS, Settings
@@ -102,7 +102,11 @@ def _on_primitives(parms: Settings, geometry: GeometryData) -> dict[str, Values]
 
 
 def _inherited(parms: Settings, geometry: GeometryData) -> Iterator[tuple[Owner, str]]:
-    for owner, parm in {Owner.VERTEX: "vertattribs", Owner.POINT: "pointattribs", Owner.PRIMITIVE: "primattribs"}.items():
+    for owner, parm in {
+        Owner.VERTEX: "vertattribs",
+        Owner.POINT: "pointattribs",
+        Owner.PRIMITIVE: "primattribs",
+    }.items():
         names = meshes.matching(parms[parm], geometry.attributes[owner])
         yield from ((owner, name) for name in names if not name.startswith(GROUP_PREFIX))
 
@@ -117,7 +121,9 @@ def _pieces(geometry: GeometryData) -> tuple[Array, Array]:
     is_open = ~topology.closed[meshes.primitive_of_vertex(topology)]
     starts = np.flatnonzero(is_open & (following > np.arange(len(following))))
     pieces = np.vstack([triangles, np.stack([starts, starts + 1, starts + 1], axis=1)])
-    sizes = np.concatenate([exact.length(np.cross(b - a, c - a)) / 2, exact.length(corners[starts + 1] - corners[starts])])
+    sizes = np.concatenate(
+        [exact.length(np.cross(b - a, c - a)) / 2, exact.length(corners[starts + 1] - corners[starts])]
+    )
     order = np.argsort(pieces[:, 0], kind="stable")
     return pieces[order], sizes[order]
 
@@ -129,7 +135,7 @@ def _density(name: str | None, geometry: GeometryData, element_of_vertex: dict[O
     for owner, elements in element_of_vertex.items():
         values = geometry.attributes[owner].get(name)
         if isinstance(values, np.ndarray) and values.dtype.kind in "if":
-            first = values[(slice(None), *[0] * (values.ndim - 1))]
+            first = values.reshape(len(values), type_of(values).size)[:, 0]
             return np.asarray(np.maximum(first[elements], 0), np.float64)
     known = [other for attributes in geometry.attributes.values() for other in attributes if other != name]
     raise Error(f"parm densityattrib: {unknown('numeric attribute', name, known)}")
@@ -137,7 +143,9 @@ def _density(name: str | None, geometry: GeometryData, element_of_vertex: dict[O
 
 def _in_volume(parms: Settings, volume: Volume) -> dict[str, Values]:
     if volume.values.ndim == 4 or parms.get("densityattrib") or parms.get("primnumattrib"):
-        raise Error("scattering in a vector volume, or in a volume with densityattrib or primnumattrib, is not supported")
+        raise Error(
+            "scattering in a vector volume, or in a volume with densityattrib or primnumattrib, is not supported"
+        )
     axes = volume.transform[:3]
     voxel_size = abs(exact.dot(axes[0], np.cross(axes[1], axes[2]))) / volume.values.size
     shares = np.maximum(volume.values.ravel(), 0).astype(np.float64) * voxel_size
@@ -166,4 +174,4 @@ def _draw(parms: Settings, shares: Array, force_total: bool) -> Array:
         places = (np.arange(count) + exact.uniform(parms["seed"], 0, count)) / max(count, 1)
     else:
         places = np.sort(exact.uniform(parms["seed"], 0, count))
-    return np.searchsorted(running, np.minimum(places * total, np.nextafter(total, 0)), side="right")
+    return np.asarray(np.searchsorted(running, np.minimum(places * total, np.nextafter(total, 0)), side="right"))

@@ -61,7 +61,9 @@ def circle(parms: Settings) -> GeometryData:
 
 
 def sphere(parms: Settings) -> GeometryData:
-    positions, topology = _globe(parms) if parms["type"] == "polymesh" else _geodesic(parms.get("freq", _FINE_FREQUENCY))
+    positions, topology = (
+        _globe(parms) if parms["type"] == "polymesh" else _geodesic(parms.get("freq", _FINE_FREQUENCY))
+    )
     return _placed(exact.times(positions, _AROUND[parms["orient"]]) * parms["rad"], topology, parms)
 
 

@@ -1,0 +1,53 @@
+// What differs between the CUDA and host compilers, and the plain data that every kernel is given.
+#ifndef VOPGEN_PLATFORM_H
+#define VOPGEN_PLATFORM_H
+
+#if defined(__CUDACC__)
+#define VOPGEN_PRIMITIVE __device__ __forceinline__
+#define VOPGEN_INLINE __device__ __forceinline__
+#define VOPGEN_CALLED __device__ __noinline__ inline
+#else
+#define VOPGEN_PRIMITIVE inline __attribute__((always_inline, artificial))
+#define VOPGEN_CALLED __attribute__((noinline, unused)) static
+#if defined(VOPGEN_DEBUG)
+#define VOPGEN_INLINE VOPGEN_CALLED
+#else
+#define VOPGEN_INLINE __attribute__((always_inline, unused)) static inline
+#endif
+#endif
+
+#if defined(_WIN32)
+#define VOPGEN_EXPORT extern "C" __declspec(dllexport)
+#else
+#define VOPGEN_EXPORT extern "C"
+#endif
+
+// Floats in one vector register.
+#if defined(__AVX512F__)
+#define VOPGEN_WIDTH 16
+#elif defined(__AVX2__)
+#define VOPGEN_WIDTH 8
+#else
+#define VOPGEN_WIDTH 4
+#endif
+
+// Clang splits a value of several registers well. GCC goes lane by lane, so it gets one register.
+#if defined(__clang__) && __clang_major__ >= 18
+#define VOPGEN_WIDE_BUILTINS
+#define VOPGEN_LANES_FOR(registers) (VOPGEN_WIDTH * (registers))
+#else
+#define VOPGEN_LANES_FOR(registers) VOPGEN_WIDTH
+#endif
+
+namespace vopgen {
+
+// A buffer of `size` elements. Component c of element i is data[c * stride + i]; at least 64 spare elements follow.
+struct Table {
+    int* data;
+    int size;
+    int stride;
+};
+
+}  // namespace vopgen
+
+#endif

@@ -1,0 +1,1 @@
+"""IR to the generic code and its wrappers."""

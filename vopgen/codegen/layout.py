@@ -1,0 +1,90 @@
+"""Works out a kernel's signature from the routines that it runs."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from vopgen.codegen.names import Names
+from vopgen.codegen.signature import Field, Signature
+from vopgen.ir import Routine, Slot, Value
+from vopgen.ir.control import cost
+from vopgen.types import Type
+
+
+class Layout:
+    """The routines run in order on each element, whose attributes stay in registers between them."""
+
+    def __init__(self, name: str, routines: Sequence[Routine], *, repeatable: bool = False) -> None:
+        self.routines = routines
+        self.blocks = [block for routine in routines for block in (routine.prepare, routine.body) if block]
+        self._argument_names, self._uniform_names = Names(), Names()
+        self._columns: dict[Slot, Field] = {}
+        self._tables: dict[Slot, Field] = {}
+        self._uniforms: dict[tuple[Slot, Type], Field] = {}
+        self._hoisted: list[list[Field]] = []
+        for routine in routines:
+            self._add(routine)
+        work = sum(cost(routine.body) for routine in routines)
+        self.signature = Signature(
+            name,
+            columns=tuple(self._columns.values()),
+            tables=tuple(self._tables.values()),
+            uniforms=tuple(self._uniforms.values()),
+            hoisted=tuple(field for fields in self._hoisted for field in fields),
+            repeatable=repeatable,
+            prepare_reads_tables=any(v.op == "table" for r in routines if r.prepare for v in r.prepare.walk()),
+            cost=work,
+            registers=2 if work < 4000 else 1,
+        )
+
+    def column(self, slot: Slot) -> Field:
+        return self._columns[slot]
+
+    def hoisted_by(self, routine: int) -> list[Field]:
+        return self._hoisted[routine]
+
+    def spell(self, routine: int, value: Value) -> str:
+        """The member that a load, table or uniform of one of the routines stands for."""
+        if value.op == "load":
+            return f"element.{self._columns[value.attr].name}"
+        if value.op == "table":
+            return f"tables.{self._tables[value.attr].name}"
+        if value.attr.kind == "hoisted":
+            return f"uniforms.{self._hoisted[routine][value.attr.key[0]].name}"
+        return f"uniforms.{self._uniforms[value.attr, value.type].name}"
+
+    def _add(self, routine: Routine) -> None:
+        for value in [*(routine.prepare.walk() if routine.prepare else ()), *routine.body.walk()]:
+            slot = value.attr
+            if value.op == "load":
+                self._columns[slot] = replace(self._column(slot, value.type), loaded=True)
+            elif value.op == "table" and slot not in self._tables:
+                self._tables[slot] = Field(self._argument_names.new(f"all_{_hint(slot)}"), slot, Type.TABLE)
+            elif value.op == "uniform" and slot.kind != "hoisted" and (slot, value.type) not in self._uniforms:
+                self._uniforms[slot, value.type] = Field(self._uniform_names.new(_hint(slot)), slot, value.type)
+        for slot, result in zip(routine.stores, routine.body.results, strict=True):
+            field = self._column(slot, result.type)
+            self._columns[slot] = replace(field, changed=field.changed | _changed(slot, result))
+        results = routine.prepare.results if routine.prepare else ()
+        names = [self._uniform_names.new(result.label or "hoisted") for result in results]
+        self._hoisted.append([Field(n, Slot("hoisted"), r.type) for n, r in zip(names, results, strict=True)])
+
+    def _column(self, slot: Slot, type: Type) -> Field:
+        return self._columns.get(slot) or Field(self._argument_names.new(_hint(slot)), slot, type)
+
+
+def _hint(slot: Slot) -> str:
+    if slot.kind in ("attribute", "parameter"):
+        return str(slot.key[-1])
+    return slot.kind if slot.kind == "string" else "_".join(map(str, (slot.kind, *slot.key[-1:])))
+
+
+def _changed(slot: Slot, result: Value) -> int:
+    """A bit for each component that is not just what was loaded."""
+
+    def is_load(value: Value) -> bool:
+        return value.op == "load" and value.attr == slot
+
+    if result.op != "make":
+        return (1 << result.type.size) - 1
+    kept = (part.op == "component" and part.attr == at and is_load(part.args[0]) for at, part in enumerate(result.args))
+    return sum(1 << at for at, same in enumerate(kept) if not same)

@@ -1,0 +1,111 @@
+"""Kernels as source files: Python makes the decisions here, and the templates lay them out."""
+
+import functools
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import jinja2
+
+from vopgen.codegen.layout import Layout
+from vopgen.codegen.names import Names, spell
+from vopgen.codegen.statements import Statements, takes_mask
+from vopgen.ir import Block, Function, Value
+from vopgen.passes.stages import functions_used, varying_values
+from vopgen.resources import TEMPLATES
+from vopgen.toolchain import host, nvrtc
+
+CUDA_BLOCK = 256
+INLINING_BUDGET = 12_000  # instructions in a kernel, beyond which its larger functions are called
+SMALL_FUNCTION = 40
+
+FILES = {
+    "platform.h": "prelude/platform.h",
+    "prelude.h": "prelude.h.j2",
+    **{name: f"kernels/{name}.j2" for name in ("arguments.h", "generic.h", "cpu.h", "cpu.cpp", "cuda.cuh", "cuda.cu")},
+}
+
+
+class _Body(NamedTuple):
+    name: str
+    prepare: str
+    body: str
+
+
+@functools.cache
+def environment() -> jinja2.Environment:
+    made = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(TEMPLATES),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    made.filters["spell"] = spell
+    return made
+
+
+class Module:
+    """Some kernels, and the library functions that they use."""
+
+    def __init__(self, layouts: Sequence[Layout]) -> None:
+        blocks = [block for layout in layouts for block in layout.blocks]
+        self._names = Names()
+        self._varying = varying_values(blocks)
+        self._functions = {function: self._names.new(function.name) for function in functions_used(blocks)}
+        crowded = max((layout.signature.cost for layout in layouts), default=0) > INLINING_BUDGET
+        self._context: dict[str, Any] = {
+            "functions": [self._function(function, crowded) for function in self._functions],
+            "kernels": [layout.signature for layout in layouts],
+            "bodies": {layout.signature.name: self._routines(layout) for layout in layouts},
+            "block": CUDA_BLOCK,
+            "host_flags": " ".join(host.FLAGS),
+            "cuda_flags": " ".join(nvrtc.FLAGS),
+        }
+
+    def file(self, name: str) -> str:
+        """One of `FILES`, which includes the others by name."""
+        return self._render(name, lambda other: f'#include "{other}"')
+
+    def whole(self, name: str) -> str:
+        """One of `FILES`, with all that it includes written out."""
+        return self._render(name, self.whole)
+
+    def _render(self, name: str, include: Any) -> str:
+        return environment().get_template(FILES[name]).render(self._context, include=include)
+
+    def _function(self, function: Function, crowded: bool) -> str:
+        def no_field(value: Value) -> str:
+            raise AssertionError(f"the library function {function.name} reaches for {value.attr}")
+
+        names, body = Names(self._names), function.body
+        written = Statements(body, names, self._functions, self._varying, no_field)
+        parameters = [f"{spell(p.type)} {name}" for p, name in zip(body.parameters, written.parameters, strict=True)]
+        parameters += ["Mask active"] * takes_mask(function)
+        if len(body.results) == 1:
+            returns, ending = spell(body.results[0].type), [f"return {written.results[0]};"]
+        else:
+            outs = [names.new(f"out_{result.label}") for result in body.results]
+            parameters += [f"{spell(result.type)}& {out}" for result, out in zip(body.results, outs, strict=True)]
+            returns, ending = "void", [f"{out} = {code};" for out, code in zip(outs, written.results, strict=True)]
+        linkage = "VOPGEN_CALLED" if crowded and function.cost > SMALL_FUNCTION else "VOPGEN_INLINE"
+        comment = f"// {function.summary}\n" if function.summary else ""
+        heading = f"{linkage} {returns} {self._functions[function]}({', '.join(parameters)})"
+        return f"{comment}{heading} {{\n{written.text(ending)}\n}}"
+
+    def _routines(self, layout: Layout) -> list[_Body]:
+        names = Names(self._names)
+        bodies = []
+        for number, routine in enumerate(layout.routines):
+
+            def write(block: Block, endings: list[str], number: int = number) -> str:
+                field = functools.partial(layout.spell, number)
+                written = Statements(block, Names(names), self._functions, self._varying, field)
+                return written.text([end.format(code) for end, code in zip(endings, written.results, strict=True)])
+
+            name = names.new(f"{routine.name}_step")
+            sets = [f"uniforms.{field.name}.set({{}});" for field in layout.hoisted_by(number)]
+            stores = [f"element.{layout.column(slot).name} = {{}};" for slot in routine.stores]
+            bodies.append(
+                _Body(name, write(routine.prepare, sets) if routine.prepare else "", write(routine.body, stores))
+            )
+        return bodies

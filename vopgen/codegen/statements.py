@@ -1,0 +1,191 @@
+"""IR blocks as the statements of the generic code."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
+
+from vopgen.codegen.names import Names, literal, spell
+from vopgen.ir import Block, Function, Value
+from vopgen.ir.ops import OPS
+from vopgen.types import Type
+
+LONGEST = 88  # characters in an expression that is written where it is used
+_ATOM, _UNARY, _PRODUCT, _SUM, _OTHER = range(5)
+_LOOSENESS = {"negate": _UNARY, "not": _UNARY, "multiply": _PRODUCT, "divide": _PRODUCT, "add": _SUM, "subtract": _SUM}
+
+
+class _Text(NamedTuple):
+    code: str
+    looseness: int = _ATOM
+
+
+def takes_mask(function: Function) -> bool:
+    return function.ordered or any(
+        value.blocks or (value.op == "call" and takes_mask(value.attr)) for value in function.body.values
+    )
+
+
+class Statements:
+    """Writes one function's body. `field` spells a load, uniform or table."""
+
+    def __init__(
+        self,
+        block: Block,
+        names: Names,
+        functions: Mapping[Function, str],
+        varying: set[Value],
+        field: Callable[[Value], str],
+    ) -> None:
+        self._names, self._functions, self._varying, self._field = names, functions, varying, field
+        self._lines: list[str] = []
+        self._depth = 1
+        self._texts: dict[Value, _Text] = {}
+        self._results: dict[Value, list[str]] = {}  # the variables that a branch, loop or call leaves
+        self._labels = {(v.args[0], v.attr): v.label for v in block.walk() if v.op == "result"}
+        self._uses: Counter[Value] = Counter()
+        self._count_uses(block)
+        self.parameters = [self._variable(parameter, parameter.label or "value") for parameter in block.parameters]
+        self._block(block, "active")
+        self.results = [self._code(result) for result in block.results]
+
+    def text(self, ending: Sequence[str]) -> str:
+        return "\n".join([*self._lines, *(f"    {line}" for line in ending)])
+
+    def _count_uses(self, block: Block) -> None:
+        """A use from a nested block counts as many, so that work never moves into a loop."""
+        here = set(block.values)
+        for used in [arg for value in block.values for arg in value.args] + list(block.results):
+            self._uses[used] += 1 if used in here else 2
+        for value in block.values:
+            for inner in value.blocks:
+                self._count_uses(inner)
+
+    def _line(self, text: str) -> None:
+        self._depth -= text.startswith("}")
+        self._lines.append("    " * self._depth + text)
+        self._depth += text.endswith("{")
+
+    def _variable(self, value: Value, hint: str) -> str:
+        self._texts[value] = _Text(self._names.new(hint))
+        return self._texts[value].code
+
+    def _define(self, type: Type, hint: str, code: str) -> str:
+        name = self._names.new(hint)
+        self._line(f"const {spell(type)} {name} = {code};")
+        return name
+
+    def _code(self, value: Value, loosest: int = _OTHER) -> str:
+        if value.is_constant:
+            return literal(value)
+        code, looseness = self._texts[value]
+        return code if looseness <= loosest else f"({code})"
+
+    def _block(self, block: Block, mask: str) -> None:
+        for value in block.values:
+            if value.op == "branch":
+                self._branch(value, mask)
+            elif value.op == "loop":
+                self._loop(value, mask)
+            elif value.op == "result":
+                self._texts[value] = _Text(self._results[value.args[0]][value.attr])
+            elif value.type is Type.VOID:
+                self._line(f"{self._expression(value, mask).code};")
+            else:
+                self._place(value, self._expression(value, mask))
+
+    def _place(self, value: Value, text: _Text) -> None:
+        """Keep an expression for its one use, or give it a variable."""
+        ordered = OPS[value.op].ordered or (value.op == "call" and value.attr.ordered)
+        trivial = value.op in ("index", "table") or (value.op == "component" and len(text.code) < 32)
+        passing = self._uses[value] <= 1 and len(text.code) <= LONGEST and not ordered and value.op != "load"
+        if ordered and not self._uses[value]:
+            self._line(f"{text.code};")
+        elif (trivial or passing) and not (value.label and value.op != "index"):
+            self._texts[value] = text
+        else:
+            hint = value.label or (self._field(value).rpartition(".")[2] if value.op in ("load", "uniform") else "")
+            self._texts[value] = _Text(self._define(value.type, hint, text.code))
+
+    def _expression(self, value: Value, mask: str) -> _Text:
+        op, args = value.op, value.args
+        if op in ("load", "table", "uniform"):
+            return _Text(self._field(value) + (".get()" if op == "uniform" else ""))
+        if op == "component":
+            return _Text(f"{self._code(args[0], _ATOM)}[{value.attr}]")
+        if op == "make":
+            return _Text(f"{spell(value.type)}{{{', '.join(map(self._code, args))}}}")
+        if op == "call":
+            return _Text(self._call(value, mask))
+        spelling = OPS[op].spelling
+        if spelling.endswith(")") or not args:
+            codes = [self._code(arg) for arg in args]
+            if op in ("gather", "fetch") and args[1] not in self._varying and not args[1].is_constant:
+                codes[1] = f"shared({codes[1]})"
+            return _Text(spelling.format(*codes, type=spell(value.type), mask=mask))
+        looseness = _LOOSENESS.get(op, _OTHER)
+        left, right = (looseness, looseness - 1) if looseness in (_PRODUCT, _SUM) else (min(looseness - 1, _UNARY),) * 2
+        return _Text(spelling.format(*map(self._code, args, (left, right))), looseness)
+
+    def _call(self, value: Value, mask: str) -> str:
+        function = value.attr
+        arguments = [self._code(arg) for arg in value.args]
+        if takes_mask(function):
+            # A uniform result must be right in every lane.
+            arguments.append(mask if value in self._varying else "true")
+        if value.type is Type.VOID:
+            arguments += self._declare_results(value, function.body.results)
+        return f"{self._functions[function]}({', '.join(arguments)})"
+
+    def _declare_results(self, whole: Value, like: Sequence[Value]) -> list[str]:
+        names = [self._names.new(self._labels.get((whole, at)) or value.label) for at, value in enumerate(like)]
+        for name, value in zip(names, like, strict=True):
+            self._line(f"{spell(value.type)} {name}{{}};")
+        self._results[whole] = names
+        return names
+
+    def _branch(self, value: Value, mask: str) -> None:
+        names = self._declare_results(value, value.blocks[0].results)
+        diverges = value.args[0] in self._varying
+        condition = self._define(Type.BOOL, "condition", self._code(value.args[0]))
+        for side, is_second in zip(value.blocks, (False, True), strict=True):
+            if is_second and not (side.values or side.results):
+                break
+            taking = mask
+            if diverges:
+                taking = self._define(Type.BOOL, "taking", f"{mask} & {'~' * is_second}{condition}")
+                self._line(f"if (any({taking})) {{")
+            else:
+                self._line(f"if ({'!' * is_second}shared({condition})) {{")
+            self._block(side, taking)
+            for name, result in zip(names, side.results, strict=True):
+                code = self._code(result)
+                self._line(f"{name} = {f'select({taking}, {code}, {name})' if diverges and is_second else code};")
+            self._line("}")
+
+    def _loop(self, value: Value, mask: str) -> None:
+        test, body = value.blocks
+        names = []
+        for at, (carried, start) in enumerate(zip(test.parameters, value.args, strict=True)):
+            names.append(self._variable(carried, carried.label or self._labels.get((value, at), "")))
+            self._line(f"{spell(carried.type)} {names[-1]} = {self._code(start)};")
+        self._results[value] = names
+        diverges = test.results[0] in self._varying
+        running = self._names.new("running") if diverges else mask
+        self._line(f"for (Mask {running} = {mask};;) {{" if diverges else "for (;;) {")
+        self._block(test, running)
+        if diverges:
+            self._line(f"{running} = {running} & {self._code(test.results[0], _UNARY)};")
+        self._line(
+            f"if (!any({running})) break;" if diverges else f"if (!shared({self._code(test.results[0])})) break;"
+        )
+        self._block(body, running)
+        updates = []
+        for at, (name, carried, result) in enumerate(zip(names, test.parameters, body.results, strict=True)):
+            if result is not carried:
+                # All the next values are worked out before any is assigned, since one may use another.
+                code = self._define(carried.type, f"next_{name}", self._code(result))
+                frozen = diverges and (value, at) in self._labels
+                updates.append(f"{name} = {f'select({running}, {code}, {name})' if frozen else code};")
+        for update in updates:
+            self._line(update)
+        self._line("}")

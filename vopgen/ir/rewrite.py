@@ -1,0 +1,45 @@
+"""Building IR again with changes: the base of every pass."""
+
+from collections.abc import Iterable, Sequence
+
+from vopgen.ir.builder import emit, origin, trace
+from vopgen.ir.values import Block, Value
+
+
+class Rewriter:
+    """Copies values into the block being built. A pass overrides `rewrite`."""
+
+    def __init__(self) -> None:
+        self.new: dict[Value, Value] = {}
+
+    def __call__(self, values: Iterable[Value]) -> list[Value]:
+        """What stands for each of `values` now."""
+        return [self.new.get(value, value) for value in values]
+
+    def rewrite(self, value: Value) -> Value | None:
+        """Emit what replaces `value`, and return it. None drops a value that nothing will ask for."""
+        blocks = [self.block(block, nested=True) for block in value.blocks]
+        return emit(value.op, value.type, self(value.args), value.attr, blocks)
+
+    def inline(self, values: Iterable[Value]) -> None:
+        for value in values:
+            with origin(value.origin):
+                replacement = self.rewrite(value)
+            if replacement is not None:
+                self.new[value] = replacement.named(value.label)
+
+    def block(
+        self,
+        block: Block,
+        *,
+        nested: bool = False,
+        parameters: Sequence[Value] | None = None,
+        results: Sequence[Value] | None = None,
+    ) -> Block:
+        """A copy of a block, optionally with only some of its parameters and results."""
+
+        def build(*_: Value) -> list[Value]:
+            self.inline(block.values)
+            return self(block.results if results is None else results)
+
+        return trace(build, block.parameters if parameters is None else parameters, nested=nested)

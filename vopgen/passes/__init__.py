@@ -1,0 +1,20 @@
+"""Passes from IR to IR. None changes a result's bits."""
+
+from collections.abc import Callable
+
+from vopgen.ir import Routine
+from vopgen.passes.dead_code import remove_dead_code
+from vopgen.passes.flatten import flatten_branches
+from vopgen.passes.hoist import hoist_uniforms
+from vopgen.passes.verify import verify
+
+PASSES: tuple[Callable[[Routine], Routine], ...] = (remove_dead_code, flatten_branches, hoist_uniforms)
+
+
+def optimise(routine: Routine, *, enabled: bool = True) -> Routine:
+    """Run the passes. Dead code goes even if they are off, so that what a kernel asks for stays the same."""
+    verify(routine, "lowering")
+    for run in PASSES if enabled else PASSES[:1]:
+        routine = run(routine)
+        verify(routine, run.__name__)
+    return routine

@@ -10,10 +10,12 @@ import posixpath
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple, Union
+from typing import Any, Literal, NamedTuple, Union
+
+from vopgen.errors import Error, unknown
 
 RAMP_INTERPOLATIONS = ("constant", "linear", "catmull-rom", "monotonecubic", "bezier", "bspline", "hermite")
-COMPONENT_SUFFIXES = ("xyzw", "rgba", "uvw", tuple(str(number) for number in range(1, 17)))
+COMPONENT_SUFFIXES = ("xyzw", "rgba", "uvw", ("min", "max"), tuple(str(number) for number in range(1, 17)))
 
 
 @dataclass(frozen=True)
@@ -63,6 +65,7 @@ class Parm:
     raw: str | None = None  # text before expansion, for the code of Inline VOPs and for file names with $F
     menu: tuple[str, ...] = ()  # the tokens of an ordered menu, where known: `chi` gives the index
     follows: tuple[str, str] | None = None  # the node path and parm name that every component plainly refers to
+    spare: bool = False  # added by the artist, not part of the node's type
 
 
 class Wire(NamedTuple):
@@ -108,17 +111,33 @@ class Node:
 
     def resolve(self, path: str) -> str:
         """The absolute form of a path that is written on this node."""
-        return "/" + posixpath.normpath(posixpath.join(self.path, path)).lstrip("/")
+        return resolve(self.path, path)
 
-    def channel(self, name: str) -> tuple[str, int] | None:
-        """The parm and the component that a name in `ch()` means: `ty` is component 1 of `t`."""
-        if name in self.parms:
-            return name, 0
-        for suffixes in COMPONENT_SUFFIXES:
-            for index, suffix in enumerate(suffixes):
-                if name.endswith(suffix) and name[: -len(suffix)] in self.parms:
-                    return name[: -len(suffix)], index
-        return None
+
+def chosen(value: Component, menu: Sequence[str]) -> str:
+    """A menu's token. Scenes sometimes hold its position instead."""
+    token = {str(index): token for index, token in enumerate(menu)}.get(str(value), str(value))
+    if token not in menu:
+        raise Error(unknown("choice", token, menu))
+    return token
+
+
+def resolve(base: str, path: str) -> str:
+    return "/" + posixpath.normpath(posixpath.join(base, path)).lstrip("/")
+
+
+def find_channel(name: str, size_of: Callable[[str], int]) -> tuple[str, int] | None:
+    """The parm and the component that a name in `ch()` means: `ty` is component 1 of `t`.
+
+    `size_of` gives a parm's number of components, or 0 if there is no such parm.
+    """
+    if size_of(name):
+        return name, 0
+    for suffixes in COMPONENT_SUFFIXES:
+        for index, suffix in enumerate(suffixes):
+            if name.endswith(suffix) and size_of(name[: -len(suffix)]) > max(index, 1):
+                return name[: -len(suffix)], index
+    return None
 
 
 class Scene(ABC):
@@ -139,6 +158,7 @@ class Scene(ABC):
 class Translation:
     """What the translator returns."""
 
-    graph: dict[str, object]
+    graph: dict[str, Any]
     files: dict[str, bytes] = field(default_factory=dict)  # stored geometry, by the name that the graph gives it
     notes: list[str] = field(default_factory=list)  # what the artist should know, such as inputs left to supply
+    feeds: dict[str, str] = field(default_factory=dict)  # the path of the SOP behind each geometry that has one

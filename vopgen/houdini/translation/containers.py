@@ -1,0 +1,196 @@
+"""The nodes that hold a VOP network or VEX, and how their own parms become a step."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+from vopgen.errors import Error
+from vopgen.houdini.description import Node
+from vopgen.houdini.patterns import matches
+from vopgen.houdini.translation import wrangles
+from vopgen.houdini.translation.job import INPUTS, Feed, Job, Network, feeds_of
+from vopgen.houdini.translation.parms import Reader
+from vopgen.houdini.translation.vop_parms import setting
+from vopgen.houdini.translation.vops import OUTPUTS, Flattening
+
+
+@dataclass(frozen=True)
+class Container:
+    """The names of a container's parms, where it has them."""
+
+    vex: bool = False
+    runs_over: str = "point"
+    class_parm: str = ""
+    group_parm: str = ""
+    simulated: bool = False  # a DOP or a POP: its wires carry no geometry, and its geometry carries over
+
+
+CONTAINERS = {
+    "attribvop": Container(class_parm="bindclass", group_parm="bindgroup"),
+    "attribwrangle": Container(vex=True, class_parm="class", group_parm="group"),
+    "pointwrangle": Container(vex=True, group_parm="group"),
+    "vopsop": Container(group_parm="vex_group"),
+    "volumevop": Container(runs_over="voxel"),
+    "volumewrangle": Container(vex=True, runs_over="voxel", group_parm="group"),
+    "popvop": Container(group_parm="partgroup", simulated=True),
+    "popwrangle": Container(vex=True, group_parm="partgroup", simulated=True),
+    "voppop": Container(group_parm="vex_source", simulated=True),
+    "geometryvop": Container(class_parm="bindclass", group_parm="bindgroup", simulated=True),
+    "geometrywrangle": Container(vex=True, class_parm="bindclass", group_parm="bindgroup", simulated=True),
+    "gasfieldvop": Container(runs_over="voxel", simulated=True),
+    "gasfieldwrangle": Container(vex=True, runs_over="voxel", simulated=True),
+}
+
+_CLASSES = ("detail", "primitive", "point", "vertex", "number")
+_GROUP_TYPES = {"guess": None, "vertices": "vertex", "edges": "edge", "points": "point", "prims": "primitive"}
+_ONLY = {"timescale": 1, "activate": 1, "usetimestep": 1, "bindeach": 0, "bindfield_num": 0, "groupbindings": 0}
+# What Houdini binds whether or not it binds attributes by name.
+_BUILT_IN = (
+    "ptnum vtxnum primnum elemnum numpt numvtx numprim numelem Time TimeInc Timeinc Frame SimTime SimFrame "
+    "OpInput? i[xyz] res[xyz] dPd[xyz] BB center orig size"
+)
+
+
+@dataclass
+class Pass:
+    """A translated container. Its step lacks the names of the network and the geometries."""
+
+    network: dict[str, Any]
+    step: dict[str, Any]
+    feeds: dict[int, Feed]
+
+
+def translate_container(job: Job, node: Node) -> Pass:
+    """Problems go to the job, so that all are found."""
+    container, read = CONTAINERS[node.base_type], job.read(node)
+    feeds = {} if container.simulated else {i: feed for i, feed in feeds_of(job, node).items() if i < INPUTS}
+    network = Network(job, node, feeds)
+    result = Pass({}, {}, feeds)
+    with job.problems.at(node.path):
+        _read_simulation_inputs(network, read)
+    with job.problems.at(node.path):
+        result.step = _step(network, container, read)
+    with job.problems.at(node.path):
+        source = read.choice("vexsrc", ("myself", "shop", "script", "snippet"), "myself")
+        if container.vex or source == "snippet":
+            body: dict[str, Any] = {
+                "vex": wrangles.adopt(network, read.code("snippet" if container.vex else "vexsnippet"))
+            }
+        elif source == "myself":
+            body = {"nodes": Flattening(network).run()}
+        else:
+            raise Error(f"parm vexsrc: code from a {source} is not supported, only the node's own network")
+        renamed = {own: name for own, name in sorted(network.names.items()) if own != name}
+        result.network = {"description": node.path, **body, **({"parameters": renamed} if renamed else {})}
+        _bind(result.network, read, container)
+    for name, value in _ONLY.items():
+        with job.problems.at(node.path):
+            if read.number(name, value) != value:
+                raise Error(f"parm {name}: {read.text(name)!r} is not supported")
+    with job.problems.at(node.path):
+        if read.text("vex_precision") == "64":
+            raise Error("parm vex_precision: 64-bit precision is not supported")
+        if read.text("vex_stencil"):
+            raise Error("parm vex_stencil: a stencil field is not supported")
+    return result
+
+
+def _read_simulation_inputs(network: Network, read: Reader) -> None:
+    """A DOP names its inputs in parms."""
+    for index in range(INPUTS):
+        menu = f"bindinputmenu{index + 1}"
+        choice = read.text(menu, "none")
+        if choice in ("none", "0") or (index == 0 and choice in ("self", "myself")):
+            continue
+        if index == 0:
+            raise Error(f"parm {menu}: input 1 can only be the geometry that the network runs over")
+        path = read.text(f"bindgeoinput{index + 1}") if choice == "sop" else ""
+        network.feeds[index] = Feed(read.node.resolve(path) if path else "")
+
+
+def _step(network: Network, container: Container, read: Reader) -> dict[str, Any]:
+    runs_over = (
+        read.choice(container.class_parm, _CLASSES, container.runs_over)
+        if container.class_parm
+        else container.runs_over
+    )
+    step: dict[str, Any] = {"class": runs_over}
+    if runs_over == "number":
+        if "vex_numcount" not in read.node.parms:
+            raise Error("it runs over numbers, and has no parm vex_numcount")
+        step["count"] = _count(network, read.node)
+    uses_group = container.group_parm and runs_over not in ("detail", "number") and read.number("usegroup", 1)
+    group = read.text(container.group_parm).strip() if uses_group else ""
+    if group not in ("", "*"):
+        if runs_over == "voxel":
+            raise Error(f"parm {container.group_parm}: choosing volumes by a group is not supported")
+        parm = f"{container.group_parm}type"
+        made_of = _GROUP_TYPES[read.choice(parm, list(_GROUP_TYPES), "guess")]
+        if made_of not in (None, runs_over):
+            raise Error(f"parm {parm}: a {made_of} group in a {runs_over} network is not supported")
+        step["group"] = group
+    return step
+
+
+def _count(network: Network, node: Node) -> Any:
+    try:
+        count = setting(network, node, "vex_numcount", is_value=True, type="int")
+    except Error as error:
+        raise Error(f"parm vex_numcount: {error}") from None
+    if isinstance(count, dict):
+        return {"parameter": network.names[count["parameter"]]}
+    return int(count) if isinstance(count, float) else count
+
+
+def _bind(body: dict[str, Any], read: Reader, container: Container) -> None:
+    """Apply the container's own bindings, and refuse the settings that would hide a read or a write."""
+    attributes = {}
+    for number in range(1, min(int(read.number("bindings")), 1000) + 1):
+        if container.runs_over == "voxel" and not container.simulated:
+            name, attribute = read.text(f"bindname{number}"), read.text(f"bindprimname{number}")
+            if name and not attribute:
+                raise Error(f"parm bindprim{number}: binding a volume by its number is not supported")
+        else:
+            name = read.text(f"bindparm{number}")
+            attribute = read.text(f"binddata{number}") or read.text(f"bindname{number}")
+        if name and attribute:
+            attributes[name] = attribute
+    bound, written = _attributes_used(body)
+    built_in = f"{_BUILT_IN} P" if container.runs_over == "voxel" else _BUILT_IN
+    for parm, pattern in (("autobind", "* ^group_*"), ("groupautobind", "group_*")):
+        loose = [
+            name for name in sorted(bound - set(attributes)) if matches(name, pattern) and not matches(name, built_in)
+        ]
+        if loose and not read.number(parm, 1):
+            raise Error(f"parm {parm}: leaving {', '.join(loose)} unbound is not supported")
+    for parm in ("exportlist", "vex_exportlist", "vex_outputmask"):
+        if hidden := [name for name in sorted(written) if not matches(name, f"{read.text(parm, '*')} {built_in}")]:
+            raise Error(f"parm {parm}: the network writes {', '.join(hidden)}, and leaving that out is not supported")
+    if read.number("vex_updatenmls") and "P" in written and "N" not in written:
+        raise Error("parm vex_updatenmls: updating normals is not supported")
+    if read.text("vex_matchattrib", "id") not in ("id", "") and any(name.startswith("opinput") for name in bound):
+        raise Error("parm vex_matchattrib: matching by an attribute other than id is not supported")
+    renamed = {name: attribute for name, attribute in attributes.items() if name != attribute and name in bound}
+    if renamed and "vex" not in body:
+        raise Error(f"parm bindings: binding {', '.join(renamed)} to another name is supported only in wrangles")
+    if renamed:
+        body["vex"] = wrangles.rebind(body["vex"], renamed)
+
+
+def _attributes_used(body: dict[str, Any]) -> tuple[set[str], set[str]]:
+    """The names that a network binds, and those of them that it writes."""
+    if "vex" in body:
+        return wrangles.bound_in(body["vex"]), wrangles.written_in(body["vex"])
+    bound, written = set(), set()
+    nodes = body["nodes"]
+    for node in nodes.values():
+        inputs, parms = node.get("inputs", {}), node.get("parms", {})
+        for source, _, port in (str(wire).rpartition(".") for wire in inputs.values()):
+            if "global" in nodes.get(source, {}).get("type", ""):
+                bound.add(port)
+        if node["type"] in OUTPUTS:
+            written |= set(inputs)
+        elif node["type"] == "bind" and parms:
+            (written if inputs and parms["exportparm"] != "off" else bound).add(parms["parmname"])
+    return bound | written, written

@@ -1,0 +1,36 @@
+"""The graph's geometries, each from the SOP or the file that feeds it."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from vopgen.errors import Error
+from vopgen.houdini.description import Translation
+from vopgen.houdini.sops import source_of
+from vopgen.houdini.translation.job import Feed, Job
+
+
+def declare(job: Job, result: Translation, name: str, feed: Feed | None, *, upstream: bool) -> dict[str, Any]:
+    """An input with no wire is empty, as in Houdini. One that we cannot cook must be supplied."""
+    if feed is None:
+        return {}
+    if feed.file:
+        return {"file": feed.file}
+    if not feed.sop:
+        return {"required": True, "description": "It comes from a simulation."}
+    result.feeds[name] = feed.sop
+    if not upstream:
+        return {"required": True, "description": f"It comes from {feed.sop}."}
+    try:
+        sop = job.scene.node(feed.sop)
+        if sop is None:
+            raise Error("the scene has no such node")
+        if feed.output:
+            raise Error("only a SOP's first output can be a source")
+        cooked = source_of(job.scene, sop)
+    except Error as error:
+        reasons = "; ".join(error.problems)
+        return {"required": True, "description": f"It comes from {feed.sop}, which cannot be cooked here: {reasons}."}
+    result.files.update(cooked.files)
+    job.notes += cooked.notes
+    return {"description": f"It comes from {feed.sop}.", "source": cooked.source}

@@ -1,0 +1,146 @@
+"""The parms of one VOP. They are dumped as they are, less those that cannot matter."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from vopgen.errors import Error, located
+from vopgen.houdini.description import Node, Ramp
+from vopgen.houdini.translation.job import Network
+from vopgen.houdini.translation.parameters import SIZES, TYPE_OF_SIZE
+from vopgen.houdini.translation.parms import components, text_of, tidy
+from vopgen.houdini.translation.wrangles import adopt
+
+# The graph's type for each choice of a `parmtype` menu, in the menu's order.
+PARM_TYPES = {
+    "float": "float",
+    "int": "int",
+    "toggle": "int",
+    "angle": "float",
+    "logfloat": "float",
+    "float2": "vector2",
+    **dict.fromkeys(("float3", "vector", "normal", "point", "direction"), "vector"),
+    "float4": "vector4",
+    "floatm2": "matrix2",
+    "float9": "matrix3",
+    "float16": "matrix",
+    **dict.fromkeys(("string", "file", "image", "geometry"), "string"),
+    "color": "vector",
+    "color4": "vector4",
+}
+NAMED_BY_USER = ("bind", "parameter", "rampparm", "constant")
+
+_LAYOUT = re.compile(r"(stdswitcher|folder|sepparm|(out)?label)[0-9_]*|(out)?name[0-9]+|outtype[0-9]+")
+_TEXT = re.compile(r".*_s|(string|file|image|geometry)def|group|attrib(ute)?|format|(out)?name[0-9]*")
+_VARIANT = re.compile(r"(.+)_(f|i|s|u|v|p|n|c|m|v[234]|m[234]|u[fvpncm]|[fisuvpm]a|m[23]a)")
+
+
+def users_name(network: Network, node: Node) -> str:
+    """What a Bind, Parameter, Ramp Parameter or Constant calls its value."""
+    read = network.job.read(node)
+    if node.base_type == "constant":
+        return read.text("constname", "Value")
+    return read.text("parmprefix") + read.text("parmname") + read.text("parmpostfix")
+
+
+def dump(network: Network, node: Node, wired: set[str]) -> dict[str, Any]:
+    """Each parm that fails adds a problem of its own."""
+    if node.base_type in NAMED_BY_USER:
+        return _named(network, node)
+    read = network.job.read(node)
+    ports = {port.name for port in node.inputs}
+    signature = read.text("signature")
+    parms: dict[str, Any] = {}
+    for name in node.parms:
+        variant = _VARIANT.fullmatch(name)
+        port = variant[1] if variant and name not in ports and variant[1] in ports else name
+        in_use = f"{port}_{signature}" if f"{port}_{signature}" in node.parms else port
+        if port in wired or (name != in_use and signature and in_use in node.parms):
+            continue
+        if name in ("file", "filename") and read.text("opinput", "file") != "file":
+            continue
+        with network.job.problems.at(f"{node.path}: parm {name}"):
+            if _LAYOUT.fullmatch(name) and (
+                ("name" not in name and "type" not in name) or read.text(name) in ("", "undef")
+            ):
+                continue
+            if name in ("code", "outercode"):
+                raw = None if read.number("expandcode") else node.parms[name].raw
+                parms[name] = adopt(network, read.code(name) if raw is None else raw)
+            elif not node.parms[name].spare:
+                parms[name] = setting(network, node, name, is_value=port in ports or node.base_type.endswith("const"))
+    return {name: value for name, value in parms.items() if value != []}
+
+
+def setting(network: Network, node: Node, name: str, *, is_value: bool, type: str | None = None) -> Any:
+    """A literal, or a graph parameter if the parm is animated or is a value that follows a promoted parm."""
+    job, parm = network.job, node.parms[name]
+    samples = job.timeline.samples(parm)
+    value = samples[0][1]
+    if isinstance(value, Ramp):
+        return _refer(network, job.parameters.of(node, name, "ramp", f"{node.name}_{name}"))
+    parts = [tidy(part) for part in value]
+    if _TEXT.fullmatch(name) or (len(parts) == 1 and isinstance(parts[0], str) and parts[0] not in ("on", "off")):
+        return network.as_input(node, text_of(job.timeline.steady(parm)))
+    type = type or TYPE_OF_SIZE.get(len(parts), "float")
+    leader = parm.follows and job.scene.node(parm.follows[0])
+    if is_value and parm.follows and leader and not leader.path.startswith(f"{network.container.path}/"):
+        return _refer(network, job.parameters.of(leader, parm.follows[1], type, parm.follows[1]))
+    if len(samples) > 1:
+        return _refer(network, job.parameters.of(node, name, type, f"{node.name}_{name}"))
+    return parts[0] if len(parts) == 1 else parts
+
+
+def _refer(network: Network, parameter: str) -> dict[str, str]:
+    """The network's own name for a parameter is the graph's, unless one of its Parameter VOPs has taken that."""
+    name = parameter
+    while network.names.setdefault(name, parameter) != parameter:
+        name += "_"
+    return {"parameter": name}
+
+
+def _named(network: Network, node: Node) -> dict[str, Any]:
+    job, read, name = network.job, network.job.read(node), users_name(network, node)
+    if node.base_type == "rampparm":
+        kind = read.choice("ramptype", ("rgb", "flt"), "rgb")
+        _promote(network, node, name, "ramp", "rampcolordefault" if kind == "rgb" else "rampfloatdefault")
+        if kind == "rgb" and read.text("rampcolortype", "rgb").lower() not in ("rgb", "0"):
+            if read.text("rampcolortype").lower() not in ("hsv", "1"):
+                raise Error("parm rampcolortype: only rgb and hsv are supported")
+            job.parameters.declared[network.names[name]]["color_space"] = "hsv"
+        return {"parmname": name, "ramptype": kind}
+
+    menu = "consttype" if node.base_type == "constant" else "parmtype"
+    kind = read.text(menu, "float")
+    kind = read.choice(menu, list(PARM_TYPES), "float") if kind.isdigit() else kind
+    parms: dict[str, Any] = {"constname" if menu == "consttype" else "parmname": name, menu: kind}
+    default = f"{kind}def"
+    if node.base_type == "parameter":
+        if kind not in PARM_TYPES:
+            raise Error(f"parm parmtype: a parameter of type {kind!r} is not supported")
+        _promote(network, node, name, PARM_TYPES[kind], default)
+    elif default in node.parms:
+        with located(f"parm {default}"):
+            type = PARM_TYPES.get(kind)
+            if components(node.parms[default].at(job.timeline.start)):
+                parms[default] = setting(network, node, default, is_value=True, type=type if type in SIZES else None)
+    if node.base_type != "constant":
+        parms["exportparm"] = read.choice("exportparm", ("off", "on", "whenconnected"), "off")
+        if read.number("usebound"):
+            parms["usebound"] = "on"
+    if "overridetype" in node.parms and not read.number("overridetype"):
+        parms["overridetype"] = "off"
+    return parms
+
+
+def _promote(network: Network, node: Node, name: str, type: str, default: str) -> None:
+    """The value lives on the container; the node holds only its default."""
+    if name in network.names:
+        return
+    scoped = network.job.read(node).text("parmscope") == "subnet"
+    holder = (scoped and network.job.scene.node(node.parent)) or network.container
+    holder, parm = (holder, name) if name in holder.parms else (node, default)
+    if parm not in holder.parms:
+        raise Error(f"{network.container.path} has no parm {name!r}, and this node has no default for it")
+    network.names[name] = network.job.parameters.of(holder, parm, type, name, rewrite=network.as_input)

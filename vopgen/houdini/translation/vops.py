@@ -1,0 +1,194 @@
+"""A VOP network as one flat set of nodes: those that reach an output or have an effect of their own.
+
+Subnets, nulls and bypassed nodes dissolve into the wires. The old If, For and While subnets become blocks.
+"""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections import deque
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from vopgen.errors import Error
+from vopgen.houdini.description import Node
+from vopgen.houdini.translation import vop_parms
+from vopgen.houdini.translation.blocks import CONTROL_SUBNETS, Blocks
+from vopgen.houdini.translation.job import Network
+
+OUTPUTS = ("geometryvopoutput", "volumevopoutput", "output")
+_EFFECTS = re.compile(
+    r"add(attrib|group|point|prim|vertex|pointtogroup|varmapping)|remove(point|prim|pointgroup|vertex|attrib)"
+    r"|set(attrib|pointgroup|primgroup|primintrinsic|primvertex|packedtransform|agent\w+)|creategroup|pcwrite"
+)
+# Nodes whose first output is their first value, changed: a bypass passes that value on.
+_FILTERS = re.compile(
+    r"(add|sub|mul|div|madd)const|add|subtract|multiply|divide|e?fit|clamp|abs|negate|complement|pow|min|max|avg|mix"
+    r"|colormix|normalize|switch|twoway|modulo|floor|ceiling|rint|frac|sign|sqrt|exp|logarithm|sine|cosine|trig|smooth"
+    r"|xform|cross|and|or|xor|not|invert|transpose|rotate|scale|translate|vecsetcompon|degtorad|radtodeg|hsvtorgb"
+    r"|rgbtohsv|colorcorrection|hueshift|displacenml|rampparm|bind"
+)
+_CONTROLS = ("switcher", "condition")
+
+Link = tuple[Node, int]  # an input, by its node and position
+
+
+class Flattening:
+    def __init__(self, network: Network) -> None:
+        self.network = network
+        self.job = network.job
+        self.nodes: dict[str, dict[str, Any]] = {}
+        self.blocks = Blocks(self)
+        self._wanted: set[object] = set()
+        self._work: deque[tuple[str, Callable[[], None]]] = deque()
+
+    def run(self) -> dict[str, dict[str, Any]]:
+        for node in self._descendants():
+            with self.job.problems.at(node.path):
+                if self._has_effect(node):
+                    self.include(node)
+        while self._work:
+            path, work = self._work.popleft()
+            with self.job.problems.at(path):
+                work()
+        # Parameter VOPs go first, so that they keep their names and types.
+        later = [self.job.scene.node(f"{self.network.container.path}/{name}") for name in sorted(self.nodes)]
+        for node in sorted(filter(None, later), key=lambda node: node.base_type not in ("parameter", "rampparm")):
+            entry = self.nodes[self.name(node)]
+            if not entry["type"].startswith("block_"):
+                with self.job.problems.at(node.path):
+                    entry["parms"] = vop_parms.dump(self.network, node, set(entry["inputs"]))
+        self.blocks.finish()
+        return {name: {key: value for key, value in self.nodes[name].items() if value} for name in sorted(self.nodes)}
+
+    def name(self, node: Node) -> str:
+        return node.path[len(self.network.container.path) + 1 :]
+
+    def later(self, key: object, node: Node, work: Callable[[], None]) -> None:
+        """Queue work once. A queue, so that a long chain of nodes does not recurse."""
+        if key not in self._wanted:
+            self._wanted.add(key)
+            self._work.append((node.path, work))
+
+    def add(self, name: str, place: Node, type: str, **fields: Any) -> dict[str, Any]:
+        """A graph node that stands where `place` does."""
+        self.nodes[name] = {"type": type, "block": self.blocks.around(place), "inputs": {}, "parms": {}, **fields}
+        return self.nodes[name]
+
+    def include(self, node: Node) -> None:
+        def work() -> None:
+            if node.type.startswith("block_"):
+                self.blocks.add_flat(node)
+                return
+            inputs = self.add(self.name(node), node, node.type)["inputs"]
+            for index, port in enumerate(node.inputs):
+                if wire := self.wire(node, index):
+                    inputs[port.name] = wire
+
+        self.later(node.path, node, work)
+
+    def _descendants(self) -> Iterator[Node]:
+        pending = [self.network.container.path]
+        while pending:
+            for node in sorted(self.job.scene.children(pending.pop()), key=lambda node: node.path):
+                if not node.bypassed:
+                    yield node
+                    pending += [node.path] if node.type in ("subnet", *CONTROL_SUBNETS) else []
+
+    def _has_effect(self, node: Node) -> bool:
+        read, wired = self.job.read(node), any(port.wire for port in node.inputs)
+        if node.base_type in ("bind", "parameter"):
+            export = read.choice("exportparm", ("off", "on", "whenconnected"), "off")
+            return export == "on" or (export == "whenconnected" and wired)
+        if node.base_type == "print":
+            return bool(read.number("output"))
+        if node.base_type == "snippet":
+            return bool(read.number("forcecodegeneration"))
+        if node.base_type == "inline":
+            return not node.outputs and read.text("outtype1", "undef") == "undef"
+        return node.base_type in OUTPUTS or bool(_EFFECTS.fullmatch(node.base_type))
+
+    def parent(self, node: Node) -> Node:
+        parent = self.job.scene.node(node.parent)
+        if parent is None or node.parent == self.network.container.path:
+            raise Error("it reads an input of a subnet, and is not in one")
+        return parent
+
+    def suboutput(self, subnet: Node) -> Node:
+        for child in self.job.scene.children(subnet.path):
+            if child.type == "suboutput":
+                return child
+        raise Error(f"{subnet.path} has no Subnet Output")
+
+    def wire(self, node: Node, index: int) -> str | None:
+        """The graph's "node.port" behind an input, if it has one."""
+        link: Link | str | None = (node, index)
+        passed = set()
+        while isinstance(link, tuple):
+            node, index = link
+            if (node.path, index) in passed:
+                raise Error(f"the wires through {node.path} form a cycle")
+            passed.add((node.path, index))
+            wire = node.inputs[index].wire if 0 <= index < len(node.inputs) else None
+            if wire is None:
+                # What a Subnet Output leaves unwired passes through unchanged.
+                link = self._from_outside(self.parent(node), index) if node.type == "suboutput" else None
+            elif wire.node is None:
+                link = self._from_outside(self.parent(node), wire.output)
+            else:
+                link = self._behind(self.job.sibling(node, wire.node), wire.output)
+        return link
+
+    def _from_outside(self, subnet: Node, index: int) -> Link | str | None:
+        return self.blocks.inside(subnet, index) if subnet.type in CONTROL_SUBNETS else (subnet, index)
+
+    def _behind(self, source: Node, output: int) -> Link | str | None:
+        if source.type == "subinput":
+            return self._from_outside(self.parent(source), output)
+        if source.type == "null":
+            return source, output
+        if not 0 <= output < len(source.outputs):
+            raise Error(f"it is wired to output {output + 1} of {source.name}, which the scene does not name")
+        port = source.outputs[output]
+        if source.type in ("subnet", *CONTROL_SUBNETS):
+            inner = self.suboutput(source)
+            index = self._subnet_output(inner, port, output)
+            if source.bypassed:
+                return source, index
+            return (inner, index) if source.type == "subnet" else self.blocks.after(source, index)
+        if source.bypassed:
+            return self._bypass(source, output)
+        if source.base_type == "parameter" and self.job.read(source).text("parmscope") == "subnet":
+            subnet, name = self.parent(source), vop_parms.users_name(self.network, source)
+            for index, outer in enumerate(subnet.inputs):
+                if outer.name == name and outer.wire:
+                    return subnet, index
+        self.include(source)
+        if source.base_type in vop_parms.NAMED_BY_USER and output == 0:
+            port = vop_parms.users_name(self.network, source)
+        return f"{self.name(source)}.{port}"
+
+    def _subnet_output(self, inner: Node, port: str, position: int) -> int:
+        """A subnet may show only some of its outputs, so they go by name."""
+        read = self.job.read(inner)
+        names = [input.name for input in inner.inputs]
+        for known in (names, [read.text(f"name{number + 1}") for number in range(len(names))]):
+            if port in known:
+                return known.index(port)
+        raise Error(f"{posixpath.basename(inner.parent)} has an output {port!r} that its Subnet Output lacks")
+
+    def _bypass(self, source: Node, output: int) -> Link | None:
+        port, names = source.outputs[output], [input.name for input in source.inputs]
+        for name in (source.bypass_inputs.get(port), port, port.removeprefix("out"), port.removesuffix("out") + "in"):
+            if name in names:
+                return source, names.index(name)
+        values = [index for index, name in enumerate(names) if name not in _CONTROLS]
+        if not any(source.inputs[index].wire for index in values):
+            return None
+        if output == 0 and _FILTERS.fullmatch(source.base_type):
+            return source, values[0]
+        raise Error(
+            f"it is wired to the bypassed {source.path}, and the scene does not say which input that passes on: "
+            "wire around it"
+        )

@@ -1,0 +1,111 @@
+"""VEX text: the parms that it reads become graph parameters, and the SOPs that it names become inputs."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+from vopgen.errors import Error
+from vopgen.houdini.description import Node, Ramp, find_channel
+from vopgen.houdini.translation.job import Network
+from vopgen.houdini.translation.parameters import SIZES, TYPE_OF_SIZE
+
+_COMMENT_OR_STRING = re.compile(r"""//.*|/\*[\s\S]*?(?:\*/|\Z)|("(?:[^"\\\n]|\\.)*"?|'(?:[^'\\\n]|\\.)*'?)""")
+_TYPES = {
+    "ch": "float",
+    "chf": "float",
+    "chi": "int",
+    "chu": "vector2",
+    "chv": "vector",
+    "chp": "vector4",
+    "ch2": "matrix2",
+    "ch3": "matrix3",
+    "ch4": "matrix",
+    "chs": "string",
+    "chramp": "ramp",
+    "chrampderiv": "ramp",
+}
+_READ = re.compile(rf"""\b({"|".join(_TYPES)})\s*\((?:\s*["']([^"'\n]*)["']\s*[,)])?""")
+_BINDING = re.compile(r"@(\w+)")
+_ASSIGNED = re.compile(r"@(\w+)\s*(?:\.\w+\s*|\[[^\]\n]*\]\s*)*(?:[-+*/%&|^]?=(?!=)|\+\+|--)")
+_CHANGED = re.compile(
+    r"(?:\+\+|--|\b(?:append|push|pop|insert|resize|remove(?:index|value)|setcomp|(?:pre)?(?:rotate|scale|translate))"
+    r"\s*\()\s*[\w\[\]]{0,3}@(\w+)"
+)
+_PROTOTYPE = re.compile(r"\b(?:int|float|vector[24]?|matrix[23]?|string)\s+@\w+")
+
+
+def _without_comments(code: str) -> str:
+    return _COMMENT_OR_STRING.sub(lambda found: found[1] or " ", code)
+
+
+def bound_in(code: str) -> set[str]:
+    return set(_BINDING.findall(_COMMENT_OR_STRING.sub(" ", code)))
+
+
+def written_in(code: str) -> set[str]:
+    bare = _PROTOTYPE.sub(" ", _COMMENT_OR_STRING.sub(" ", code))
+    return {*_ASSIGNED.findall(bare), *_CHANGED.findall(bare)}
+
+
+def rebind(code: str, attributes: Mapping[str, str]) -> str:
+    pattern = f"{_COMMENT_OR_STRING.pattern}|{_BINDING.pattern}"
+    return re.sub(pattern, lambda found: f"@{attributes[found[2]]}" if found[2] in attributes else found[0], code)
+
+
+def adopt(network: Network, code: str) -> str:
+    """Declare what the code reads, and return the code as the graph holds it."""
+    job, container = network.job, network.container
+    base = container.resolve(job.read(container).text("vex_cwdpath") or ".")
+    reads: dict[str, set[str]] = {}
+    for function, path in _READ.findall(_without_comments(code)):
+        reads.setdefault(path, set()).add(_TYPES[function])
+    if "" in reads:  # a name that the code computes could be that of any spare parm
+        del reads[""]
+        for name, parm in getattr(job.scene.node(base), "parms", {}).items():
+            if parm.spare and name not in reads:
+                with suppress(Error):
+                    network.names[name] = _parameter(network, base, name, {parm.kind})
+    for path, types in reads.items():
+        with job.problems.at(container.path):
+            network.names[path] = _parameter(network, base, path, types)
+
+    def as_input(found: re.Match[str]) -> str:
+        literal = found[1] or ""
+        text = network.as_input(container, literal[1:-1]) if literal[1:4] == "op:" else literal[1:-1]
+        return found[0] if text == literal[1:-1] else f'"{text}"'
+
+    return _COMMENT_OR_STRING.sub(as_input, code)
+
+
+def _parameter(network: Network, base: str, path: str, types: set[str]) -> str:
+    job = network.job
+    type = max(sorted(types), key=lambda type: (type != "int", SIZES.get(type, 0)))
+    node_path, name = posixpath.split(posixpath.normpath(posixpath.join(base, path)))
+    node = job.scene.node(node_path)
+    found = node and find_channel(name, lambda parm: _size(network, node, parm))
+    if not node or not found:
+        job.notes.append(f"{network.container.path} reads the parm {path!r}, which does not exist and so is zero")
+        empty: dict[str, Any] = {"string": "", "ramp": [{"position": 0, "value": 0}]}
+        return job.parameters.add(name, network.container, {"type": type, "value": empty.get(type, 0)})
+    parm, component = found
+    if type not in SIZES:
+        return job.parameters.of(node, parm, type, name, rewrite=network.as_input)
+    size = _size(network, node, parm)
+    if parm != name or size == 1:
+        scalar = "int" if type == "int" and node.parms[parm].kind != "float" else "float"
+        return job.parameters.of(node, parm, scalar, name, component=component if size > 1 else None)
+    return job.parameters.of(node, parm, type if SIZES[type] == size else TYPE_OF_SIZE.get(size, type), name)
+
+
+def _size(network: Network, node: Node, name: str) -> int:
+    if name not in node.parms:
+        return 0
+    try:
+        value = node.parms[name].at(network.job.timeline.start)
+    except Error as error:
+        raise Error(f"{node.path}/{name}: {error}") from None
+    return 1 if isinstance(value, Ramp) else len(value)

@@ -17,10 +17,14 @@ GROUP_PREFIX = "group_"
 
 @dataclass(frozen=True)
 class Ragged:
-    """An array attribute: element `i` holds `values[offsets[i]:offsets[i + 1]]`."""
+    """An array attribute: element `i` holds `values[offsets[i]:offsets[i + 1]]`.
+
+    A file's tuple that is no VEX type, such as three ints or five strings, is an array too, with `is_tuple` set.
+    """
 
     offsets: Array
     values: Array
+    is_tuple: bool = False
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -68,6 +72,8 @@ class Volume:
     transform: Array  # float64, (4, 3)
     border: Border = "constant"
     border_value: float = 0.0
+    # In Houdini a volume is a primitive with a point and a vertex. These are their attributes, of one row each.
+    attributes: dict[Owner, dict[str, Values]] = field(default_factory=dict)
 
     @property
     def resolution(self) -> tuple[int, int, int]:

@@ -190,3 +190,64 @@ VG_TEXT_EXPORT i64 parse_numbers(Text text, i64* place, double* out, i64 capacit
     *place = at - text;
     return count;
 }
+
+// Reads a JSON list of numbers, or a list of such lists that all have `*width` numbers, and steps over it. Returns how
+// many numbers there are, or -1 for anything else.
+VG_TEXT_EXPORT i64 parse_json_numbers(Text text, i64* place, double* out, i64 capacity, i64* width) {
+    Text at = text + *place;
+    i64 count = 0;
+    auto take_mark = [&](char mark) {
+        while (*at == ' ' || *at == '\t' || is_break(*at)) ++at;
+        return *at == mark ? ++at, true : false;
+    };
+    auto take_row = [&] {
+        if (take_mark(']')) return false;
+        do {
+            if (take_mark('[') || count == capacity || !take_number(at, out[count++])) return false;
+        } while (take_mark(','));
+        return take_mark(']');
+    };
+    *width = 0;
+    if (!take_mark('[')) return -1;
+    if (take_mark('[')) {
+        for (i64 rows = 1;; ++rows) {
+            if (!take_row()) return -1;
+            if (rows == 1) *width = count;
+            if (count != rows * *width) return -1;
+            if (take_mark(']')) break;
+            if (!take_mark(',') || !take_mark('[')) return -1;
+        }
+    } else if (!take_row()) {
+        return -1;
+    }
+    *place = at - text;
+    return count;
+}
+
+// A property of a PLY element. A single number has a `length_size` of 0; the length of a list in text is a double.
+struct Property {
+    i64 length_size, item_size;
+};
+
+// Walks rows that hold lists and notes each list's length. Returns the rows' bytes, or -1 if they run past `size`.
+VG_TEXT_EXPORT i64 measure_lists(Text data, i64 size, i64 rows, const Property* properties, int count, int big_endian,
+                                 int* lengths) {
+    i64 place = 0;
+    for (i64 row = 0; row < rows; ++row) {
+        for (const Property* property = properties; property < properties + count; ++property) {
+            i64 bytes = property->length_size;
+            u64 length = bytes == 0;
+            if (place + bytes > size) return -1;
+            for (i64 i = 0; i < bytes; ++i) length = length << 8 | data[place + (big_endian ? i : bytes - 1 - i)];
+            if (bytes == 8) {
+                double written;
+                __builtin_memcpy(&written, &length, 8);
+                length = written >= 0 && written < 2e9 && written == int(written) ? u64(int(written)) : ~0ull;
+            }
+            if (length > 0x7fffffff) return -1;
+            if (bytes) *lengths++ = int(length);
+            place += bytes + i64(length) * property->item_size;
+        }
+    }
+    return place > size ? -1 : place;
+}

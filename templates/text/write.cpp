@@ -40,3 +40,59 @@ VG_TEXT_EXPORT i64 number_rows(const Column* columns, int count, i64 rows, int* 
     }
     return distinct;
 }
+
+// Keep in step with write_table in vopgen/formats/native.py.
+struct Field {
+    const char* data;
+    i64 stride, is_int;
+    const int* offsets;  // null, or where each row's list starts
+    i64 width, length_size, rewound;
+};
+
+template <bool text>
+char* put_table(char* at, i64 begin, i64 end, const Field* fields, int count) {
+    auto put = [&](u32 bits, bool is_int, i64 size) {
+        if (text) {
+            at = is_int ? put_int(at, int(bits)) : put_float(at, bits);
+            *at++ = ' ';
+        } else {
+            __builtin_memcpy(at, &bits, 4);
+            at += size;
+        }
+    };
+    for (i64 row = begin; row < end; ++row) {
+        for (int index = 0; index < count; ++index) {
+            const Field field = fields[index];
+            if (!field.offsets) {
+                put(*(const u32*)(field.data + row * field.stride), field.is_int, 4);
+                continue;
+            }
+            i64 first = field.offsets[row], length = field.offsets[row + 1] - first;
+            put(u32(length * field.width), true, field.length_size);
+            for (i64 item = 0; item < length; ++item) {
+                const u32* words = (const u32*)field.data + (first + (field.rewound && item ? length - item : item)) * field.width;
+                put(words[0], field.is_int, 4);
+                for (i64 word = 1; word < field.width; ++word) put(words[word], field.is_int, 4);
+            }
+        }
+        if (text) at[-1] = '\n';
+    }
+    return at;
+}
+
+VG_TEXT_EXPORT i64 format_table(char* out, i64 begin, i64 end, const Field* fields, int count, int text) {
+    bool lists = false;
+    for (int index = 0; index < count; ++index) lists |= fields[index].offsets != nullptr;
+    if (text) return put_table<true>(out, begin, end, fields, count) - out;
+    if (lists) return put_table<false>(out, begin, end, fields, count) - out;
+    for (i64 block = begin; block < end; block += 256) {  // a column at a time, within the fastest cache
+        i64 rows = end - block < 256 ? end - block : 256;
+        for (int index = 0; index < count; ++index) {
+            i64 stride = fields[index].stride;
+            const char* from = fields[index].data + block * stride;
+            u32* to = (u32*)out + (block - begin) * count + index;
+            for (i64 row = 0; row < rows; ++row) to[row * count] = *(const u32*)(from + row * stride);
+        }
+    }
+    return (end - begin) * count * 4;
+}

@@ -1,18 +1,37 @@
 """Geometry files. The extension, in any case, chooses the format; docs/formats.md says what each one holds."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from functools import partial
 from pathlib import Path, PurePath
+from typing import BinaryIO
 
 from vopgen.data import GeometryData
-from vopgen.errors import Error, located, unknown
-from vopgen.formats import meshes, obj_reader, obj_writer
-from vopgen.formats.arrays import checked, in_place_of_p
-from vopgen.formats.files import about, replacing
+from vopgen.errors import Error, located
+from vopgen.formats import geo, meshes, npz, obj_reader, obj_writer, ply
+from vopgen.formats.arrays import checked, in_place_of_p, point_attribute
+from vopgen.formats.files import about, replacing, warn
 
 __all__ = ["READABLE", "WRITABLE", "check_writable", "in_place_of_p", "needed", "read", "read_bytes", "write"]
 
-WRITABLE = (".obj",)
-READABLE = (*WRITABLE, ".stl", ".glb", ".gltf", ".off", ".ply")
+_DECODERS: dict[str, Callable[[bytes], GeometryData]] = {
+    ".obj": obj_reader.decode,
+    **dict.fromkeys((".geo", ".bgeo", ".bgeo.sc", ".geo.sc", ".bgeo.gz", ".geo.gz"), geo.decode),
+    ".ply": ply.decode,
+    ".npz": npz.decode,
+}
+_ENCODERS: dict[str, Callable[[BinaryIO, GeometryData], None]] = {
+    ".obj": obj_writer.encode,
+    ".geo": geo.encode_text,
+    ".bgeo": geo.encode_binary,
+    ".bgeo.sc": geo.encode_compressed,
+    ".ascii.ply": partial(ply.encode, text=True),
+    ".ply": ply.encode,
+    ".npz": npz.encode,
+}
+_WITHOUT_VOLUMES = (".obj", ".ascii.ply", ".ply")
+
+READABLE = (*_DECODERS, *meshes.EXTENSIONS)
+WRITABLE = (*_ENCODERS,)
 
 
 def read(path: Path) -> GeometryData:
@@ -31,14 +50,17 @@ def write(path: Path, geometry: GeometryData, attribute: str | None = None) -> N
     """Write a file, whole or not at all. `attribute` names a point attribute, of any type, to go in place of P."""
     path = Path(path)
     with about(path, "write"):
-        _extension(path.name, WRITABLE)
+        extension = _extension(path.name, WRITABLE)
         geometry = checked(geometry)
-        if attribute and attribute not in geometry.points:
-            raise Error(unknown("point attribute", attribute, geometry.points))
-        if geometry.volumes and not len(geometry.positions):
-            raise Error("the geometry has only volumes, which this format cannot hold; write .bgeo, .vdb or .npz")
+        encode = _ENCODERS[extension]
+        if attribute and extension == ".obj":  # text keeps every digit of an int
+            encode = partial(obj_writer.encode, placed=point_attribute(geometry, attribute))
+        elif attribute:
+            geometry = in_place_of_p(geometry, attribute)
+        if geometry.volumes and extension in _WITHOUT_VOLUMES:
+            _leave_out_volumes(geometry, extension)
         with replacing(path) as draft, draft.open("xb") as file:
-            obj_writer.encode(file, geometry, attribute or "P")
+            encode(file, geometry)
 
 
 def check_writable(name: str) -> None:
@@ -62,4 +84,13 @@ def _extension(name: str, known: Collection[str]) -> str:
 
 
 def _decode(extension: str, data: bytes, folder: Path | None) -> GeometryData:
-    return checked(obj_reader.decode(data) if extension == ".obj" else meshes.decode(data, extension, folder))
+    if not data:
+        raise Error("the file is empty")
+    return checked(_DECODERS[extension](data) if extension in _DECODERS else meshes.decode(data, extension, folder))
+
+
+def _leave_out_volumes(geometry: GeometryData, extension: str) -> None:
+    problem = f"{extension} cannot hold the volumes {', '.join(map(repr, geometry.volumes))}; .bgeo, .vdb and .npz can"
+    if not len(geometry.positions):
+        raise Error(problem)
+    warn(problem)

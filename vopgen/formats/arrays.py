@@ -3,12 +3,18 @@
 import codecs
 import math
 import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, get_args
 
 import numpy as np
 
-from vopgen.data import Array, GeometryData, Ragged, Topology, Values
+from vopgen.data import Array, Border, GeometryData, Ragged, Topology, Values, Volume
 from vopgen.errors import Error, located, unknown
 from vopgen.types import Owner
+
+_SHAPES = {1: (), 2: (2,), 3: (3,), 4: (4,), 9: (3, 3), 16: (4, 4)}
+MOST_VOXELS = 2**31 - 1  # in one file
 
 
 def utf8(data: bytes) -> bytes:
@@ -80,7 +86,56 @@ def take(values: Values, rows: Array) -> Values:
     counts = np.diff(values.offsets)[rows]
     offsets = offsets_of(counts)
     shifts = np.repeat(values.offsets[:-1][rows] - offsets[:-1], counts)
-    return Ragged(offsets, values.values[np.arange(offsets[-1]) + shifts])
+    return Ragged(offsets, values.values[np.arange(offsets[-1]) + shifts], values.is_tuple)
+
+
+def only_primitives(geometry: GeometryData, chosen: Array) -> GeometryData:
+    """The geometry with all its points, but only the primitives where `chosen` is true."""
+    if chosen.all():
+        return geometry
+    topology = geometry.topology
+    sizes = np.diff(topology.offsets)
+    rows = {Owner.PRIMITIVE: np.flatnonzero(chosen), Owner.VERTEX: np.flatnonzero(np.repeat(chosen, sizes))}
+    kept = {owner: {n: take(v, rows[owner]) for n, v in geometry.attributes[owner].items()} for owner in rows}
+    topology = Topology(offsets_of(sizes[chosen]), topology.points[rows[Owner.VERTEX]], topology.closed[chosen])
+    return GeometryData(geometry.attributes | kept, topology, geometry.volumes)
+
+
+def joined(parts: Sequence[dict[str, Values]], counts: Sequence[int]) -> dict[str, Values]:
+    """The attributes of several runs of elements, end to end. A run that lacks one gets zeros or empty values."""
+    if len(parts) == 1:
+        return parts[0]
+    whole: dict[str, Values] = {}
+    for name, sample in {name: values for part in parts for name, values in part.items()}.items():
+        runs: list[Any] = [part.get(name, blank(sample, count)) for part, count in zip(parts, counts, strict=True)]
+        items = [run.values if isinstance(run, Ragged) else run for run in runs]
+        if len({(type(run), item.shape[1:], item.dtype == object) for run, item in zip(runs, items, strict=True)}) > 1:
+            raise Error(f"the attribute {name!r} has different types in different parts")
+        whole[name] = values = np.concatenate(items)
+        if isinstance(sample, Ragged):
+            offsets = offsets_of(np.concatenate([np.diff(run.offsets) for run in runs]))
+            whole[name] = Ragged(offsets, values, sample.is_tuple)
+    return whole
+
+
+def blank(like: Values, count: int) -> Values:
+    if isinstance(like, Ragged):
+        return Ragged(np.zeros(count + 1, np.int32), like.values[:0])
+    return np.full((count, *like.shape[1:]), "" if like.dtype == object else 0, like.dtype)
+
+
+def shaped(rows: Array) -> Values:
+    """A table with a row an element as an attribute: of the VEX type with that many components, or else a tuple."""
+    rows = narrowed(rows)
+    count, size = rows.shape
+    if size == 1 or (rows.dtype == np.float32 and size in _SHAPES):
+        return rows.reshape(count, *_SHAPES[size])
+    return Ragged(offsets_of(np.full(count, size)), rows.reshape(-1), is_tuple=True)
+
+
+def whole_array(values: Array) -> Ragged:
+    """A detail attribute that holds all of `values`."""
+    return Ragged(np.array([0, len(values)], np.int32), narrowed(values))
 
 
 def string_table(strings: Array) -> tuple[list[str], Array]:
@@ -99,11 +154,15 @@ def leading_columns(values: Values) -> list[Array]:
     return [*components(values), *[np.broadcast_to(np.float32(0), len(values))] * 3][:3]
 
 
-def in_place_of_p(geometry: GeometryData, name: str) -> GeometryData:
-    """The geometry with a point attribute as its positions. The attribute also stays, whole, under its own name."""
+def point_attribute(geometry: GeometryData, name: str) -> Values:
     if name not in geometry.points:
         raise Error(unknown("point attribute", name, geometry.points))
-    positions = np.stack(leading_columns(geometry.points[name]), axis=1, dtype=np.float32)
+    return geometry.points[name]
+
+
+def in_place_of_p(geometry: GeometryData, name: str) -> GeometryData:
+    """The geometry with a point attribute as its positions. The attribute also stays, whole, under its own name."""
+    positions = np.stack(leading_columns(point_attribute(geometry, name)), axis=1, dtype=np.float32)
     attributes = geometry.attributes | {Owner.POINT: geometry.points | {"P": positions}}
     return GeometryData(attributes, geometry.topology, geometry.volumes)
 
@@ -122,7 +181,7 @@ def checked(geometry: GeometryData) -> GeometryData:
                     raise Error(f"has {len(values)} values for {geometry.count(owner)} elements")
                 if isinstance(values, Ragged):
                     _check_offsets(values.offsets, len(values), len(values.values), "its arrays")
-                    attributes[owner][name] = Ragged(narrowed(values.offsets), narrowed(values.values))
+                    attributes[owner][name] = Ragged(narrowed(values.offsets), narrowed(values.values), values.is_tuple)
                 else:
                     attributes[owner][name] = narrowed(values)
     positions = attributes[Owner.POINT]["P"]
@@ -130,7 +189,18 @@ def checked(geometry: GeometryData) -> GeometryData:
         raise Error("P must have three numbers a point")
     attributes[Owner.POINT]["P"] = positions.astype(np.float32, copy=False)
     topology = Topology(narrowed(topology.offsets), narrowed(topology.points), topology.closed.astype(bool, copy=False))
-    return GeometryData(attributes, topology, geometry.volumes)
+    return GeometryData(attributes, topology, {name: _checked_volume(name, v) for name, v in geometry.volumes.items()})
+
+
+def _checked_volume(name: str, volume: Volume) -> Volume:
+    values = volume.values
+    if values.ndim < 3 or values.shape[3:] not in ((), (3,)) or values.dtype.kind not in "biuf" or not values.size:
+        raise Error(f"volume {name!r}: expected numbers of shape (z, y, x) or (z, y, x, 3), not {values.shape}")
+    if volume.transform.shape != (4, 3):
+        raise Error(f"volume {name!r}: expected a transform of shape (4, 3), not {volume.transform.shape}")
+    if volume.border not in get_args(Border):
+        raise Error(f"volume {name!r}: {unknown('border', str(volume.border), get_args(Border))}")
+    return replace(volume, values=values.astype(np.float32, copy=False), transform=volume.transform.astype(np.float64))
 
 
 def _check_offsets(offsets: Array, count: int, total: int, what: str) -> None:

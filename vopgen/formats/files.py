@@ -2,17 +2,25 @@
 
 import os
 import secrets
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import numpy as np
+
 from vopgen.errors import Error, located
+
+
+def warn(message: str) -> None:
+    """Say what a file's contents lose on the way. Python shows each distinct message once."""
+    warnings.warn(message, stacklevel=2)
 
 
 @contextmanager
 def about(path: object, action: str) -> Iterator[None]:
     """Name the file in every error, the system's included."""
-    with located(path):
+    with located(path), np.errstate(all="ignore"):  # a double may well be beyond a float's range
         try:
             yield
         except OSError as error:

@@ -10,6 +10,7 @@ from vopgen.errors import Error, located
 from vopgen.formats.arrays import check_indices, offsets_of, utf8
 from vopgen.types import Owner
 
+EXTENSIONS = (".stl", ".glb", ".gltf", ".off")
 _DEFAULTS = {"N": (0, 0, 0), "uv": (0, 0, 0), "Cd": (1, 1, 1)}
 
 

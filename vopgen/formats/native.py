@@ -7,12 +7,13 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from ctypes import c_char_p, c_int, c_int64, c_uint64, c_void_p
 from itertools import pairwise
 from queue import SimpleQueue
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 
 from vopgen import toolchain
 from vopgen.data import Array, Topology
+from vopgen.formats.arrays import width
 from vopgen.resources import TEMPLATES
 
 _EXPORT = """
@@ -26,10 +27,13 @@ _SIGNATURES: dict[str, dict[str, tuple[Any, ...]]] = {
     "write.cpp": {
         "format_rows": (c_int64, c_void_p, c_int64, c_int64, c_void_p, c_int, c_uint64, c_int),
         "format_faces": (c_int64, c_void_p, c_int64, c_int64, c_void_p),
+        "format_table": (c_int64, c_void_p, c_int64, c_int64, c_void_p, c_int, c_int),
         "number_rows": (c_int64, c_void_p, c_int, c_int64, c_void_p, c_int64, c_void_p, c_void_p),
     },
     "read.cpp": {
         "parse_obj": (c_int, c_char_p, c_int64, c_void_p, c_void_p),
+        "parse_json_numbers": (c_int64, c_char_p, c_void_p, c_void_p, c_int64, c_void_p),
+        "measure_lists": (c_int64, c_void_p, c_int64, c_int64, c_void_p, c_int, c_int, c_void_p),
         "parse_numbers": (c_int64, c_char_p, c_void_p, c_void_p, c_int64),
     },
 }
@@ -74,6 +78,37 @@ def write_faces(file: BinaryIO, topology: Topology, uvs: Array | None, normals: 
     longest = int(np.diff(offsets[bounds]).max(initial=0)) * per_vertex
     format_faces = library("write.cpp").format_faces
     _write_chunks(file, bounds, longest, lambda *chunk: format_faces(*chunk, faces))
+
+
+class Field(NamedTuple):
+    """A column of a table: one 32-bit number a row or, with `offsets`, a list of items that follows its length."""
+
+    values: Array  # flat; with `offsets`, contiguous and a row an item
+    offsets: Array | None = None
+    length_size: int = 4  # bytes
+    rewound: bool = False  # the first item stays, and the others go backwards
+
+
+def write_table(file: BinaryIO, fields: Sequence[Field], text: bool) -> None:
+    """Write rows as PLY has them: packed little-endian, or as lines of text."""
+    table = np.zeros((len(fields), 7), np.int64)
+    lists = []
+    for row, (values, offsets, length_size, rewound) in zip(table, fields, strict=True):
+        assert values.dtype in (np.float32, np.int32)
+        row[:3] = values.ctypes.data, values.strides[0], values.dtype == np.int32
+        if offsets is not None:
+            assert values.flags.c_contiguous and offsets.flags.c_contiguous and offsets.dtype == np.int32
+            row[3:] = offsets.ctypes.data, width(values), length_size, rewound
+            lists.append((offsets, width(values)))
+    count = len(lists[0][0]) - 1 if lists else len(fields[0].values)
+    number_size = _LONGEST_NUMBER + 1 if text else 4
+    numbers = count * len(fields) + sum(int(offsets[-1]) * size for offsets, size in lists)
+    step = max(1, min(count, count * _CHUNK_BYTES // max(1, numbers * number_size)))
+    bounds = [*range(0, count, step), count]
+    most = step * len(fields) + sum(int(np.diff(offsets[bounds]).max(initial=0)) * size for offsets, size in lists)
+    arguments = table.ctypes.data, len(fields), text
+    format_table = library("write.cpp").format_table
+    _write_chunks(file, bounds, most * number_size, lambda *chunk: format_table(*chunk, *arguments))
 
 
 def number_rows(columns: Sequence[Array]) -> tuple[Array, Array]:

@@ -114,8 +114,6 @@ def _names(text: bytes, statements: Array, count: int, has_points: bool) -> dict
 
 def _check_ending(text: bytes) -> None:
     """OBJ has no end mark, and whole files may lack the last line break. These are the signs of a cut that remain."""
-    if not text:
-        raise Error("the file is empty")
     if text.startswith(FIRST_LINE.rstrip()) and text.rfind(LAST_LINE.rstrip()) < 0:
         raise Error(f"the file is cut off: it lacks the last line, {LAST_LINE.decode().strip()!r}")
     if text[-1:] in b"\r\n":

@@ -17,9 +17,10 @@ FIRST_LINE = b"# written by vopgen\n"
 LAST_LINE = b"# end of file\n"
 
 
-def encode(file: BinaryIO, geometry: GeometryData, attribute: str = "P") -> None:
+def encode(file: BinaryIO, geometry: GeometryData, placed: Values | None = None) -> None:
+    """`placed` is a point attribute to write in place of P."""
     file.write(FIRST_LINE)
-    placed = geometry.points[attribute]
+    placed = geometry.positions if placed is None else placed
     native.write_rows(file, leading_columns(placed) + _colours(geometry), b"v ", b" ", b"\n")
     _write_remainder(file, placed)
     uvs = _write_list(file, geometry, "uv", b"vt ")

@@ -1,7 +1,6 @@
 """Houdini's binary JSON. Runs of numbers are NumPy arrays, which view the file's bytes."""
 
 import struct
-from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, BinaryIO
 
@@ -9,6 +8,8 @@ import numpy as np
 
 from vopgen.data import Array
 from vopgen.errors import Error
+from vopgen.formats import native
+from vopgen.formats.arrays import components
 
 MAGIC, SWAPPED_MAGIC = b"\x7fNSJb", b"\x7fbJSN"
 DEEPEST = 100
@@ -21,12 +22,10 @@ _OPENERS, _CLOSERS, _SEPARATORS = b"[{", b"]}", b":,"
 
 
 @dataclass(frozen=True)
-class Run:
-    """One array of `count` numbers that is made piece by piece as it is written. `pieces` gets a function to call."""
+class Rows:
+    """An attribute's numbers, still in the layout that they have in memory. In the file they are one flat array."""
 
-    dtype: str
-    count: int
-    pieces: Iterable[Array]
+    values: Array
 
 
 def load(data: bytes | memoryview) -> Any:
@@ -117,7 +116,7 @@ class _Reader:
 
 def dump(file: BinaryIO, document: Any) -> None:
     file.write(MAGIC)
-    _dump(file.write, document, {})
+    _dump(file, document, {})
 
 
 _TOKENS = {np.dtype(code): token for token, code in _NUMBERS.items()}
@@ -130,7 +129,8 @@ def _length(count: int) -> bytes:
     return struct.pack("<B" + code, mark, count)
 
 
-def _dump(write: Callable[[Any], object], value: Any, strings: dict[str, bytes]) -> None:
+def _dump(file: BinaryIO, value: Any, strings: dict[str, bytes]) -> None:
+    write = file.write
     if isinstance(value, str):
         if value not in strings:
             strings[value], text = _length(len(strings)), value.encode(errors="replace")
@@ -143,15 +143,16 @@ def _dump(write: Callable[[Any], object], value: Any, strings: dict[str, bytes])
         write(struct.pack("<B" + _NUMBERS[token], token, value))
     elif isinstance(value, float):
         write(struct.pack("<Bd", 0x1A, value))
-    elif isinstance(value, np.ndarray):
-        _dump(write, Run(value.dtype.str, value.size, [value]), strings)
-    elif isinstance(value, Run):
-        write(bytes([_UNIFORM, _TOKENS[np.dtype(value.dtype)]]) + _length(value.count))
-        for piece in value.pieces:
-            write(np.ascontiguousarray(piece).reshape(-1).data)
+    elif isinstance(value, np.ndarray | Rows):
+        values = value.values if isinstance(value, Rows) else value.reshape(-1)
+        write(bytes([_UNIFORM, _TOKENS[values.dtype]]) + _length(values.size))
+        if values.flags.c_contiguous or values.size < 1 << 16:
+            write(values.ravel().data)
+        else:
+            native.write_table(file, [native.Field(column) for column in components(values)], text=False)
     else:
         mapping = isinstance(value, dict)
         write(b"{" if mapping else b"[")
         for item in (part for pair in value.items() for part in pair) if mapping else value:
-            _dump(write, item, strings)
+            _dump(file, item, strings)
         write(b"}" if mapping else b"]")

@@ -1,0 +1,198 @@
+"""Attributes and groups as Houdini's JSON geometry lays them out, both ways."""
+
+import json
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from vopgen.data import Array, Ragged, Values
+from vopgen.errors import Error
+from vopgen.formats.arrays import narrowed, offsets_of, shaped, string_table, width
+from vopgen.formats.geo.binary_json import Rows
+
+_PAGE = 1024
+# How Houdini transforms and blends the attributes that it knows by name.
+_VECTOR_ROLES = {"P": "point", "N": "normal", "Cd": "color"} | dict.fromkeys(("v", "w", "up", "accel"), "vector")
+
+
+def fields(pairs: Any) -> dict[str, Any]:
+    """Houdini writes most mappings as lists of keys and values, to keep their order."""
+    return pairs if isinstance(pairs, dict) else dict(zip(pairs[::2], pairs[1::2], strict=True))
+
+
+def numbers(values: Any, storage: str = "int") -> Array:
+    """Numbers from either kind of file, as 32 bits. Text gives doubles even for integers."""
+    try:
+        array = np.asarray(values)
+    except ValueError:
+        raise Error("its rows differ in length") from None
+    if array.dtype.kind not in "biuf":
+        array = array.astype(np.float64)  # "nan" and "inf" may be quoted
+    if storage.startswith("fpreal"):
+        return array.astype(np.float32, copy=False)
+    if array.dtype.kind == "f":
+        if not (np.abs(array) < 2**63).all() or (array != np.trunc(array)).any():
+            raise Error("expected whole numbers")
+        array = array.astype(np.int64)
+    return narrowed(array)
+
+
+def runs_to_values(pairs: Array, count: int, lengths_first: bool) -> Array:
+    lengths, values = (pairs[::2], pairs[1::2]) if lengths_first else (pairs[1::2], pairs[::2])
+    if (total := offsets_of(lengths)[-1]) != count:
+        raise Error(f"has {total} values for {count} elements")
+    return np.repeat(values, lengths)
+
+
+def values_to_runs(values: Array) -> tuple[Array, Array]:
+    """The value and the length of each run of equal values."""
+    starts = np.flatnonzero(np.concatenate([[True], values[1:] != values[:-1]])[: len(values)])
+    return values[starts], np.diff(starts, append=len(values))
+
+
+def read_attribute(header: dict[str, Any], body: dict[str, Any], count: int) -> Values:
+    kind = header["type"]
+    if kind in ("numeric", "indexpair") and "values" in body:
+        rows = _read_rows(fields(body["values"]), count)
+        if header["name"] == "P" and rows.shape[1] == 4:  # the weight matters only to splines, which are refused
+            return rows[:, :3]
+        if rows.shape[1] == 4 and fields(header.get("options", {})).get("type", {}).get("value") == "matrix":
+            return rows.reshape(-1, 2, 2)
+        return shaped(rows)
+    if kind in ("string", "dict"):
+        return shaped(_looked_up(body, _read_rows(fields(body["indices"]), count)))
+    if kind == "arraydata":
+        return _read_arrays(body)
+    if kind in ("stringarray", "dictarray"):
+        indices = body["indices"]
+        named = isinstance(indices, list) and indices and isinstance(indices[0], str)
+        arrays = _read_arrays(fields(indices) if named else {"values": indices})
+        return Ragged(arrays.offsets, _looked_up(body, arrays.values))
+    raise Error(f"attributes of the type {kind!r} are not supported; delete it in Houdini")
+
+
+def _looked_up(body: dict[str, Any], indices: Array) -> Array:
+    """Strings by their indices, of which -1 is the empty one. A dictionary becomes its JSON text."""
+    table = body.get("strings", [])
+    if "dicts" in body:
+        table = [json.dumps(entry, default=np.ndarray.tolist) for entry in body["dicts"]]
+    if indices.size and not -1 <= indices.min() <= indices.max() < len(table):
+        raise Error(f"refers to a string beyond its {len(table)}")
+    return np.array([*map(str, table), ""], object)[indices]
+
+
+def _read_arrays(body: dict[str, Any]) -> Ragged:
+    storage, size = body.get("storage", "int32"), int(body.get("size", 1))
+    arrays = [numbers(array, storage).reshape(-1, size) for array in body["values"]]
+    items = shaped(np.concatenate([numbers([], storage).reshape(0, size), *arrays]))
+    offsets = offsets_of(np.array([len(array) for array in arrays], np.int64))
+    return Ragged(offsets * size, items.values) if isinstance(items, Ragged) else Ragged(offsets, items)
+
+
+def _read_rows(body: dict[str, Any], count: int) -> Array:
+    storage, size = body["storage"], int(body["size"])
+    if size < 1:
+        raise Error(f"has a size of {size}")
+    if "rawpagedata" in body:
+        return _read_pages(body, numbers(body["rawpagedata"], storage), count, size)
+    rows = numbers(body["tuples"], storage) if "tuples" in body else numbers(body["arrays"], storage).T
+    if rows.size != count * size or (count and len(rows) != count):
+        raise Error(f"has {rows.size} numbers, where {count} elements need {count * size}")
+    return rows.reshape(count, size)
+
+
+def _read_pages(body: dict[str, Any], data: Array, count: int, size: int) -> Array:
+    """Each page holds one part of the tuple after another. A part that is constant over its page is stored once."""
+    page = int(body["pagesize"])
+    packing = numbers(body.get("packing", [size])).tolist()
+    if not 1 <= page <= _PAGE or sum(packing) != size or min(packing) < 1:
+        raise Error(f"has pages of {page} with the parts {packing}, which do not suit a size of {size}")
+    pages = -(-count // page)
+    mismatch = Error(f"has {data.size} numbers, which do not make {count} elements of {size}")
+    if data.ndim != 1 or pages * size > len(data):
+        raise mismatch
+    constant = np.zeros((pages, len(packing)), bool)
+    for part, flags in enumerate(body.get("constantpageflags", [])):
+        if len(flags):
+            constant[:, part] = flags
+    lengths = np.minimum(page, count - page * np.arange(pages))
+    starts = offsets_of((np.where(constant, 1, lengths[:, None]) * packing).ravel())
+    if starts[-1] != len(data):
+        raise mismatch
+    if len(packing) == 1 and not constant.any():
+        return data.reshape(count, size)
+    rows = np.empty((count, size), data.dtype)
+    parts = list(pairwise(np.cumsum([0, *packing]).tolist()))
+    for index, (begin, end) in enumerate(pairwise(starts.tolist())):
+        first, (low, high) = index // len(parts) * page, parts[index % len(parts)]
+        rows[first : first + page, low:high] = data[begin:end].reshape(-1, high - low)
+    return rows
+
+
+def read_group(body: dict[str, Any], count: int) -> Array:
+    selection = fields(body["selection"])
+    if "unordered" not in selection:
+        members = numbers(selection["ordered"])
+        if members.size and not 0 <= members.min() <= members.max() < count:
+            raise Error(f"has a member beyond the {count} elements")
+        flags = np.zeros(count, np.int32)
+        flags[members] = 1
+        return flags
+    stored = fields(selection["unordered"])
+    if "boolRLE" in stored:
+        return runs_to_values(numbers(stored["boolRLE"]), count, lengths_first=True)
+    return numbers(stored["i8"]).reshape(-1)
+
+
+def attribute_entry(name: str, values: Values, binary: bool) -> list[Any]:
+    if isinstance(values, Ragged) and values.is_tuple and len(set(np.diff(values.offsets).tolist()) - {0}) == 1:
+        filled = np.diff(values.offsets) > 0
+        rows = values.values.reshape(filled.sum(), -1)
+        values = np.full((len(filled), rows.shape[1]), "" if rows.dtype == object else 0, rows.dtype)
+        values[filled] = rows
+    items = values.values if isinstance(values, Ragged) else values
+    strings = None
+    if items.dtype == object:
+        strings, items = string_table(items)
+        if "" in strings:
+            empty = strings.index("")
+            items = np.where(items == empty, -1, items - (items > empty)).astype(np.int32)
+            del strings[empty]
+    layout = ["size", width(items), "storage", "fpreal32" if items.dtype == np.float32 else "int32"]
+    stored: list[Any]
+    if isinstance(values, Ragged):
+        stored = ["values", [items[begin:end] for begin, end in pairwise(values.offsets.tolist())]]
+        kind, body = "arraydata", stored
+    else:
+        stored = ["tuples", Rows(items)] if items.ndim > 1 else ["arrays", [items]]
+        stored = ["pagesize", _PAGE, "rawpagedata", Rows(items)] if binary else stored
+        defaults = ["size", 1, "storage", "fpreal64", "values", [1.0 if name in ("Cd", "Alpha") else 0.0]]
+        kind, body = "numeric", ["defaults", defaults, "values", layout + stored]
+    if strings is not None:
+        kind = "stringarray" if isinstance(values, Ragged) else "string"
+        body = ["strings", strings, "indices", layout + stored]
+    role = _role(name, items) if kind == "numeric" else None
+    options = {"type": {"type": "string", "value": role}} if role else {}
+    return [["scope", "public", "type", kind, "name", name, "options", options], layout + body]
+
+
+def _role(name: str, values: Array) -> str | None:
+    if values.dtype == np.int32:
+        return "nonarithmetic_integer" if name in ("id", "dead") else None
+    if values.shape[1:] == (3,):
+        return _VECTOR_ROLES.get(name)
+    if values.shape[1:] == (4,) and name in ("orient", "rot"):
+        return "quaternion"
+    return "matrix" if values.ndim == 3 else None
+
+
+def group_entry(name: str, flags: Array) -> list[Any]:
+    members, lengths = values_to_runs(flags)
+    stored: list[Any] = ["i8", flags.astype(np.int8)]
+    if len(flags) > 16 and len(lengths) <= min(len(flags) // 2, 4096):
+        stored = [
+            "boolRLE",
+            [part for run in zip(lengths.tolist(), (members != 0).tolist(), strict=True) for part in run],
+        ]
+    return [["name", name], ["selection", ["unordered", stored]]]

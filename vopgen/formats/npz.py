@@ -1,0 +1,137 @@
+"""NumPy's .npz, both ways. A point attribute goes by its own name; docs/formats.md lists the other keys."""
+
+import io
+import zipfile
+import zlib
+from collections.abc import Iterator
+from tokenize import TokenError
+from typing import Any, BinaryIO
+from urllib.parse import quote, unquote
+
+import numpy as np
+
+from vopgen.data import Array, GeometryData, Ragged, Topology, Values, Volume
+from vopgen.errors import Error, located
+from vopgen.formats.arrays import components, narrowed, shaped
+from vopgen.types import FLOATING_BY_SHAPE, Owner
+
+_PARTS = (".offsets", ".tuples")  # the keys beside an array attribute's values
+
+
+def decode(data: bytes) -> GeometryData:
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            arrays = {name.removesuffix(".npy"): _load(archive, name) for name in archive.namelist()}
+    except (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError, OverflowError) as error:
+        raise Error(f"the file is cut off, damaged or no .npz ({error})") from None
+    if "P" not in arrays:
+        raise Error(f"expected the positions under the key 'P'; the keys are {', '.join(map(repr, arrays)) or 'none'}")
+    try:
+        volumes = {}
+        for key in [key for key in arrays if key.startswith("volume/") and key.endswith("/voxels")]:
+            folder = key.removesuffix("voxels")
+            voxels, transform = arrays.pop(key), arrays.pop(f"{folder}transform")
+            border: Any = str(arrays.pop(f"{folder}border", "constant"))
+            value = float(arrays.pop(f"{folder}border_value", 0))
+            volumes[unquote(folder[7:-1])] = Volume(voxels, transform, border, value, _take_attributes(arrays, folder))
+        topology = Topology()
+        if any(key.startswith("topology/") for key in arrays):
+            offsets, points = (_integers(arrays, f"topology/{part}") for part in ("offsets", "points"))
+            closed = arrays.pop("topology/closed", np.ones(max(0, len(offsets) - 1), bool))
+            topology = Topology(offsets, points, closed.astype(bool).reshape(-1))
+        return GeometryData(_take_attributes(arrays, ""), topology, volumes)
+    except KeyError as error:
+        raise Error(f"the key {error} is missing") from None
+    except (TypeError, ValueError) as error:
+        raise Error(f"an array has the wrong shape or type ({error})") from None
+
+
+def _load(archive: zipfile.ZipFile, name: str) -> Array:
+    """Unlike `numpy.load`, this takes memory for what the archive holds, not for what a header claims."""
+    content = archive.read(name)
+    stream = io.BytesIO(content)
+    with located(f"key {name.removesuffix('.npy')!r}"):
+        try:
+            wide = np.lib.format.read_magic(stream) > (1, 0)
+            read_header = np.lib.format.read_array_header_2_0 if wide else np.lib.format.read_array_header_1_0
+            shape, fortran, dtype = read_header(stream)
+            if dtype.hasobject:
+                raise Error("holds pickled objects, which could run code; save text with dtype=str")
+            if not dtype.itemsize:
+                raise Error(f"holds {dtype}; expected numbers or text")
+            return np.frombuffer(content, dtype, offset=stream.tell()).reshape(shape, order="F" if fortran else "C")
+        except (ValueError, SyntaxError, TokenError) as error:
+            raise Error(f"the array is cut off or damaged ({error})") from None
+
+
+def _integers(arrays: dict[str, Array], key: str) -> Array:
+    if arrays[key].dtype.kind not in "iu":
+        raise Error(f"key {key!r}: holds {arrays[key].dtype}; expected integers")
+    return arrays.pop(key).reshape(-1)
+
+
+def _take_attributes(arrays: dict[str, Array], folder: str) -> dict[Owner, dict[str, Values]]:
+    attributes: dict[Owner, dict[str, Values]] = {}
+    beside = {key + part for key in arrays for part in _PARTS}
+    for key in [key for key in arrays if key.startswith(folder) and key not in beside]:
+        word, _, name = key.removeprefix(folder).rpartition("/")
+        values = arrays.pop(key)
+        with located(f"key {key!r}"):
+            if word not in ("", "point", "vertex", "primitive", "detail"):
+                raise Error("expected a name alone, or after vertex/, primitive/ or detail/")
+            owner = Owner(word or ("point" if values.ndim else "detail"))
+            values = narrowed(np.atleast_1d(values.astype(str) if values.dtype.kind == "S" else values))
+        attribute: Values = values
+        if part := next((part for part in _PARTS if key + part in arrays), None):
+            attribute = Ragged(_integers(arrays, key + part), values, is_tuple=part == ".tuples")
+        elif (
+            key != "P" and values.ndim > 1 and (values.dtype != np.float32 or values.shape[1:] not in FLOATING_BY_SHAPE)
+        ):
+            attribute = shaped(values.reshape(len(values), np.prod(values.shape[1:])))
+        attributes.setdefault(owner, {})[unquote(name)] = attribute
+    return attributes
+
+
+def encode(file: BinaryIO, geometry: GeometryData) -> None:
+    with zipfile.ZipFile(file, "w") as archive:
+        for key, values in _entries(geometry):
+            values = values.astype(str) if values.dtype == object else values
+            # An array whose components are each contiguous goes out as it lies, in Fortran order.
+            fortran = values.ndim > 1 and not values.flags.c_contiguous and values.strides[0] == values.itemsize
+            header = {
+                "descr": np.lib.format.dtype_to_descr(values.dtype),
+                "fortran_order": fortran,
+                "shape": values.shape,
+            }
+            with archive.open(zipfile.ZipInfo(f"{key}.npy"), "w", force_zip64=True) as member:
+                np.lib.format.write_array_header_1_0(member, header)
+                for piece in components(np.moveaxis(values.T, -1, 0)) if fortran else [values]:
+                    member.write(piece.ravel().view(np.uint8).data)
+
+
+def _entries(geometry: GeometryData) -> Iterator[tuple[str, Array]]:
+    yield from _attribute_entries(geometry.attributes, "")
+    if geometry.count(Owner.PRIMITIVE):
+        yield from ((f"topology/{part}", values) for part, values in vars(geometry.topology).items())
+    for name, volume in geometry.volumes.items():
+        folder = f"volume/{_escaped(name)}/"
+        yield f"{folder}voxels", volume.values
+        yield f"{folder}transform", volume.transform
+        yield f"{folder}border", np.array(volume.border)
+        yield f"{folder}border_value", np.array(volume.border_value)
+        yield from _attribute_entries(volume.attributes, folder, point="point/")
+
+
+def _attribute_entries(
+    attributes: dict[Owner, dict[str, Values]], folder: str, point: str = ""
+) -> Iterator[tuple[str, Array]]:
+    for owner, owned in attributes.items():
+        for name, values in owned.items():
+            key = folder + (point if owner is Owner.POINT else f"{owner}/") + _escaped(name)
+            if isinstance(values, Ragged):
+                yield key + _PARTS[values.is_tuple], values.offsets
+            yield key, values.values if isinstance(values, Ragged) else values
+
+
+def _escaped(name: str) -> str:
+    return "".join(quote(letter, safe="") if letter in "%/\\\0" else letter for letter in name)

@@ -1,0 +1,243 @@
+"""PLY, both ways: which properties make which attributes.
+
+Properties take the names that other programs know. Comments in our own files say exactly how they join up again.
+"""
+
+import json
+import math
+from collections.abc import Iterator
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from vopgen.data import Array, GeometryData, Ragged, Topology, Values
+from vopgen.errors import Error, located
+from vopgen.formats.arrays import (
+    check_indices,
+    components,
+    identifier,
+    joined,
+    narrowed,
+    offsets_of,
+    only_primitives,
+    rewinding,
+    string_table,
+    take,
+    whole_array,
+    width,
+)
+from vopgen.formats.files import warn
+from vopgen.formats.native import Field
+from vopgen.formats.ply_tables import Table, read_tables, write_tables
+from vopgen.types import Owner
+
+_USUAL = {
+    "P": ["x y z"],
+    "N": ["nx ny nz", "normal_x normal_y normal_z"],
+    "Cd": ["red green blue", "diffuse_red diffuse_green diffuse_blue", "r g b"],
+    "Alpha": ["alpha"],
+    "uv": ["s t uv_z", "s t", "u v", "texture_u texture_v"],
+    "v": ["vx vy vz"],
+}
+_INDICES = "vertex_indices"
+_NOTE = "vopgen "
+_PRIMITIVES = ("face", "polyline", "edge")
+
+Attributes = dict[Owner, dict[str, Values]]
+
+
+def decode(data: bytes) -> GeometryData:
+    comments, tables = read_tables(data)
+    if "tristrips" in tables:
+        raise Error("holds triangle strips, which are not supported; save it with faces")
+    if not {"x", "y", "z"} <= tables.get("vertex", {}).keys():
+        raise Error("the file has no element 'vertex' with the properties x, y and z")
+    try:
+        notes = [json.loads(comment.removeprefix(_NOTE)) for comment in comments if comment.startswith(_NOTE + "{")]
+        noted = {element: _take_noted(table, element, notes) for element, table in tables.items()}
+    except (ValueError, TypeError, KeyError, IndexError, AttributeError, RecursionError) as error:
+        raise Error(f"a 'comment vopgen' line of the header is damaged ({error})") from None
+    attributes = {Owner.POINT: _take_usual(tables.pop("vertex")) | noted["vertex"].get(Owner.POINT, {})}
+    attributes[Owner.DETAIL] = noted.get("detail", {}).get(Owner.DETAIL, {})
+    parts = [_primitives(name, tables.pop(name), noted[name]) for name in _PRIMITIVES if tables.get(name)]
+    for element, table in tables.items():
+        for name, values in table.items():
+            whole = values.values if isinstance(values, Ragged) else values
+            attributes[Owner.DETAIL][identifier(f"{element}_{name}")] = whole_array(whole)
+    parts = [part for part in parts if part.count(Owner.PRIMITIVE)]
+    if not parts:
+        return GeometryData(attributes)
+    for owner in (Owner.VERTEX, Owner.PRIMITIVE):
+        attributes[owner] = joined([part.attributes[owner] for part in parts], [part.count(owner) for part in parts])
+    sizes, points, closed = zip(
+        *((np.diff(p.topology.offsets), p.topology.points, p.topology.closed) for p in parts), strict=True
+    )
+    return GeometryData(
+        attributes, Topology(offsets_of(np.concatenate(sizes)), np.concatenate(points), np.concatenate(closed))
+    )
+
+
+def _primitives(element: str, table: Table, noted: Attributes) -> GeometryData:
+    corners = table.pop(_INDICES) if _INDICES in table else table.pop("vertex_index", None)
+    if ends := _take_columns(table, ["vertex1", "vertex2"]):
+        corners = Ragged(offsets_of(np.full(len(ends[0]), 2)), np.stack(ends, axis=1).ravel())
+    if not isinstance(corners, Ragged) or corners.values.dtype.kind == "f":
+        raise Error(f"the element {element!r} has no list of integers named {_INDICES!r}")
+    topology = Topology(corners.offsets, corners.values, np.full(len(corners), element == "face"))
+    vertices = noted.get(Owner.VERTEX, {})
+    if isinstance(pairs := table.get("texcoord"), Ragged) and np.array_equal(pairs.offsets, 2 * corners.offsets):
+        vertices["uv"] = np.pad(pairs.values.reshape(-1, 2).astype(np.float32), ((0, 0), (0, 1)))
+        del table["texcoord"]
+    for name, values in vertices.items():
+        if len(values) != len(corners.values):
+            raise Error(f"the property {name!r} does not have one value for each corner")
+    order = rewinding(topology)
+    attributes = {
+        Owner.VERTEX: {name: take(values, order) for name, values in vertices.items()},
+        Owner.PRIMITIVE: _take_usual(table) | noted.get(Owner.PRIMITIVE, {}),
+    }
+    return GeometryData(attributes, Topology(topology.offsets, topology.points.take(order), topology.closed))
+
+
+def _take_columns(table: Table, names: list[str]) -> list[Array]:
+    """These properties, taken out of the table, if all are there as single numbers."""
+    if not all(isinstance(table.get(name), np.ndarray) for name in names):
+        return []
+    return [np.asarray(table.pop(name)) for name in names]
+
+
+def _side_by_side(columns: list[Array]) -> Array:
+    """The columns as one array: a view, if they are neighbours in the file."""
+    first = columns[0]
+    layouts = {(c.dtype, c.strides, c.ctypes.data - i * first.itemsize, id(c.base)) for i, c in enumerate(columns)}
+    if len(layouts) > 1:
+        return np.stack(columns, axis=1)
+    return np.lib.stride_tricks.as_strided(first, (len(first), len(columns)), (first.strides[0], first.itemsize))
+
+
+def _take_usual(table: Table) -> dict[str, Values]:
+    """Attributes from the property names of other programs."""
+    spellings = [(name, spelling.split()) for name, usual in _USUAL.items() for spelling in usual]
+    for stem in (name[:-2] for name in table if name.endswith("_x")):
+        spellings += [(identifier(stem), [f"{stem}_{axis}" for axis in "xyzw"[:size]]) for size in (4, 3, 2)]
+    attributes: dict[str, Values] = {}
+    for name, properties in spellings:
+        free = name not in attributes and (name not in table or name in properties or name == "P")
+        if free and (columns := _take_columns(table, properties)):
+            rows = _side_by_side(columns)
+            if name in ("Cd", "Alpha") and rows.dtype.kind != "f":
+                rows = rows / np.float32(65535 if rows.dtype.kind == "u" and rows.itemsize == 2 else 255)
+            rows = np.pad(rows, ((0, 0), (0, 1))) if name == "uv" and len(columns) == 2 else rows
+            attributes[name] = (rows[:, 0] if len(columns) == 1 else rows).astype(np.float32, copy=False)
+    for name, values in table.items():
+        if isinstance(values, np.ndarray) and values.dtype.kind == "u" and values.itemsize == 4:
+            values = values.astype(np.int32)  # packed colours and hashes keep their bits
+        attributes[_unused(identifier(name), attributes)] = values
+    return attributes
+
+
+def _unused(name: str, taken: Any) -> str:
+    while name in taken:
+        name += "_"
+    return name
+
+
+def _take_noted(table: Table, element: str, notes: list[Any]) -> Attributes:
+    """The attributes that our comments describe, unless another program has since changed their properties."""
+    attributes: Attributes = {}
+    for note in notes:
+        if note.get("element") != element or not all(name in table for name in note["properties"]):
+            continue
+        shape, owner = tuple(note["shape"]), Owner(note["owner"])
+        first = table[note["properties"][0]]
+        if isinstance(first, Ragged):
+            items = narrowed(first.values).reshape(-1, *shape)
+            del table[note["properties"][0]]
+        elif note["name"] in ("Cd", "Alpha") and first.dtype.kind == "u":
+            continue
+        else:
+            items = narrowed(_side_by_side(_take_columns(table, note["properties"]))).reshape(len(first), *shape)
+        if "strings" in note:
+            strings = [str(other["string"]) for other in notes if other.get("table") == note["strings"]]
+            with located(f"attribute {note['name']!r}"):
+                check_indices(items, len(strings), "string")
+            items = np.array(strings, object)[items]
+        values: Values = items
+        if isinstance(first, Ragged) and owner is not Owner.VERTEX:
+            values = Ragged(first.offsets // math.prod(shape), items, bool(note.get("tuple")))
+        attributes.setdefault(owner, {})[str(note["name"])] = values
+    return attributes
+
+
+def encode(file: BinaryIO, geometry: GeometryData, text: bool = False) -> None:
+    tables: dict[str, dict[str, Field]] = {}
+    notes: list[dict[str, Any]] = []
+
+    def add(element: str, owner: Owner, name: str, values: Values, corners: Field | None = None) -> None:
+        table = tables.setdefault(element, {})
+        items = values.values if isinstance(values, Ragged) else values
+        note: dict[str, Any] = {"element": element, "owner": owner, "name": name, "shape": items.shape[1:]}
+        if items.dtype == object:
+            strings, items = string_table(items)
+            note["strings"] = len(notes)
+            notes.extend({"table": note["strings"], "string": string} for string in strings)
+        if isinstance(values, Ragged):
+            fields = {identifier(name): _list_field(items, values.offsets)}
+            note |= {"tuple": True} if values.is_tuple else {}
+        elif corners and corners.offsets is not None:
+            if (
+                name == "uv"
+                and items.shape[1:] == (3,)
+                and items.dtype == np.float32
+                and not items[:, 2].view("i4").any()
+            ):
+                table["texcoord"] = _list_field(items[:, :2], corners.offsets, corners.rewound)
+                return
+            fields = {f"corner_{identifier(name)}": _list_field(items, corners.offsets, corners.rewound)}
+        else:
+            fields = dict(zip(_property_names(name, items), map(Field, components(items)), strict=True))
+        note["properties"] = []
+        for wanted, field in fields.items():
+            note["properties"].append(_unused(wanted, table))
+            table[note["properties"][-1]] = field
+        if name != "P" or owner is not Owner.POINT:
+            notes.append(note)
+
+    for name, values in ({"P": geometry.positions} | geometry.points).items():
+        add("vertex", Owner.POINT, name, values)
+    for element, part in _by_kind(geometry):
+        corners = _list_field(part.topology.points, part.topology.offsets, rewound=element == "face")
+        tables[element] = {_INDICES: corners}
+        for name, values in part.attributes[Owner.VERTEX].items():
+            if isinstance(values, Ragged):
+                warn(f"PLY cannot hold the vertex attribute {name!r}, which has an array for each corner")
+            else:
+                add(element, Owner.VERTEX, name, values, corners)
+        for name, values in part.attributes[Owner.PRIMITIVE].items():
+            add(element, Owner.PRIMITIVE, name, values)
+    for name, values in geometry.attributes[Owner.DETAIL].items():
+        add("detail", Owner.DETAIL, name, values)
+    write_tables(file, [_NOTE + json.dumps(note, separators=(",", ":")) for note in notes], tables, text)
+
+
+def _list_field(items: Array, offsets: Array, rewound: bool = False) -> Field:
+    short = int(np.diff(offsets).max(initial=0)) * width(items) < 256
+    return Field(np.ascontiguousarray(items), np.ascontiguousarray(offsets), 1 if short else 4, rewound)
+
+
+def _property_names(name: str, values: Array) -> list[str]:
+    usual = _USUAL.get(name, [""])[0].split()
+    if len(usual) == width(values) and values.dtype == np.float32:
+        return usual
+    name = identifier(name)
+    if values.ndim == 1:
+        return [name]
+    if values.ndim == 2 and width(values) <= 4:
+        return [f"{name}_{axis}" for axis in "xyzw"[: width(values)]]
+    return [f"{name}_{index}" for index in range(width(values))]
+
+
+def _by_kind(geometry: GeometryData) -> Iterator[tuple[str, GeometryData]]:
+    for element, closed in (("face", True), ("polyline", False)):
+        if (geometry.topology.closed == closed).any():
+            yield element, only_primitives(geometry, geometry.topology.closed == closed)

@@ -1,0 +1,179 @@
+"""The PLY container: a header that declares elements and their properties, then a table for each element."""
+
+import ctypes
+import re
+from dataclasses import dataclass
+from typing import BinaryIO
+
+import numpy as np
+
+from vopgen.data import Array, Ragged, Values
+from vopgen.errors import Error, located
+from vopgen.formats import native
+from vopgen.formats.arrays import offsets_of, utf8
+
+Table = dict[str, Values]
+
+_ORDERS = {"ascii": "<", "binary_little_endian": "<", "binary_big_endian": ">"}
+_TYPES = {"char": "i1", "uchar": "u1", "short": "i2", "ushort": "u2", "int": "i4", "uint": "u4", "float": "f4"}
+_TYPES |= {"double": "f8"} | {np.dtype(code).name: code for code in (*_TYPES.values(), "f2", "f8", "i8", "u8")}
+_HEADER_END = re.compile(rb"[\r\n][ \t]*end_header[ \t]*(?:\r\n|\n|\r|\Z)")
+
+
+@dataclass
+class _Element:
+    name: str
+    count: int
+    properties: dict[str, tuple[str | None, str]]  # the types of a list's length, and of the values
+
+
+def read_tables(data: bytes) -> tuple[list[str], dict[str, Table]]:
+    """The header's comments, and each element's properties in their declared types."""
+    data = utf8(data)
+    if data[:64].lstrip()[:3].lower() != b"ply":
+        raise Error(f"this is not a PLY file: it starts with {data[:16]!r}")
+    if not (end := _HEADER_END.search(data)):
+        raise Error("the file is cut off: it has no 'end_header'")
+    form, comments, elements = _read_header(data[: end.start()])
+    text = form == "ascii"
+    start = end.end()
+    if not text and end[0].endswith(b"\r\n") and b"\r\n" not in data[: end.start() + 1]:
+        start -= 1  # the header's lines end in CR alone, and this LF is data
+    body = _read_numbers(data, start).view(np.uint8) if text else np.frombuffer(data, np.uint8, offset=start)
+    tables = {}
+    for element in elements:
+        with located(f"element {element.name!r}"):
+            tables[element.name], used = _read_element(element, body, _ORDERS[form], text)
+        body = body[used:]
+    if body.size if text else body.tobytes().strip(b"\0\r\n "):
+        raise Error("the file holds more than its header declares; a count or a property is wrong")
+    return comments, tables
+
+
+def _read_header(header: bytes) -> tuple[str, list[str], list[_Element]]:
+    form, comments = "", []
+    elements: list[_Element] = []
+    for number, line in enumerate(header.lstrip().splitlines()[1:], 2):
+        text = line.decode(errors="replace").strip()
+        match text.split():
+            case ["format", name, _] if name in _ORDERS:
+                form = name
+            case ["element", name, count] if re.fullmatch("[0-9]{1,18}", count):
+                if any(element.name == name for element in elements):
+                    raise Error(f"line {number}: the element {name!r} is declared twice")
+                elements.append(_Element(name, int(count), {}))
+            case ["property", *types, name] if elements and (declared := _declared(types)):
+                if name in elements[-1].properties:
+                    raise Error(f"line {number}: the property {name!r} is declared twice")
+                elements[-1].properties[name] = declared
+            case ["format" | "element" | "property", *_]:
+                raise Error(f"line {number}: cannot understand {text[:80]!r}")
+            case _:
+                comments.append(text.removeprefix("comment").strip())
+    if not form:
+        raise Error("the header has no 'format' line")
+    return form, comments, elements
+
+
+def _declared(types: list[str]) -> tuple[str | None, str] | None:
+    match types:
+        case [item] if item in _TYPES:
+            return None, _TYPES[item]
+        case ["list", length, item] if re.fullmatch("[iu][124]", _TYPES.get(length, "")) and item in _TYPES:
+            return _TYPES[length], _TYPES[item]
+    return None
+
+
+def _read_numbers(data: bytes, start: int) -> Array:
+    numbers, place = np.empty((len(data) - start) // 2 + 1), ctypes.c_int64(start)
+    count = native.library("read.cpp").parse_numbers(data, ctypes.byref(place), numbers.ctypes.data, len(numbers))
+    if rest := data[place.value :].strip(b"\0\x1a \t\r\n"):
+        line = data.count(b"\n", 0, place.value) + 1
+        raise Error(
+            f"line {line}: expected a number such as -1.5, not {rest[:40].split()[0].decode(errors='replace')!r}"
+        )
+    return numbers[:count]
+
+
+def _read_element(element: _Element, body: Array, order: str, text: bool) -> tuple[Table, int]:
+    """An element's table and its size in bytes. Text arrives as doubles, and is then read like a binary file."""
+    count = element.count if element.properties else 0
+    stored = {
+        name: (np.dtype("f8" if text else length).itemsize if length else 0, np.dtype("f8" if text else order + item))
+        for name, (length, item) in element.properties.items()
+    }
+    cut_off = Error(f"the file is cut off, or holds fewer than the {count} rows that its header declares")
+    used = count * sum(length_size or dtype.itemsize for length_size, dtype in stored.values())
+    if used > len(body):
+        raise cut_off
+    lengths = np.empty((count, sum(length_size > 0 for length_size, _ in stored.values())), np.int32)
+    if lengths.size:
+        layout = np.array([(length_size, dtype.itemsize) for length_size, dtype in stored.values()], np.int64)
+        used = native.library("read.cpp").measure_lists(
+            body.ctypes.data, len(body), count, layout.ctypes.data, len(layout), order == ">", lengths.ctypes.data
+        )
+        if used < 0:
+            raise cut_off
+    columns = _evenly_spaced if (lengths == lengths[:1]).all() else _gathered
+    table = columns(stored, lengths, body[:used])
+    if text:
+        table = {name: _as_declared(name, table[name], item) for name, (_, item) in element.properties.items()}
+    return table, used
+
+
+def _evenly_spaced(stored: dict[str, tuple[int, np.dtype]], lengths: Array, body: Array) -> Table:
+    """Where all rows are alike, properties are views of the file."""
+    count, place, each = len(lengths), 0, iter(lengths.T)
+    table: Table = {}
+    for name, (length_size, dtype) in stored.items():
+        own = next(each) if length_size else None
+        size = 1 if own is None else int(own[:1].sum())
+        place += length_size
+        values = np.ndarray((count, size), dtype, body[place:], strides=(len(body) // max(count, 1), dtype.itemsize))
+        table[name] = values[:, 0] if own is None else Ragged(offsets_of(own), values.ravel())
+        place += size * dtype.itemsize
+    return table
+
+
+def _gathered(stored: dict[str, tuple[int, np.dtype]], lengths: Array, body: Array) -> Table:
+    item_sizes = np.array([dtype.itemsize for length_size, dtype in stored.values() if length_size], np.int64)
+    row_sizes = lengths @ item_sizes + sum(length_size or dtype.itemsize for length_size, dtype in stored.values())
+    places: Array = np.cumsum(row_sizes) - row_sizes
+    each = iter(lengths.T)
+    table: Table = {}
+    for name, (length_size, dtype) in stored.items():
+        size = np.int64(dtype.itemsize)
+        at_any_byte = np.ndarray((max(0, len(body) - dtype.itemsize + 1),), dtype, body, strides=(1,))
+        if length_size:
+            own = next(each)
+            offsets = offsets_of(own)
+            starts = np.repeat(places + length_size - offsets[:-1] * size, own)
+            table[name] = Ragged(offsets, at_any_byte[starts + np.arange(offsets[-1]) * size])
+            places = places + length_size + own * size
+        else:
+            table[name] = at_any_byte[places]
+            places = places + size
+    return table
+
+
+def _as_declared(name: str, values: Values, code: str) -> Values:
+    if isinstance(values, Ragged):
+        return Ragged(values.offsets, np.asarray(_as_declared(name, values.values, code)))
+    converted = values.astype(code)
+    if code[0] != "f" and (wrong := values[converted != values]).size:
+        raise Error(f"the property {name!r} is declared as {converted.dtype}, but holds {wrong[0]}")
+    return converted
+
+
+def write_tables(file: BinaryIO, comments: list[str], tables: dict[str, dict[str, native.Field]], text: bool) -> None:
+    lines = ["ply", f"format {'ascii' if text else 'binary_little_endian'} 1.0"]
+    lines += [f"comment {comment}" for comment in comments]
+    for element, table in tables.items():
+        first = next(iter(table.values()))
+        lines.append(f"element {element} {len(first.values) if first.offsets is None else len(first.offsets) - 1}")
+        for name, field in table.items():
+            length = "" if field.offsets is None else "list uchar " if field.length_size == 1 else "list int "
+            lines.append(f"property {length}{'int' if field.values.dtype == np.int32 else 'float'} {name}")
+    file.write("\n".join([*lines, "end_header\n"]).encode())
+    for table in tables.values():
+        native.write_table(file, list(table.values()), text)

@@ -1,0 +1,48 @@
+"""What is known about a geometry at compile time. Kernels are specialised to it."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from vopgen.data import Border
+from vopgen.ir import Slot
+from vopgen.library.assumptions import ATTRIBUTE_DEFAULTS
+from vopgen.types import Owner, Type
+
+AttributeKey = tuple[Owner, str]
+
+
+class VolumeKind(NamedTuple):
+    type: Type
+    layout: int  # volumes whose voxels coincide share a number
+    is_aligned: bool
+    border: Border
+
+
+@dataclass
+class Contents:
+    """`attributes` exist by the step being lowered. `later` ones exist only once a following step has run."""
+
+    attributes: dict[AttributeKey, Type]
+    volumes: dict[str, VolumeKind] = field(default_factory=dict)
+    has_primitives: bool = False
+    is_only_volumes: bool = False
+    later: dict[AttributeKey, Type] = field(default_factory=dict)
+    missed: set[AttributeKey] = field(default_factory=set)
+
+    def type_of(self, owner: Owner, name: str) -> Type | None:
+        """An attribute's type. A miss is noted, since a following step may yet make the attribute."""
+        type = self.attributes.get((owner, name)) or self.later.get((owner, name))
+        if type is None:
+            self.missed.add((owner, name))
+        return type
+
+
+def attribute_slot(geometry: str, owner: Owner, name: str) -> Slot:
+    return Slot("attribute", (geometry, str(owner), name))
+
+
+def default_of(name: str, type: Type) -> tuple[float, ...]:
+    """The components of an attribute that nothing has set."""
+    default = 0 if type is Type.STRING or type.is_matrix else ATTRIBUTE_DEFAULTS.get(name, 0)
+    parts = default if isinstance(default, tuple) else (default,) * type.size
+    return parts if len(parts) == type.size else (0,) * type.size

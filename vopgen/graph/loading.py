@@ -1,0 +1,178 @@
+"""A file or a dict to a `Graph`: JSON, then the schema, then references, wires and cycles."""
+
+import json
+import math
+import os
+from collections import Counter
+from collections.abc import Collection, Mapping
+from pathlib import Path
+from typing import Any, cast
+
+import numpy as np
+
+from vopgen.errors import Error, Problems, located, unknown
+from vopgen.graph.model import Frames, Graph, Json, Network, Node, Output, Step, StepKind
+from vopgen.graph.parameters import Parameter
+from vopgen.graph.paths import output_pattern
+from vopgen.graph.schedule import parse_wire, schedule
+from vopgen.graph.schema import check_against
+from vopgen.types import Owner
+
+VERSION = 1
+GraphSource = Graph | Mapping[str, Any] | str | os.PathLike[str]
+
+
+def load(source: GraphSource, problems: Problems | None = None) -> Graph:
+    """Read and check a graph. Given `problems`, it adds to them what it can carry on past, and leaves those parts out."""
+    if isinstance(source, Graph):
+        return source
+    if not isinstance(source, Mapping | str | os.PathLike):
+        raise Error(f"a graph is a path or a dict, not a {type(source).__name__}")
+    path = Path("graph") if isinstance(source, Mapping) else Path(source)
+    found = Problems()
+    with located(path):
+        document = _parse(source)
+        if isinstance(version := document.get("version"), int) and version > VERSION:
+            raise Error(f"is in format version {version}, but this vopgen reads up to {VERSION}; upgrade vopgen")
+        check_against(document)
+        graph = _build(document, path, found)
+    with problems.at(path) if problems else located(path):
+        found.raise_any()
+    return graph
+
+
+def _parse(source: Mapping[str, Any] | str | os.PathLike[str]) -> dict[str, Json]:
+    try:
+        text = json.dumps(source, default=_plain) if isinstance(source, Mapping) else Path(source).read_bytes()
+        document = json.loads(text, object_pairs_hook=_unique)
+    except OSError as error:
+        raise Error(f"cannot be read: {error.strerror}") from None
+    except json.JSONDecodeError as error:
+        cut_off = "; is the file cut off?" * (error.pos >= len(error.doc.rstrip()) or "Unterminated" in error.msg)
+        raise Error(f"line {error.lineno}, column {error.colno}: not valid JSON: {error.msg}{cut_off}") from None
+    except UnicodeDecodeError:
+        raise Error("is not JSON text in UTF-8") from None
+    except RecursionError:
+        raise Error("is nested far more deeply than any graph") from None
+    except (TypeError, ValueError) as error:
+        raise Error(f"is not JSON data: {error}") from None
+    if not isinstance(document, dict):
+        raise Error("is not a graph: expected a JSON object")
+    return document
+
+
+def _plain(value: object) -> Json:
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    if isinstance(value, Mapping):
+        return dict(value)
+    return os.fspath(cast(str, value))
+
+
+def _unique(pairs: list[tuple[str, Json]]) -> dict[str, Json]:
+    found = dict(pairs)
+    if len(found) < len(pairs):
+        raise Error(
+            f"the name {Counter(name for name, _ in pairs).most_common(1)[0][0]!r} is given twice in one object"
+        )
+    return found
+
+
+def _build(document: Json, path: Path, problems: Problems) -> Graph:
+    given = document.get("frames", {})
+    start = int(given.get("start", 1))
+    frames = Frames(start, int(given.get("end", start)), given.get("fps", 24.0), int(given.get("substeps", 1)))
+    if frames.end < frames.start:
+        problems.add(f"frames: the end, {frames.end}, comes before the start, {frames.start}")
+    if not math.isfinite(frames.fps):
+        problems.add(f"frames: fps is {frames.fps}")
+
+    parameters, networks, outputs = {}, {}, []
+    steps: dict[str, list[Step]] = {"setup": [], "steps": []}
+    for name, given in document.get("parameters", {}).items():
+        with problems.at(f"parameter {name!r}"):
+            parameters[name] = Parameter.parse(given)
+    for name, given in document["geometry"].items():
+        if "file" in given and "source" in given:
+            problems.add(f"geometry {name!r}: has both a 'file' and a 'source'")
+    for name, given in document["networks"].items():
+        networks[name] = _network(name, given, document.get("parameters", {}), problems)
+    for section, made in steps.items():
+        for number, given in enumerate(document.get(section, ())):
+            with problems.at(place := f"{section}[{number}]"):
+                made.append(_step(place, given, document))
+    for number, given in enumerate(document.get("outputs", ())):
+        with problems.at(f"outputs[{number}]"):
+            outputs.append(_output(given, document))
+    return Graph(
+        label=str(path),
+        name=path.stem,
+        folder=path.absolute().parent,
+        document=document,
+        frames=frames,
+        parameters=parameters,
+        geometry=document["geometry"],
+        emitters=document.get("emitters", {}),
+        networks=networks,
+        setup=tuple(steps["setup"]),
+        steps=tuple(steps["steps"]),
+        outputs=tuple(outputs) if "outputs" in document else None,
+    )
+
+
+def _require(what: str, name: str | None, known: Collection[str]) -> None:
+    if name is not None and name not in known:
+        raise Error(unknown(what, name, known))
+
+
+def _network(name: str, given: Json, parameters: Collection[str], problems: Problems) -> Network:
+    place = f"network {name!r}"
+    if ("nodes" in given) == ("vex" in given):
+        problems.add(f"{place}: needs either 'nodes' or 'vex'")
+    for parameter in given.get("parameters", {}).values():
+        with problems.at(place):
+            _require("parameter", parameter, parameters)
+    nodes = {}
+    for node_name, node in given.get("nodes", {}).items():
+        wires = {}
+        for port, text in node.get("inputs", {}).items():
+            with problems.at(f"{place}: node {node_name!r}: input {port!r}"):
+                wires[port] = parse_wire(text, given["nodes"])
+        nodes[node_name] = Node(node_name, node["type"], wires, node.get("parms", {}))
+    with problems.at(place):
+        nodes = schedule(nodes)
+    return Network(name, nodes, given.get("vex"), given.get("parameters", {}))
+
+
+def _step(place: str, given: Json, document: Json) -> Step:
+    kinds: list[StepKind] = [kind for kind in ("run", "emit", "age", "reap") if kind in given]
+    if len(kinds) != 1:
+        raise Error("needs exactly one of 'run', 'emit', 'age' and 'reap'")
+    step = Step(
+        place,
+        kinds[0],
+        geometry=given[{"run": "over", "emit": "into"}.get(kinds[0], kinds[0])],
+        network=given.get("run", given.get("birth")),
+        emitter=given.get("emit"),
+        inputs=tuple(given.get("inputs", ())),
+        owner=Owner(given["class"]) if "class" in given else None,
+        count=given.get("count"),
+        group=given.get("group", ""),
+        update_normals=given.get("update_normals", False),
+    )
+    for geometry in (step.geometry, *step.inputs):
+        _require("geometry", geometry, document["geometry"])
+    _require("network", step.network, document["networks"])
+    _require("emitter", step.emitter, document.get("emitters", {}))
+    if (step.owner is Owner.NUMBER) != (step.count is not None):
+        raise Error("a 'count' and the class 'number' go together")
+    if step.inputs and step.network is None:
+        raise Error("has 'inputs', but no network to read them")
+    return step
+
+
+def _output(given: Json, document: Json) -> Output:
+    _require("geometry", given["geometry"], document["geometry"])
+    attributes = tuple(given["attributes"]) if "attributes" in given else None
+    pattern = output_pattern(given["file"])
+    return Output(given["geometry"], pattern, given.get("attribute"), attributes, int(given.get("every", 1)))

@@ -1,0 +1,93 @@
+"""A checked graph. docs/graph.md explains the fields."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from vopgen.graph.parameters import Parameter
+from vopgen.types import Owner
+
+Json = Any
+StepKind = Literal["run", "emit", "age", "reap"]
+
+
+@dataclass(frozen=True)
+class Frames:
+    start: int = 1
+    end: int = 1
+    fps: float = 24.0
+    substeps: int = 1
+
+    @property
+    def time_step(self) -> float:
+        return 1 / (self.fps * self.substeps)
+
+    def time(self, frame: float) -> float:
+        return (frame - 1) / self.fps
+
+    def moments(self, frame: int) -> list[float]:
+        """The fractional frame of each substep. The last is the frame itself."""
+        return [frame - before / self.substeps for before in reversed(range(self.substeps))]
+
+
+class Wire(NamedTuple):
+    node: str
+    port: str
+
+
+@dataclass(frozen=True)
+class Node:
+    name: str
+    type: str
+    inputs: Mapping[str, Wire]
+    parms: Mapping[str, Json]
+
+
+@dataclass(frozen=True)
+class Network:
+    """`nodes` are in an order in which each follows those that it is wired from."""
+
+    name: str
+    nodes: Mapping[str, Node]
+    vex: str | None = None
+    parameters: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Step:
+    place: str  # such as "steps[2]", for messages
+    kind: StepKind
+    geometry: str
+    network: str | None = None  # what runs, or an emitter's birth network
+    emitter: str | None = None
+    inputs: tuple[str | None, ...] = ()
+    owner: Owner | None = None
+    count: Json = None
+    group: str = ""
+    update_normals: bool = False
+
+
+@dataclass(frozen=True)
+class Output:
+    geometry: str
+    file: str
+    attribute: str | None = None
+    attributes: tuple[str, ...] | None = None
+    every: int = 1
+
+
+@dataclass(frozen=True)
+class Graph:
+    label: str  # the file as the user named it, for messages
+    name: str
+    folder: Path  # what input paths are relative to
+    document: Json
+    frames: Frames
+    parameters: Mapping[str, Parameter]
+    geometry: Mapping[str, Json]
+    emitters: Mapping[str, Json]
+    networks: Mapping[str, Network]
+    setup: tuple[Step, ...]
+    steps: tuple[Step, ...]
+    outputs: tuple[Output, ...] | None  # None if the file has no such list

@@ -1,0 +1,97 @@
+"""Houdini's arithmetic where it is more than an operator, and the basic measures of vectors."""
+
+import functools
+import operator
+
+from vopgen import ir
+from vopgen.ir import Operand, Value
+from vopgen.library import assumptions
+from vopgen.library.conversion import convert
+from vopgen.types import FLOATING_BY_SHAPE, Type
+
+
+def total(terms: list[Value]) -> Value:
+    """The sum, from left to right."""
+    return functools.reduce(operator.add, terms)
+
+
+def divide(a: Operand, b: Operand) -> Value:
+    """Component by component. Ints go toward zero, and anything over zero is zero."""
+    b = ir.lift(b, a.type if isinstance(a, Value) else None)
+    if b.type is Type.INT or not assumptions.DIVISION_BY_ZERO_GIVES_ZERO:
+        return a / b
+    if b.type.shape:
+        return ir.per_component(divide, a, b)
+    return ir.select(ir.eq(b, 0.0), 0.0, a / b)
+
+
+def multiply(a: Value, b: Value) -> Value:
+    """Row vectors and matrices multiply as such; everything else goes component by component."""
+    if not (a.type.shape and b.type.is_matrix):
+        return a * b
+    if a.type.is_matrix:
+        wider = max(a.type, b.type, key=lambda type: type.size)
+        return _matrix_product(convert(a, wider), convert(b, wider))
+    side = max(a.type.size, b.type.shape[0])
+    padding = (0.0, 0.0, 0.0, assumptions.W_OF_A_TRANSFORMED_VECTOR)[a.type.size : side]
+    row = ir.vector(*ir.components(a), *padding)
+    return convert(_matrix_product(row, convert(b, FLOATING_BY_SHAPE[side, side])), a.type)
+
+
+@ir.function
+def _matrix_product(a: Value, b: Value) -> Value:
+    """The rows of a, each times the matrix b."""
+    side = b.type.shape[0]
+    cells = [divmod(cell, side) for cell in range(a.type.size)]
+    return ir.make(a.type, [total([a[row * side + k] * b[k * side + col] for k in range(side)]) for row, col in cells])
+
+
+def clamp(value: Operand, low: Operand, high: Operand) -> Value:
+    """The lower bound is tested first, so it wins in a reversed range. NaN stays NaN."""
+    return ir.per_component(lambda x, a, b: ir.select(x < a, a, ir.minimum(x, b)), value, low, high)
+
+
+def lerp(a: Operand, b: Operand, amount: Value) -> Value:
+    """Not clamped."""
+    return a + (b - ir.lift(a, Type.FLOAT)) * amount
+
+
+def _remap(value: Value, low: Value, high: Value, start: Value, stop: Value) -> Value:
+    width = high - low
+    return ir.select(ir.absolute(width) <= 1e-8, (start + stop) * 0.5, lerp(start, stop, (value - low) / width))
+
+
+def efit(value: Operand, low: Operand, high: Operand, start: Operand, stop: Operand) -> Value:
+    """Map low..high to start..stop, and carry on beyond. An empty source range gives the middle of the new one."""
+    return ir.per_component(_remap, value, low, high, start, stop)
+
+
+def fit(value: Operand, low: Operand, high: Operand, start: Operand, stop: Operand) -> Value:
+    """`efit` of the value clamped to the source range, which may be reversed."""
+
+    def scalar(x: Value, a: Value, b: Value, c: Value, d: Value) -> Value:
+        return _remap(ir.minimum(ir.maximum(x, ir.minimum(a, b)), ir.maximum(a, b)), a, b, c, d)
+
+    return ir.per_component(scalar, value, low, high, start, stop)
+
+
+@ir.function
+def dot(a: Value, b: Value) -> Value:
+    return total(ir.components(a * b))
+
+
+@ir.function
+def length(vector: Value) -> Value:
+    return ir.sqrt(dot(vector, vector))
+
+
+@ir.function
+def normalize(vector: Value) -> Value:
+    """A vector of length one, or zero for one too short to measure."""
+    size = length(vector).named("size")
+    return ir.select(ir.eq(size, 0.0), 0.0, vector / size) if assumptions.NORMALIZED_ZERO_IS_ZERO else vector / size
+
+
+@ir.function
+def cross(a: Value, b: Value) -> Value:
+    return ir.vector(a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x)

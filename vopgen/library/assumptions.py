@@ -1,0 +1,43 @@
+"""Houdini's behaviour where its documentation is silent. None of this was seen in Houdini.
+
+Each name is the one place that decides its fact, so a finding from the self-check is a one-line change.
+"""
+
+# x / 0 is 0, for floats as for ints. False gives IEEE infinities and NaN for floats.
+DIVISION_BY_ZERO_GIVES_ZERO = True
+
+# normalize of a zero vector is the zero vector. False gives NaN.
+NORMALIZED_ZERO_IS_ZERO = True
+
+# A float becomes an int by going toward zero. False rounds down.
+FLOAT_TO_INT_TRUNCATES = True
+
+# A vector wired to a float input gives this component.
+COMPONENT_OF_A_NARROWED_VECTOR = 0
+
+# A scalar becomes a matrix by going on its diagonal. False fills every entry.
+SCALAR_GOES_ON_THE_DIAGONAL = True
+
+# A vector times a 4 x 4 matrix has this fourth component: 1 moves it as a position, 0 as a direction.
+W_OF_A_TRANSFORMED_VECTOR = 1.0
+
+# What an attribute is before anything sets it, where that is not 0. Only Cd is documented.
+ATTRIBUTE_DEFAULTS: dict[str, float | tuple[float, ...]] = {
+    "Cd": 1.0,
+    "pscale": 1.0,
+    "scale": 1.0,
+    "orient": (0.0, 0.0, 0.0, 1.0),
+    "id": -1,
+}
+
+# N is worked out from the polygons where a geometry has no such attribute. False reads zero.
+MISSING_NORMALS_ARE_COMPUTED = True
+
+# A point reads a vertex or primitive attribute, through its first vertex, if the points have none of that name.
+POINTS_READ_THROUGH_THEIR_FIRST_VERTEX = True
+
+# A volume's constant border blends in over the outer half voxel. False cuts to it at the volume's face.
+CONSTANT_BORDER_BLENDS = True
+
+# relbbox gives this along an axis on which the box is flat.
+RELBBOX_OF_A_FLAT_AXIS = 0.5

@@ -1,0 +1,31 @@
+"""What the runtime does, in order, on each substep."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from vopgen.ir import Routine
+from vopgen.types import Owner
+
+
+@dataclass(frozen=True)
+class Action:
+    """A launch runs a kernel over a geometry's elements. An emit adds points and runs its kernel over those, and a
+    birth runs another over the same. A reap removes the points whose "keep" column the launch before it left at zero.
+    """
+
+    kind: Literal["launch", "emit", "birth", "reap"]
+    label: str  # the steps that it carries out, for messages
+    geometry: str
+    owner: Owner = Owner.POINT
+    volume: str = ""  # over voxels, a volume whose voxels they are
+    count: Any = None  # a setting: how many numbers, or how many points each time
+    rate: Any = None  # a setting: points a second
+    kernel: str = ""
+
+
+@dataclass(frozen=True)
+class Task:
+    """An action, and the routines that its kernel will run."""
+
+    action: Action
+    routines: tuple[Routine, ...] = ()

@@ -1,0 +1,62 @@
+"""A network of nodes to IR."""
+
+from collections.abc import Callable, Mapping
+
+from vopgen import ir
+from vopgen.context import Context
+from vopgen.errors import Error, Problems, located
+from vopgen.graph import Network, Node
+from vopgen.graph.model import Wire
+from vopgen.ir import Value
+from vopgen.nodes import node_type
+from vopgen.nodes.call import Call
+from vopgen.types import Type
+
+
+def lower_network(network: Network, context: Context) -> None:
+    """Build a network's IR in the current block. What it writes is left in `context.stores`."""
+    with located(f"network {network.name!r}"):
+        if network.vex is not None:
+            raise Error("VEX networks are not supported")
+        _lower_nodes(network, context)
+
+
+def _lower_nodes(network: Network, context: Context) -> None:
+    wanted: dict[str, dict[str, None]] = {name: {} for name in network.nodes}
+    for node in network.nodes.values():
+        for wire in node.inputs.values():
+            wanted[wire.node][wire.port] = None
+    values: dict[Wire, Value] = {}
+    writers: dict[ir.Slot, str] = {}
+    problems = Problems()
+    for node in network.nodes.values():
+        # A node downstream of a mistake has nothing to add to the report.
+        if not all(wire in values for wire in node.inputs.values()):
+            continue
+        with problems.at(f"node {node.name!r}"), ir.origin(node.name):
+            before = dict(context.stores)
+            outputs = _lower_node(node, {port: values[wire] for port, wire in node.inputs.items()}, context)
+            for slot, value in context.stores.items():
+                if slot in before and before[slot] is not value:
+                    raise Error(f"writes {slot.key[-1]!r}, and so does node {writers[slot]!r}; keep one of them")
+                writers.setdefault(slot, node.name)
+            for port in wanted[node.name]:
+                if port not in outputs:
+                    raise Error(f"has no output {port!r} with these settings")
+                output = outputs[port]
+                value = output if isinstance(output, Value) else output()
+                value = ir.to_int(value) if value.type is Type.BOOL else value
+                values[Wire(node.name, port)] = value.named(_label(node, port, value, len(outputs)))
+    problems.raise_any()
+
+
+def _lower_node(node: Node, wires: Mapping[str, Value], context: Context) -> Mapping[str, Value | Callable[[], Value]]:
+    declared = node_type(node.type)
+    outputs = declared.lower(Call(declared, node, wires, context))
+    return {declared.output_names(node.parms)[0]: outputs} if isinstance(outputs, Value) else outputs or {}
+
+
+def _label(node: Node, port: str, value: Value, outputs: int) -> str:
+    if value.op in ("load", "uniform"):
+        return port
+    return node.name if outputs == 1 or node.type in ("bind", "parameter") else f"{node.name}_{port}"

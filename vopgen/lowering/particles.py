@@ -1,0 +1,64 @@
+"""The built-in steps of a particle system: birth, ageing and death."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from vopgen import ir
+from vopgen.context import Context
+from vopgen.errors import located
+from vopgen.ir import Slot, Value
+from vopgen.library.arithmetic import dot
+from vopgen.types import Owner, Type
+
+_DEFAULTS = {"center": 0, "size": 1, "velocity": 0, "variance": 0, "life": 100, "life_variance": 0, "seed": 0}
+_GOLDEN = 0x9E3779B9  # steps a state through all 2^32 values
+_TRIES = 40  # for a place in a sphere; all of them fail once in 10^13 points
+
+
+@ir.function
+def _scramble(word: Value) -> Value:
+    """A bijection of 32 bits in which each bit in changes about half the bits out."""
+    word = (word ^ ir.shift_right_unsigned(word, 16)) * 0x21F0AAAD
+    word = (word ^ ir.shift_right_unsigned(word, 15)) * 0x735A2D97
+    return word ^ ir.shift_right_unsigned(word, 15)
+
+
+def _draw(state: Value, type: Type) -> tuple[Value, Value]:
+    """Components spread evenly over -1..1, and the next state."""
+    words = [_scramble(state + _GOLDEN * (which + 1)) for which in range(type.size)]
+    return ir.make(type, [ir.to_float(word >> 7) * 2.0**-24 for word in words]), state + _GOLDEN * type.size
+
+
+def emit(emitter: Mapping[str, Any], context: Context) -> None:
+    def setting(name: str, type: Type) -> Value:
+        with located(name):
+            return context.settings.value(emitter.get(name, _DEFAULTS[name]), type).named(name)
+
+    id = (ir.index() + ir.uniform(Slot("id_offset", (context.geometry.name,)), Type.INT)).named("id")
+    state = _scramble(_scramble(setting("seed", Type.INT) + _GOLDEN) + _scramble(id))
+    jitter, state = _draw(state, Type.VECTOR)
+    luck, state = _draw(state, Type.FLOAT)
+    size = setting("size", Type.VECTOR)
+    place, state = _draw(state, Type.VECTOR)
+    if emitter.get("shape") == "sphere":
+        spanned = ir.per_component(lambda width: ir.to_float(ir.ne(width, 0.0)), size)
+        place = ir.loop(
+            [0, place, state],
+            lambda tries, place, _: (dot(place * spanned, place) > 1.0) & (tries < _TRIES),
+            lambda tries, _, state: [tries + 1, *_draw(state, Type.VECTOR)],
+        )[1]
+    context.write("P", setting("center", Type.VECTOR) + place * (size * 0.5))
+    context.write("v", setting("velocity", Type.VECTOR) + jitter * setting("variance", Type.VECTOR))
+    context.write("id", id)
+    context.write("age", ir.zero(Type.FLOAT))
+    context.write("life", setting("life", Type.FLOAT) + luck * setting("life_variance", Type.FLOAT))
+
+
+def age(context: Context) -> None:
+    context.write("age", context.read("age", Type.FLOAT) + context.settings.time_step)
+
+
+def mark_survivors(context: Context) -> None:
+    too_old = context.is_bound("life") & (context.read("age", Type.FLOAT) > context.read("life", Type.FLOAT))
+    dead = too_old | ir.ne(context.read("dead", Type.FLOAT), 0.0)
+    context.stores[Slot("keep", (context.geometry.name, str(Owner.POINT)))] = ir.to_int(~dead)

@@ -1,0 +1,161 @@
+"""Steps to tasks, keeping track of the attributes that each one leaves for the next."""
+
+import copy
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from vopgen import ir
+from vopgen.context import Contents, Context, Settings
+from vopgen.errors import Error, Problems, located
+from vopgen.graph import Graph, Network, Parameter, Step
+from vopgen.ir import Routine, Value
+from vopgen.lowering import particles
+from vopgen.lowering.actions import Action, Task
+from vopgen.lowering.groups import in_group
+from vopgen.lowering.networks import lower_network
+from vopgen.nodes.families.globals import VOXEL_NODES
+from vopgen.passes.dead_code import prune
+from vopgen.types import Owner, Type
+
+
+@dataclass(frozen=True)
+class Lowered:
+    setup: list[Task]
+    steps: list[Task]
+    parameters: dict[str, Parameter]  # with those that nodes declared
+    contents: dict[str, Contents]  # after a frame
+
+
+def lower(graph: Graph, sources: Mapping[str, Contents], parameters: Mapping[str, Parameter]) -> Lowered:
+    """Lower every step, for geometries that start out as `sources`."""
+    with located(graph.label):
+        lowered = _Lowering(graph, copy.deepcopy(dict(sources)), dict(parameters)).run()
+        if not any(known.missed & known.attributes.keys() for known in lowered.contents.values()):
+            return lowered
+        # A step asked for an attribute that only a following one makes, so it will find it from the second substep on.
+        again = copy.deepcopy(dict(sources))
+        for name, known in again.items():
+            known.later = lowered.contents[name].attributes
+        return _Lowering(graph, again, dict(parameters)).run()
+
+
+@dataclass
+class _Lowering:
+    graph: Graph
+    contents: dict[str, Contents]
+    parameters: dict[str, Parameter]
+
+    def run(self) -> Lowered:
+        problems = Problems()
+        setup: list[Task] = []
+        steps: list[Task] = []
+        for tasks, section in ((setup, self.graph.setup), (steps, self.graph.steps)):
+            for step in section:
+                with problems.at(step.place):
+                    tasks += self._tasks(step)
+        problems.raise_any()
+        return Lowered(setup, steps, self.parameters, self.contents)
+
+    def _tasks(self, step: Step) -> Iterator[Task]:
+        action = Action("launch", step.network or step.kind, step.geometry)
+        if step.kind == "run":
+            yield from self._run(step, self.graph.networks[step.network or ""], action)
+        elif step.kind == "emit":
+            yield from self._emit(step, action)
+        elif step.kind == "age":
+            yield self._task(action, step, particles.age)
+        else:
+            yield self._task(action, step, particles.mark_survivors)
+            yield Task(replace(action, kind="reap"))
+
+    def _emit(self, step: Step, action: Action) -> Iterator[Task]:
+        name = step.emitter or ""
+        emitter = self.graph.emitters[name]
+        with located(f"emitter {name!r}"):
+            if "rate" not in emitter and "count" not in emitter:
+                raise Error("needs a 'rate' or a 'count'")
+            amounts = {key: self._amount(key, emitter.get(key, 0)) for key in ("rate", "count")}
+            task = self._task(
+                replace(action, kind="emit", label=name, **amounts), step, lambda c: particles.emit(emitter, c)
+            )
+        yield task
+        if step.network is not None:
+            yield self._network_task(replace(action, kind="birth"), step, self.graph.networks[step.network])
+
+    def _amount(self, name: str, setting: Any) -> Any:
+        """A setting that the host works out: one number, or a parameter that is one."""
+        with located(name):
+            block = ir.trace(lambda: [Settings(self.parameters).value(setting, Type.FLOAT)])
+            if any(value.type.shape for value in block.values) or not 0 <= (block.results[0].literal or 0) < 2**31:
+                raise Error("expected one number, not below 0 and not over two billion")
+        return setting
+
+    def _run(self, step: Step, network: Network, action: Action) -> Iterator[Task]:
+        contents = self.contents[step.geometry]
+        is_volume_vop = any(node.type in VOXEL_NODES for node in network.nodes.values())
+        owner = step.owner or (Owner.VOXEL if is_volume_vop or contents.is_only_volumes else Owner.POINT)
+        action = replace(action, owner=owner, count=None if step.count is None else self._amount("count", step.count))
+        if owner is Owner.VOXEL:
+            yield from self._over_voxels(step, network, action)
+            return
+        task = self._network_task(action, step, network)
+        yield task
+        written = {slot.key[-1] for slot in task.routines[0].stores}
+        if step.update_normals and contents.has_primitives and "P" in written and "N" not in written:
+            for each in (Owner.POINT, Owner.VERTEX):
+                if (each, "N") in contents.attributes:
+                    normals = replace(action, label="normals", owner=each)
+                    yield self._task(normals, step, lambda context: context.write("N", context.computed_normal()))
+
+    def _over_voxels(self, step: Step, network: Network, action: Action) -> Iterator[Task]:
+        """One launch for each layout of voxels among the volumes that the network writes."""
+        volumes = self.contents[step.geometry].volumes
+        if not volumes:
+            raise Error(f"runs over voxels, but the geometry {step.geometry!r} has no volumes")
+        first = next(iter(volumes))
+        written = [
+            str(slot.key[-1])
+            for slot in self._network_task(replace(action, volume=first), step, network).routines[0].stores
+        ]
+        done: set[ir.Slot] = set()
+        for layout, volume in {volumes[name].layout: name for name in written or [first]}.items():
+            task = self._network_task(replace(action, volume=volume), step, network)
+            routine = task.routines[0]
+            pairs = zip(routine.stores, routine.body.results, strict=True)
+            kept = {slot: value for slot, value in pairs if volumes[str(slot.key[-1])].layout == layout}
+            body = prune(replace(routine.body, results=tuple(kept.values())))
+            if stale := next((v.attr for v in body.walk() if v.op == "table" and v.attr in done), None):
+                raise Error(
+                    f"writes {volume!r} from {stale.key[-1]!r}, which it also writes on other voxels; use two steps"
+                )
+            done |= kept.keys()
+            yield replace(task, routines=(Routine(routine.name, body, tuple(kept)),))
+
+    def _network_task(self, action: Action, step: Step, network: Network) -> Task:
+        def build(context: Context) -> None:
+            def inside() -> list[Value]:
+                lower_network(network, context)
+                return list(context.stores.values())
+
+            member = in_group(step.group, context) if step.group.strip() else True
+            results = ir.branch(member, inside, lambda: [context.unchanged(slot) for slot in context.stores])
+            context.stores = dict(zip(context.stores, results, strict=True))
+
+        return self._task(action, step, build, network.parameters)
+
+    def _task(
+        self, action: Action, step: Step, build: Callable[[Context], None], renames: Mapping[str, str] | None = None
+    ) -> Task:
+        settings = Settings(self.parameters, renames or {})
+        context = Context(action.owner, (step.geometry, *step.inputs), self.contents, settings, action.volume)
+
+        def body() -> list[Value]:
+            build(context)
+            return list(context.stores.values())
+
+        block = ir.trace(body)
+        if action.owner is not Owner.VOXEL:
+            made = {(action.owner, str(s.key[-1])): v.type for s, v in context.stores.items() if s.kind == "attribute"}
+            self.contents[step.geometry].attributes |= made
+        return Task(action, (Routine(action.label, block, tuple(context.stores)),))

@@ -123,7 +123,7 @@ def chosen(value: Component, menu: Sequence[str]) -> str:
 
 
 def resolve(base: str, path: str) -> str:
-    return "/" + posixpath.normpath(posixpath.join(base, path)).lstrip("/")
+    return "/" + posixpath.normpath(posixpath.join(base, path.removeprefix("op:"))).lstrip("/")
 
 
 def find_channel(name: str, size_of: Callable[[str], int]) -> tuple[str, int] | None:

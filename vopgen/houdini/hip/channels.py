@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 
 from vopgen.errors import Error
 from vopgen.houdini.hip.syntax import is_mark, take, tokens
+from vopgen.houdini.hscript import as_number
 
 _SIMULTANEOUS = 1e-7  # seconds: summed lengths miss a key's own frame by a rounding error
 
@@ -32,11 +33,29 @@ class Segment:
 @dataclass
 class Channel:
     segments: list[Segment] = field(default_factory=list)
-    beyond: set[str] = field(default_factory=set)  # how it goes on before the first key and after the last
+    lefttype: str = "extend"  # how it goes on before the first key
+    righttype: str = "extend"
+
+    def value(self, time: float, within: Callable[[float], float | str]) -> float | str:
+        """The value at any time, given those between the first key and the last."""
+        first, last = self.segments[0], self.segments[-1]
+        span, end = last.start - first.start, first if time < first.start else last
+        kind = self.lefttype if end is first else self.righttype
+        if kind == "extend" or span <= 0 or first.start - _SIMULTANEOUS <= time <= last.start + _SIMULTANEOUS:
+            return within(time)
+        turns, rest = divmod(time - first.start + _SIMULTANEOUS, span)
+        rest = max(rest - _SIMULTANEOUS, 0.0)
+        if kind == "hold":
+            return within(end.start)
+        if kind == "slope":
+            return end.value[0] + end.slope[0] * (time - end.start)
+        if kind == "cycle" or kind == "oscillate":
+            return within(last.start - rest if kind == "oscillate" and turns % 2 else first.start + rest)
+        if kind == "cycleoffset":
+            return as_number(within(first.start + rest)) + turns * (last.value[0] - first.value[0])
+        raise Error(f"a channel that goes on by {kind!r} beyond its keys is not supported")
 
     def segment_at(self, time: float) -> Segment:
-        if self.beyond - {"extend"}:
-            raise Error(f"a channel that goes on by {min(self.beyond - {'extend'})!r} beyond its keys is not supported")
         index = bisect_right(self.segments, time + _SIMULTANEOUS, key=lambda segment: segment.start)
         return self.segments[max(index - 1, 0)]
 
@@ -44,9 +63,12 @@ class Channel:
 def _number(stream: Iterator[str]) -> float:
     word = take(stream)
     try:
-        return float(word)
+        number = float(word)
     except ValueError:
-        raise Error(f"damaged: {word[:40]!r} in place of a number") from None
+        number = math.nan
+    if not math.isfinite(number):
+        raise Error(f"damaged: {word[:40]!r} in place of a number")
+    return number
 
 
 def parse_channels(text: str) -> dict[str, Channel]:
@@ -73,7 +95,7 @@ def parse_channels(text: str) -> dict[str, Channel]:
         elif key in ("expr", "language"):
             setattr(segment, key, str(take(stream)))
         elif key in ("lefttype", "righttype"):
-            channel.beyond.add(take(stream))
+            setattr(channel, key, str(take(stream)))
         else:
             take(stream)
     return channels
@@ -105,13 +127,13 @@ def _blend(shape: Callable[[float], float]) -> Callable[[Segment, float], float]
     return lambda segment, u: segment.value[0] + (segment.value[1] - segment.value[0]) * shape(u)
 
 
-# The documentation gives no formula for the three eases: these are the lowest polynomials that fit its words.
+# bezier, ease and easein agree with values that Houdini left in saved scenes. easeout is easein's mirror image.
 CURVES: dict[str, Callable[[Segment, float], float]] = {
     "constant": lambda segment, u: segment.value[0],
     "linear": _blend(lambda u: u),
     "bezier": _bezier,
     "cubic": lambda segment, u: _through_handles(segment, (segment.length / 3, segment.length / 3), u),
-    "ease": _blend(lambda u: u * u * (3 - 2 * u)),
-    "easein": _blend(lambda u: u * u),
-    "easeout": _blend(lambda u: u * (2 - u)),
+    "ease": _blend(lambda u: (1 - math.cos(math.pi * u)) / 2),
+    "easein": _blend(lambda u: 1 - math.cos(math.pi * u / 2)),
+    "easeout": _blend(lambda u: math.sin(math.pi * u / 2)),
 }

@@ -7,7 +7,7 @@ import math
 import posixpath
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from vopgen.errors import Error, unknown
 from vopgen.houdini.description import RAMP_INTERPOLATIONS, Component, Ramp, RampPoint, chosen, find_channel, resolve
@@ -119,6 +119,15 @@ class _Place(Context):
 
     def channel_value(self) -> Scalar:
         assert self.channel
+        if len(self.channel.segments) == 1:
+            return self.segment_value()
+        now, fps = self.seconds(), self.evaluator.records.settings.fps
+        return self.channel.value(
+            now, lambda time: replace(self, frame=self.frame + (time - now) * fps).segment_value()
+        )
+
+    def segment_value(self) -> Scalar:
+        assert self.channel
         segments = self.channel.segments
         segment = self.channel.segment_at(self.seconds()) if len(segments) > 1 else segments[0]
         # Keyframes made by scripts name their curves in Python, where they mean the same.
@@ -140,8 +149,7 @@ class _Place(Context):
             raise Error("a cycle is supported only forwards, over earlier frames")
 
         def at(frame: float) -> float:
-            earlier = _Place(self.evaluator, self.record, min(frame, start - 1e-5), self.channel)
-            return as_number(earlier.channel_value())
+            return as_number(replace(self, frame=min(frame, start - 1e-4)).channel_value())
 
         turns, rest = divmod(max(self.frame - start, 0), last - first)
         shift = at(start) - at(first) + turns * (at(last) - at(first)) if offset else 0
@@ -173,7 +181,10 @@ class _Place(Context):
             "chramp": ("sni", self.ramp),
             "opname": ("s", lambda path: posixpath.basename(self.resolve(path))),
             "opfullpath": ("s", self.resolve),
-            "opdigits": ("s", lambda path: float(["0", *re.findall("[0-9]+", self.other(path).name)][-1])),
+            "opdigits": (
+                "s",
+                lambda path: float(["0", *re.findall("[0-9]+", posixpath.basename(self.resolve(path)))][-1]),
+            ),
             "opinputpath": ("si", self.input_path),
             "opinput": ("si", lambda path, number: posixpath.basename(self.input_path(path, number))),
             "opninputs": ("s", lambda path: len(self.other(path).inputs)),

@@ -32,6 +32,8 @@ PARM_TYPES = {
 NAMED_BY_USER = ("bind", "parameter", "rampparm", "constant")
 
 _LAYOUT = re.compile(r"(stdswitcher|folder|sepparm|(out)?label)[0-9_]*|(out)?name[0-9]+|outtype[0-9]+")
+# Stock assets work these out from their signature, in Python.
+_DERIVED = {"unifiednoise": ("ui_foldername", "pfx", "ptype", "rtype", "dim")}
 _TEXT = re.compile(r".*_s|(string|file|image|geometry)def|group|attrib(ute)?|format|(out)?name[0-9]*")
 _VARIANT = re.compile(r"(.+)_(f|i|s|u|v|p|n|c|m|v[234]|m[234]|u[fvpncm]|[fisuvpm]a|m[23]a)")
 
@@ -57,6 +59,8 @@ def dump(network: Network, node: Node, wired: set[str]) -> dict[str, Any]:
         port = variant[1] if variant and name not in ports and variant[1] in ports else name
         in_use = f"{port}_{signature}" if f"{port}_{signature}" in node.parms else port
         if port in wired or (name != in_use and signature and in_use in node.parms):
+            continue
+        if name in _DERIVED.get(node.base_type.removesuffix("_static"), ()):
             continue
         if name in ("file", "filename") and read.text("opinput", "file") != "file":
             continue

@@ -78,6 +78,8 @@ class Flattening:
 
     def include(self, node: Node) -> None:
         def work() -> None:
+            if not node.type:
+                raise Error("damaged: it has no type")
             if node.type.startswith("block_"):
                 self.blocks.add_flat(node)
                 return

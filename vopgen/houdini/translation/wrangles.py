@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import Any
 
 from vopgen.errors import Error
-from vopgen.houdini.description import Node, Ramp, find_channel
+from vopgen.houdini.description import Node, Ramp, find_channel, resolve
 from vopgen.houdini.translation.job import Network
 from vopgen.houdini.translation.parameters import SIZES, TYPE_OF_SIZE
 
@@ -75,7 +75,11 @@ def adopt(network: Network, code: str) -> str:
 
     def as_input(found: re.Match[str]) -> str:
         literal = found[1] or ""
-        text = network.as_input(container, literal[1:-1]) if literal[1:4] == "op:" else literal[1:-1]
+        text = (
+            network.as_input(container, literal[1:-1])
+            if literal[1:4] == "op:" and literal[1:-1] not in reads
+            else literal[1:-1]
+        )
         return found[0] if text == literal[1:-1] else f'"{text}"'
 
     return _COMMENT_OR_STRING.sub(as_input, code)
@@ -84,7 +88,7 @@ def adopt(network: Network, code: str) -> str:
 def _parameter(network: Network, base: str, path: str, types: set[str]) -> str:
     job = network.job
     type = max(sorted(types), key=lambda type: (type != "int", SIZES.get(type, 0)))
-    node_path, name = posixpath.split(posixpath.normpath(posixpath.join(base, path)))
+    node_path, name = posixpath.split(resolve(base, path))
     node = job.scene.node(node_path)
     found = node and find_channel(name, lambda parm: _size(network, node, parm))
     if not node or not found:

@@ -162,3 +162,4 @@ class Translation:
     files: dict[str, bytes] = field(default_factory=dict)  # stored geometry, by the name that the graph gives it
     notes: list[str] = field(default_factory=list)  # what the artist should know, such as inputs left to supply
     feeds: dict[str, str] = field(default_factory=dict)  # the path of the SOP behind each geometry that has one
+    feed_outputs: dict[str, int] = field(default_factory=dict)  # and which of its outputs

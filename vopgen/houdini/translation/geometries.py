@@ -18,7 +18,7 @@ def declare(job: Job, result: Translation, name: str, feed: Feed | None, *, upst
         return {"file": feed.file}
     if not feed.sop:
         return {"required": True, "description": "It comes from a simulation."}
-    result.feeds[name] = feed.sop
+    result.feeds[name], result.feed_outputs[name] = feed.sop, feed.output
     if not upstream:
         return {"required": True, "description": f"It comes from {feed.sop}."}
     try:

@@ -29,6 +29,11 @@ def identifier(name: str) -> str:
     return re.sub(r"\W", "_", name, flags=re.ASCII)
 
 
+def unnumbered(name: str) -> str:
+    """A volume's name without the `#` and number that a reader puts after an empty or repeated one."""
+    return re.sub(r"#\d+$", "", name)
+
+
 def narrowed(values: Array) -> Array:
     """Values as a geometry holds them: float32, int32 or `str` objects."""
     if values.dtype.kind in "OUT":
@@ -102,12 +107,15 @@ def only_primitives(geometry: GeometryData, chosen: Array) -> GeometryData:
 
 
 def joined(parts: Sequence[dict[str, Values]], counts: Sequence[int]) -> dict[str, Values]:
-    """The attributes of several runs of elements, end to end. A run that lacks one gets zeros or empty values."""
+    """The attributes of several runs of elements, end to end. A run that lacks one gets its default."""
     if len(parts) == 1:
         return parts[0]
     whole: dict[str, Values] = {}
     for name, sample in {name: values for part in parts for name, values in part.items()}.items():
-        runs: list[Any] = [part.get(name, blank(sample, count)) for part, count in zip(parts, counts, strict=True)]
+        runs: list[Any] = [
+            part.get(name, blank(sample, count, name in ("Cd", "Alpha")))
+            for part, count in zip(parts, counts, strict=True)
+        ]
         items = [run.values if isinstance(run, Ragged) else run for run in runs]
         if len({(type(run), item.shape[1:], item.dtype == object) for run, item in zip(runs, items, strict=True)}) > 1:
             raise Error(f"the attribute {name!r} has different types in different parts")
@@ -118,10 +126,23 @@ def joined(parts: Sequence[dict[str, Values]], counts: Sequence[int]) -> dict[st
     return whole
 
 
-def blank(like: Values, count: int) -> Values:
+def merged(parts: Sequence[GeometryData]) -> GeometryData:
+    """The parts of one file as one geometry."""
+    if len(parts) < 2:
+        return parts[0] if parts else GeometryData()
+    attributes = {Owner.DETAIL: {n: v for part in parts for n, v in part.attributes[Owner.DETAIL].items()}}
+    for owner in (Owner.POINT, Owner.VERTEX, Owner.PRIMITIVE):
+        attributes[owner] = joined([part.attributes[owner] for part in parts], [part.count(owner) for part in parts])
+    starts = np.cumsum([0, *(len(part.positions) for part in parts)])
+    offsets = offsets_of(np.concatenate([np.diff(part.topology.offsets) for part in parts]))
+    points = np.concatenate([part.topology.points + start for part, start in zip(parts, starts, strict=False)])
+    return GeometryData(attributes, Topology(offsets, points, np.concatenate([part.topology.closed for part in parts])))
+
+
+def blank(like: Values, count: int, number: int) -> Values:
     if isinstance(like, Ragged):
         return Ragged(np.zeros(count + 1, np.int32), like.values[:0])
-    return np.full((count, *like.shape[1:]), "" if like.dtype == object else 0, like.dtype)
+    return np.full((count, *like.shape[1:]), "" if like.dtype == object else number, like.dtype)
 
 
 def shaped(rows: Array) -> Values:

@@ -3,9 +3,9 @@
 import os
 import secrets
 import warnings
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
+from pathlib import Path, PurePath
 
 import numpy as np
 
@@ -40,3 +40,13 @@ def replacing(path: Path, suffix: str = ".part") -> Iterator[Path]:
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+def extension_of(name: str, known: Collection[str]) -> str:
+    """The first of the `known` extensions that `name` ends with, in any case."""
+    for extension in known:
+        if name.lower().endswith(extension):
+            return extension
+    suffix = PurePath(name).suffix
+    problem = f"the extension {suffix!r} is not supported here" if suffix else "the name has no extension"
+    raise Error(f"{problem}; expected one of {', '.join(known)}")

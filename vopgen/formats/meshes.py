@@ -1,5 +1,7 @@
-"""Triangle meshes in, through trimesh: STL, glTF and OFF."""
+"""Triangle meshes in, through trimesh: STL and glTF."""
 
+import io
+import re
 from pathlib import Path
 from typing import Any
 
@@ -7,23 +9,22 @@ import numpy as np
 
 from vopgen.data import Array, GeometryData, Topology, Values
 from vopgen.errors import Error, located
-from vopgen.formats.arrays import check_indices, offsets_of, utf8
+from vopgen.formats.arrays import check_indices, merged, offsets_of, utf8
 from vopgen.types import Owner
 
-EXTENSIONS = (".stl", ".glb", ".gltf", ".off")
-_DEFAULTS = {"N": (0, 0, 0), "uv": (0, 0, 0), "Cd": (1, 1, 1)}
+EXTENSIONS = (".stl", ".glb", ".gltf")
 
 
 def decode(data: bytes, extension: str, folder: Path | None) -> GeometryData:
     """Every part of the scene, in world space. `folder` holds the buffers that a .gltf names."""
-    import io
-
     import trimesh
 
     if extension == ".stl":
         data = _whole_stl(data)
     elif extension != ".glb":
         data = utf8(data)
+    if extension != ".stl" and (packing := re.search(rb'"(KHR_draco_mesh|(?:EXT|KHR)_meshopt)_compression"', data)):
+        raise Error(f"its meshes are packed with {packing[0].decode()}, which is not supported; export them unpacked")
     resolver = trimesh.resolvers.FilePathResolver(str(folder)) if folder else None
     try:
         scene = trimesh.load(io.BytesIO(data), extension[1:], resolver, force="scene", process=False)
@@ -33,28 +34,19 @@ def decode(data: bytes, extension: str, folder: Path | None) -> GeometryData:
         raise
     except Exception as error:  # trimesh has no error type of its own
         raise Error(f"the file is damaged or cut off ({type(error).__name__}: {error})") from None
-    if not parts:
-        return GeometryData()
-    names, attributes, faces = zip(*parts, strict=True)
-    sizes = [len(part["P"]) for part in attributes]
-    points: dict[str, Values] = {"P": np.concatenate([part["P"] for part in attributes])}
-    for name, default in _DEFAULTS.items():
-        if any(name in part for part in attributes):
-            points[name] = np.concatenate([part.get(name, np.full(part["P"].shape, default)) for part in attributes])
-            points[name] = np.asarray(points[name], np.float32)
-    starts = np.cumsum([0, *sizes[:-1]])
-    indices = np.concatenate([part[:, [0, 2, 1]] + start for part, start in zip(faces, starts, strict=True)])
-    topology = Topology(offsets_of(np.full(len(indices), 3)), indices.ravel(), np.ones(len(indices), bool))
-    labels = np.repeat(np.array(names, object), [len(part) for part in faces])
-    return GeometryData({Owner.POINT: points, Owner.PRIMITIVE: {"name": labels} if len(parts) > 1 else {}}, topology)
+    for (name, _, _), part in zip(nodes, parts, strict=True) if len(parts) > 1 else ():
+        part.attributes[Owner.PRIMITIVE]["name"] = np.full(part.count(Owner.PRIMITIVE), name, object)
+    return merged(parts)
 
 
-def _part(name: str, mesh: Any, matrix: Array) -> tuple[str, dict[str, Array], Array]:
+def _part(name: str, mesh: Any, matrix: Array) -> GeometryData:
     if hasattr(mesh, "entities"):
         raise Error(f"{name!r} is made of lines, which are read only from OBJ, PLY and Houdini's formats")
     linear = matrix[:3, :3]
     moved = not np.array_equal(matrix, np.eye(4))
-    attributes = {"P": np.asarray(mesh.vertices @ linear.T + matrix[:3, 3] if moved else mesh.vertices)}
+    attributes: dict[str, Values] = {
+        "P": np.asarray(mesh.vertices @ linear.T + matrix[:3, 3] if moved else mesh.vertices)
+    }
     faces = np.asarray(getattr(mesh, "faces", ()), np.int64).reshape(-1, 3)
     with located("a face"):
         check_indices(faces, len(mesh.vertices), "point")
@@ -65,13 +57,17 @@ def _part(name: str, mesh: Any, matrix: Array) -> tuple[str, dict[str, Array], A
             normals /= np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-30)
         attributes["N"] = normals
     if getattr(mesh.visual, "uv", None) is not None:
-        attributes["uv"] = np.pad(mesh.visual.uv, ((0, 0), (0, 1)))
+        attributes["uv"] = np.pad(np.asarray(mesh.visual.uv), ((0, 0), (0, 1)))
     colours = getattr(mesh.visual, "vertex_attributes", {}).get("color")
     if mesh.visual.kind == "vertex":
         colours = mesh.visual.vertex_colors
     if colours is not None and len(colours):
-        attributes["Cd"] = colours[:, :3] / (np.iinfo(colours.dtype).max if colours.dtype.kind == "u" else 1)
-    return name, attributes, faces[:, ::-1] if np.linalg.det(linear) < 0 else faces
+        attributes["Cd"] = np.asarray(colours[:, :3]) / (
+            np.iinfo(colours.dtype).max if colours.dtype.kind == "u" else 1
+        )
+    corners = faces if np.linalg.det(linear) < 0 else faces[:, [0, 2, 1]]
+    topology = Topology(offsets_of(np.full(len(faces), 3)), corners.ravel(), np.ones(len(faces), bool))
+    return GeometryData({Owner.POINT: attributes}, topology)
 
 
 def _whole_stl(data: bytes) -> bytes:

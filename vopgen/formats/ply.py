@@ -16,7 +16,7 @@ from vopgen.formats.arrays import (
     check_indices,
     components,
     identifier,
-    joined,
+    merged,
     narrowed,
     offsets_of,
     only_primitives,
@@ -64,17 +64,9 @@ def decode(data: bytes) -> GeometryData:
         for name, values in table.items():
             whole = values.values if isinstance(values, Ragged) else values
             attributes[Owner.DETAIL][identifier(f"{element}_{name}")] = whole_array(whole)
-    parts = [part for part in parts if part.count(Owner.PRIMITIVE)]
-    if not parts:
-        return GeometryData(attributes)
-    for owner in (Owner.VERTEX, Owner.PRIMITIVE):
-        attributes[owner] = joined([part.attributes[owner] for part in parts], [part.count(owner) for part in parts])
-    sizes, points, closed = zip(
-        *((np.diff(p.topology.offsets), p.topology.points, p.topology.closed) for p in parts), strict=True
-    )
-    return GeometryData(
-        attributes, Topology(offsets_of(np.concatenate(sizes)), np.concatenate(points), np.concatenate(closed))
-    )
+    # The parts share the file's points, so they are merged without any.
+    primitives = merged([part for part in parts if part.count(Owner.PRIMITIVE)])
+    return GeometryData(primitives.attributes | attributes, primitives.topology)
 
 
 def _primitives(element: str, table: Table, noted: Attributes) -> GeometryData:

@@ -3,6 +3,7 @@
 import ctypes
 import re
 from dataclasses import dataclass
+from itertools import islice
 from typing import BinaryIO
 
 import numpy as np
@@ -11,6 +12,7 @@ from vopgen.data import Array, Ragged, Values
 from vopgen.errors import Error, located
 from vopgen.formats import native
 from vopgen.formats.arrays import offsets_of, utf8
+from vopgen.formats.files import warn
 
 Table = dict[str, Values]
 
@@ -39,15 +41,46 @@ def read_tables(data: bytes) -> tuple[list[str], dict[str, Table]]:
     start = end.end()
     if not text and end[0].endswith(b"\r\n") and b"\r\n" not in data[: end.start() + 1]:
         start -= 1  # the header's lines end in CR alone, and this LF is data
-    body = _read_numbers(data, start).view(np.uint8) if text else np.frombuffer(data, np.uint8, offset=start)
+    if not text:
+        return comments, _read_body(elements, np.frombuffer(data, np.uint8, offset=start), form)
+    numbers = _read_numbers(data, start)
+    try:
+        return comments, _read_body(elements, numbers.view(np.uint8), form)
+    except Error:
+        lines = [line for line in data[start:].splitlines() if line.strip()]
+        if len(lines) != sum(element.count for element in elements):
+            raise
+        return comments, _read_body(elements, _without_surplus(elements, numbers, lines).view(np.uint8), form)
+
+
+def _read_body(elements: list[_Element], body: Array, form: str) -> dict[str, Table]:
     tables = {}
     for element in elements:
         with located(f"element {element.name!r}"):
-            tables[element.name], used = _read_element(element, body, _ORDERS[form], text)
+            tables[element.name], used = _read_element(element, body, _ORDERS[form], form == "ascii")
         body = body[used:]
-    if body.size if text else body.tobytes().strip(b"\0\r\n "):
+    if body.size if form == "ascii" else body.tobytes().strip(b"\0\r\n "):
         raise Error("the file holds more than its header declares; a count or a property is wrong")
-    return comments, tables
+    return tables
+
+
+def _without_surplus(elements: list[_Element], numbers: Array, lines: list[bytes]) -> Array:
+    """Some exporters end each line with numbers that the header does not declare, which other readers skip."""
+    kept, start, rows = np.zeros(len(numbers), bool), 0, iter(lines)
+    for element in elements:
+        for number, line in enumerate(islice(rows, element.count)):
+            row = numbers[start : start + len(line.split())].tolist()
+            needed = 0
+            for length, _ in element.properties.values():
+                listed = length and needed < len(row) and 0 <= row[needed] < 2**31
+                needed += 1 + (int(row[needed]) if listed else 0)
+            if needed > len(row):
+                raise Error(f"{element.name} {number} has {len(row)} of its {needed} numbers; the file may be cut off")
+            kept[start : start + needed] = True
+            start += len(row)
+    if not kept.all():
+        warn("some lines of a PLY file have more numbers than its header declares; those are left out")
+    return numbers[kept]
 
 
 def _read_header(header: bytes) -> tuple[str, list[str], list[_Element]]:

@@ -2,7 +2,6 @@
 
 import itertools
 import math
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -11,6 +10,7 @@ import numpy as np
 
 from vopgen.data import Array, Volume
 from vopgen.errors import Error
+from vopgen.formats.arrays import unnumbered
 from vopgen.formats.geo.attributes import fields, numbers
 
 _TILE = 16
@@ -76,7 +76,7 @@ def scalar_volumes(volumes: dict[str, Volume]) -> list[tuple[str, Volume]]:
     """The reverse of `by_name`."""
     scalars = []
     for key, volume in volumes.items():
-        name = re.sub(r"#\d+$", "", key)
+        name = unnumbered(key)
         if volume.values.ndim == 3:
             scalars.append((name, volume))
         else:

@@ -1,0 +1,101 @@
+"""Writing a file of any format. It appears whole or not at all."""
+
+from collections.abc import Callable, Collection
+from functools import partial
+from pathlib import Path
+from typing import BinaryIO
+
+from vopgen.data import GeometryData
+from vopgen.errors import Error, located
+from vopgen.formats import geo, npz, obj_writer, ply, usd_writer, vdb
+from vopgen.formats.arrays import checked, in_place_of_p, point_attribute
+from vopgen.formats.files import about, extension_of, replacing, warn
+
+_ENCODERS: dict[str, Callable[[BinaryIO, GeometryData], None]] = {
+    ".obj": obj_writer.encode,
+    ".geo": geo.encode_text,
+    ".bgeo": geo.encode_binary,
+    ".bgeo.sc": geo.encode_compressed,
+    ".ascii.ply": partial(ply.encode, text=True),
+    ".ply": ply.encode,
+    ".npz": npz.encode,
+}
+_WITH_VOLUMES = (".geo", ".bgeo", ".bgeo.sc", ".npz", ".vdb")
+WRITABLE = (*_ENCODERS, ".vdb", *usd_writer.EXTENSIONS)
+
+
+def write(path: Path, geometry: GeometryData, attribute: str | None = None) -> None:
+    """`attribute` names a point attribute, of any type, to go in place of P."""
+    path = Path(path)
+    if holds_frames(path.name):
+        with Animation(path, fps=24) as animation:
+            animation.add(geometry, None, attribute)
+        return
+    with about(path, "write"):
+        extension = extension_of(path.name, WRITABLE)
+        geometry = _prepared(geometry, extension, None if extension == ".obj" else attribute)
+        with replacing(path) as draft:
+            if extension == ".vdb":
+                vdb.write(draft, geometry)
+                return
+            with draft.open("xb") as file:
+                if attribute and extension == ".obj":  # text keeps every digit of an int
+                    obj_writer.encode(file, geometry, point_attribute(geometry, attribute))
+                else:
+                    _ENCODERS[extension](file, geometry)
+
+
+def check_writable(name: str) -> None:
+    """Raise `Error` now if a file of this name could not be written later."""
+    with located(name):
+        if extension_of(name, WRITABLE) == ".vdb":
+            vdb.binding()
+        elif holds_frames(name):
+            usd_writer.require()
+
+
+def needed(name: str) -> Collection[str] | None:
+    """The attributes that a file of this name can hold, or None for all."""
+    return ("P", "Cd", "N", "uv") if name.lower().endswith(".obj") else None
+
+
+def holds_frames(name: str) -> bool:
+    """Whether one file of this name can hold many frames, as an `Animation`."""
+    return name.lower().endswith(usd_writer.EXTENSIONS)
+
+
+class Animation:
+    """One file for many frames. It appears when the `with` block ends well, or at `close`."""
+
+    def __init__(self, path: Path, fps: float) -> None:
+        self.path = path
+        with about(path, "write"):
+            self._stage = usd_writer.Stage(path, fps)
+
+    def add(self, geometry: GeometryData, frame: float | None, attribute: str | None = None) -> None:
+        with about(self.path, "write"):
+            self._stage.add(_prepared(geometry, ".usd", attribute), frame)
+
+    def close(self) -> None:
+        with about(self.path, "write"):
+            self._stage.close()
+
+    def __enter__(self) -> "Animation":
+        return self
+
+    def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
+        if failure:
+            self._stage.abandon()
+        else:
+            self.close()
+
+
+def _prepared(geometry: GeometryData, extension: str, attribute: str | None) -> GeometryData:
+    geometry = checked(geometry)
+    if geometry.volumes and extension not in _WITH_VOLUMES:
+        names = ", ".join(map(repr, geometry.volumes))
+        problem = f"{extension} cannot hold the volumes {names}; .bgeo, .vdb and .npz can"
+        if not len(geometry.positions):
+            raise Error(problem)
+        warn(problem)
+    return in_place_of_p(geometry, attribute) if attribute else geometry

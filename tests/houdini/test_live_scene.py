@@ -1,0 +1,64 @@
+import pytest
+
+from tests.houdini import standin
+from vopgen import Error
+from vopgen.houdini.translate import NETWORK_TYPES, attempt
+
+
+def outcome(scene, path):
+    try:
+        translation, problems = attempt(scene, path)
+    except Error:
+        return None
+    return None if problems else (translation.graph, translation.files, translation.feeds)
+
+
+def without_reasons(graph):
+    """Each source words in its own way why a parm cannot be evaluated."""
+    for geometry in graph["geometry"].values():
+        geometry.pop("description", None)
+    return graph
+
+
+def test_both_sources_give_the_same_graph(houdini, shared):
+    from vopgen.houdini.live.scene import LiveScene
+
+    compared = dots = 0
+    for file in sorted((shared / "corpus/scenes").iterdir()):
+        houdini.load(file)
+        with houdini.saved as saved:
+            for path, type in saved.types().items():
+                if type.split("::")[0] in NETWORK_TYPES and (expected := outcome(saved, path)):
+                    graph, *rest = outcome(LiveScene(), path)
+                    assert [without_reasons(graph), *rest] == [without_reasons(expected[0]), *expected[1:]], (
+                        file,
+                        path,
+                    )
+                    compared += 1
+        dots += houdini.calls.count("dot")
+    assert compared > 100 and dots
+
+
+def test_a_parm_that_houdini_cannot_evaluate_is_named(houdini):
+    from vopgen.houdini.live.scene import LiveScene
+
+    def broken(frame):
+        raise Error("Bad parameter reference")
+
+    houdini.add("/obj/geo/wrangle", "attribwrangle", snippet='@P.y = chf("lift");', lift=broken)
+    _, problems = attempt(LiveScene(), "/obj/geo/wrangle")
+    assert "/obj/geo/wrangle/lift: Houdini cannot evaluate it at frame 1: Bad parameter reference" in problems[0]
+
+
+def test_the_stand_in_refuses_what_the_stubs_do_not_allow(houdini):
+    def wires(self): ...
+
+    sop = houdini.add("/obj/geo/grid", "grid", rows=3)
+    with pytest.raises(AssertionError, match="does not take parm_path=3"):
+        sop.parm(3)
+    with pytest.raises(TypeError):
+        sop.parm("rows", "cols")
+    with pytest.raises(AssertionError, match=r"hou has no nodeFlag\.Skip"):
+        standin.hou.nodeFlag.Skip  # noqa: B018
+    with pytest.raises(AssertionError, match=r"hou has no SopNode\.wires"):
+        standin.stubs.function(wires)(sop)

@@ -4,7 +4,21 @@ Houdini's own Python (3.9 and later, perhaps without NumPy) imports this package
 `Error` is imported on first use.
 """
 
+import importlib
+from typing import TYPE_CHECKING, Any
+
 from vopgen.errors import Error
 
+if TYPE_CHECKING:
+    from vopgen.runtime.simulation import Simulation
+
 __version__ = "0.1.0"
-__all__ = ["Error"]
+__all__ = ["Error", "Simulation"]
+
+_HOMES = {"Simulation": "vopgen.runtime.simulation"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'vopgen' has no attribute {name!r}")
+    return getattr(importlib.import_module(_HOMES[name]), name)

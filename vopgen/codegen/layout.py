@@ -6,8 +6,12 @@ from dataclasses import replace
 from vopgen.codegen.names import Names
 from vopgen.codegen.signature import Field, Signature
 from vopgen.ir import Routine, Slot, Value
+from vopgen.ir.builder import writes
 from vopgen.ir.control import cost
 from vopgen.types import Type
+
+# Tables that stay as they are even when passed to a function that writes.
+READ_ONLY = ("attribute", "topology", "bounds", "ramp")
 
 
 class Layout:
@@ -61,6 +65,9 @@ class Layout:
                 self._tables[slot] = Field(self._argument_names.new(f"all_{_hint(slot)}"), slot, Type.TABLE)
             elif value.op == "uniform" and slot.kind != "hoisted" and (slot, value.type) not in self._uniforms:
                 self._uniforms[slot, value.type] = Field(self._uniform_names.new(_hint(slot)), slot, value.type)
+            if not value.blocks and writes(value):
+                for table in (arg.attr for arg in value.args if arg.op == "table"):
+                    self._tables[table] = replace(self._tables[table], changed=int(table.kind not in READ_ONLY))
         for slot, result in zip(routine.stores, routine.body.results, strict=True):
             field = self._column(slot, result.type)
             self._columns[slot] = replace(field, changed=field.changed | _changed(slot, result))

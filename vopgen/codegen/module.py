@@ -4,17 +4,15 @@ import functools
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-import jinja2
-
 from vopgen.codegen.layout import Layout
 from vopgen.codegen.names import Names, spell
 from vopgen.codegen.statements import Statements, takes_mask
 from vopgen.ir import Block, Function, Value
 from vopgen.passes.stages import functions_used, varying_values
-from vopgen.resources import TEMPLATES
+from vopgen.codegen.templates import render
+from vopgen.codegen.signature import CUDA_BLOCK
 from vopgen.toolchain import host, nvrtc
 
-CUDA_BLOCK = 256
 INLINING_BUDGET = 12_000  # instructions in a kernel, beyond which its larger functions are called
 SMALL_FUNCTION = 40
 
@@ -29,19 +27,6 @@ class _Body(NamedTuple):
     name: str
     prepare: str
     body: str
-
-
-@functools.cache
-def environment() -> jinja2.Environment:
-    made = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(TEMPLATES),
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-    )
-    made.filters["spell"] = spell
-    return made
 
 
 class Module:
@@ -71,7 +56,7 @@ class Module:
         return self._render(name, self.whole)
 
     def _render(self, name: str, include: Any) -> str:
-        return environment().get_template(FILES[name]).render(self._context, include=include)
+        return render(FILES[name], include=include, **self._context)
 
     def _function(self, function: Function, crowded: bool) -> str:
         def no_field(value: Value) -> str:

@@ -5,10 +5,15 @@ from dataclasses import dataclass
 from vopgen.ir import Slot
 from vopgen.types import Type
 
+CUDA_BLOCK = 256
+
 
 @dataclass(frozen=True)
 class Field:
-    """A member of a kernel's arguments or uniforms. Bit c of a column's `changed` says that component c is stored."""
+    """A member of a kernel's arguments or uniforms. 
+
+    Bit c of a column's `changed` says that component c is stored. A table's is 1 if the kernel may write to it.
+    """
 
     name: str
     slot: Slot
@@ -34,6 +39,10 @@ class Signature:
     prepare_reads_tables: bool
     cost: int  # roughly, instructions an element
     registers: int  # vector registers that hold one value on the cpu target
+
+    @property
+    def argument_bytes(self) -> int:
+        return 8 + 16 * (1 + len(self.columns) + len(self.tables))
 
     @property
     def uniform_words(self) -> int:

@@ -36,13 +36,13 @@ class Context:
         volume: str = "",
     ) -> None:
         self.owner = owner
-        self.settings = settings
+        self.settings: Settings = settings
         self.volume = volume  # over voxels, a volume whose voxels they are
         self.stores: dict[Slot, Value] = {}
         self.defaults: dict[Slot, Value] = {}  # what a stored attribute is for an element that the step skips
         self._inputs = inputs
         self._contents = contents
-        self.geometry = self.input(0)
+        self.geometry: Input = self.input(0)
 
     def input(self, number: int) -> Input:
         name = self._inputs[number] if 0 <= number < len(self._inputs) else None

@@ -23,7 +23,7 @@ GraphSource = Graph | Mapping[str, Any] | str | os.PathLike[str]
 
 
 def load(source: GraphSource, problems: Problems | None = None) -> Graph:
-    """Read and check a graph. Given `problems`, it adds to them what it can carry on past, and leaves those parts out."""
+    """Read and check a graph. Given `problems`, it notes there each part that is wrong, and leaves it out."""
     if isinstance(source, Graph):
         return source
     if not isinstance(source, Mapping | str | os.PathLike):

@@ -44,7 +44,8 @@ def convert(value: Value, type: Type) -> Value:
     if source in _SCALARS and (type.is_vector or not assumptions.SCALAR_GOES_ON_THE_DIAGONAL):
         return ir.spread(ir.to_float(value), type)
     if type.is_vector:
-        return ir.make(type, [*ir.components(value), *(0.0, 0.0, 0.0, 1.0)[source.size :]][: type.size])
+        padded: list[ir.Operand] = [*ir.components(value), *(0.0, 0.0, 0.0, 1.0)[source.size :]]
+        return ir.make(type, padded[: type.size])
     side, kept = type.shape[0], source.shape[0] if source.shape else 0
     diagonal = 1.0 if source.shape else ir.to_float(value)
     entries = [(row, column) for row in range(side) for column in range(side)]

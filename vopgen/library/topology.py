@@ -40,7 +40,7 @@ class Topology(NamedTuple):
         return normalize(_area(self.offsets, self.points, self.closed, positions, primitive))
 
     def point_normal(self, positions: Value, point: Value, near: Value | None = None) -> Value:
-        """The normals of the polygons at a point, weighted by area. Given `near`, only those within 60 degrees of it."""
+        """The normals of the polygons at a point, weighted by area. Given `near`, those within 60 degrees of it."""
         first, count = span(self.point_offsets, point)
 
         def add(i: Value, total: Value) -> list[Value]:

@@ -67,7 +67,7 @@ class _Lowering:
             yield self._task(action, step, particles.age)
         else:
             yield self._task(action, step, particles.mark_survivors)
-            yield Task(replace(action, kind="reap"))
+            yield Task(replace(action, kind="reap", label="compact"))
 
     def _emit(self, step: Step, action: Action) -> Iterator[Task]:
         name = step.emitter or ""
@@ -157,5 +157,5 @@ class _Lowering:
         block = ir.trace(body)
         if action.owner is not Owner.VOXEL:
             made = {(action.owner, str(s.key[-1])): v.type for s, v in context.stores.items() if s.kind == "attribute"}
-            self.contents[step.geometry].attributes |= made
+            self.contents[step.geometry].attributes.update(made.items())
         return Task(action, (Routine(action.label, block, tuple(context.stores)),))

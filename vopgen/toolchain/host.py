@@ -84,7 +84,10 @@ class Compiler:
 
 def load(source: str, options: Sequence[str] = OPTIMISED) -> ctypes.CDLL:
     """Compile `source` for this processor and load it. Calls into it release the GIL."""
-    library = Compiler.find().library(source, native_profile(), options)
+    return open_library(Compiler.find().library(source, native_profile(), options))
+
+
+def open_library(library: Path) -> ctypes.CDLL:
     try:
         return ctypes.CDLL(str(library))
     except OSError as error:

@@ -122,7 +122,7 @@ def parameter(call: Call) -> Outputs:
     name = "".join(call.setting(part) for part in ("parmprefix", "parmname", "parmpostfix"))
     settings = call.context.settings
     known = settings.find(name)
-    token = _token(call, "parmtype", known and known.type)
+    token = _token(call, "parmtype", known.type if known else None)
     type, setting = _MENU[token], None if known else _default(call, token)
     with located(f"the parameter {name!r}"):
         if isinstance(setting, Mapping):

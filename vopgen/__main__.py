@@ -1,0 +1,3 @@
+from vopgen.cli import main
+
+main()

@@ -1,0 +1,69 @@
+"""Options that several commands share."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from vopgen.errors import Error
+
+if TYPE_CHECKING:
+    from vopgen import Simulation
+
+GraphFile = Annotated[Path, typer.Argument(metavar="GRAPH", help="The graph's JSON file.", show_default=False)]
+TargetName = Annotated[str, typer.Option("--target", help="cpu, cuda, debug, or auto: CUDA where it works, else cpu.")]
+FrameRange = Annotated[str | None, typer.Option("--frames", metavar="A-B", help="The frames, in place of the graph's.")]
+Sets = Annotated[list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="Set a parameter, as lift=0,2,0.")]
+Inputs = Annotated[list[str] | None, typer.Option("--input", metavar="NAME=FILE", help="Supply a geometry.")]
+
+
+def printable(text: str) -> str:
+    """Text with its control characters spelled out, so that a name cannot drive the terminal."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", lambda match: f"\\x{ord(match[0]):02x}", text)
+
+
+def pairs(option: str, given: Iterable[str] | None) -> dict[str, str]:
+    found = {}
+    for text in given or ():
+        name, equals, value = text.partition("=")
+        if not equals:
+            raise Error(f"{option} {text}: expected NAME={'FILE' if option == '--input' else 'VALUE'}")
+        found[name.strip()] = value
+    return found
+
+
+def frame_range(text: str | None) -> tuple[int, int] | None:
+    if text is None:
+        return None
+    if not (match := re.fullmatch(r"\s*(-?\d{1,7})\s*(?:-\s*(-?\d{1,7})\s*)?", text)):
+        raise Error(f"--frames {text}: expected a frame or a range, such as 12 or 1-48")
+    return int(match[1]), int(match[2] or match[1])
+
+
+def parameter_value(text: str) -> Any:
+    """JSON, or numbers apart by commas or spaces in any brackets. Anything else stays text."""
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        pass
+    try:
+        numbers = [float(word) for word in re.split(r"[,\s]+", text.strip("()[]{} "))]
+    except ValueError:
+        return text
+    return numbers[0] if len(numbers) == 1 else numbers
+
+
+def open_simulation(graph: Path, target: str, sets: Iterable[str] | None, inputs: Iterable[str] | None) -> Simulation:
+    from vopgen import Simulation
+
+    settings = pairs("--set", sets)
+    simulation = Simulation(graph, target, pairs("--input", inputs))
+    for name, text in settings.items():
+        is_text = isinstance(simulation.parameters[name], str)
+        simulation.parameters[name] = text if is_text else parameter_value(text)
+    return simulation

@@ -1,0 +1,42 @@
+import platform
+import sys
+from collections.abc import Callable
+
+import typer
+
+import vopgen
+from vopgen.cli._common import printable
+
+
+def command() -> None:
+    """Report the compiler, vector width, threads, GPU and cache, and what to install."""
+    from vopgen.targets import open_target
+    from vopgen.toolchain import Compiler, cache, load, native_profile, thread_count
+
+    def compiler() -> str:
+        found = Compiler.find()
+        load("")
+        return f"{found.version()} ({'bundled' if found.bundled else 'from CXX'})"
+
+    def vectors() -> str:
+        profile = native_profile()
+        return f"{profile.instructions} ({profile.name}), {profile.width} floats wide"
+
+    def cached() -> str:
+        sizes = [path.stat().st_size for path in cache.folder().glob("kernels/*/*") if path.is_file()]
+        return f"{cache.folder()} ({len(sizes):,} files, {sum(sizes) / 1e6:,.1f} MB; safe to delete)"
+
+    print(f"vopgen    {vopgen.__version__}, Python {platform.python_version()}, {sys.platform} {platform.machine()}")
+    works = [_report("compiler", compiler), _report("vectors", vectors), _report("threads", lambda: str(thread_count()))]
+    _report("GPU", lambda: open_target("cuda").description, "none: ")
+    _report("cache", cached)
+    raise typer.Exit(0 if all(works) else 1)
+
+
+def _report(what: str, find: Callable[[], str], trouble: str = "PROBLEM: ") -> bool:
+    try:
+        print(f"{what:<9} {printable(find())}")
+    except vopgen.Error as error:
+        print(f"{what:<9} {trouble}{printable(str(error))}")
+        return False
+    return True

@@ -1,0 +1,60 @@
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from vopgen.cli._common import FrameRange, GraphFile, Inputs, Sets, TargetName, frame_range, open_simulation, printable
+
+if TYPE_CHECKING:
+    from vopgen.runtime.simulation import Simulation, Summary
+
+
+def command(
+    graph: GraphFile,
+    out: Annotated[Path | None, typer.Option("-o", "--out", metavar="DIR", help="Default: outputs/GRAPH.")] = None,
+    target: TargetName = "auto",
+    frames: FrameRange = None,
+    sets: Sets = None,
+    inputs: Inputs = None,
+    timings: Annotated[bool, typer.Option("--timings", help="Also give the time of each step.")] = False,
+) -> None:
+    """Build if needed, simulate, and write a file for each frame."""
+    wanted = frame_range(frames)
+    simulation = open_simulation(graph, target, sets, inputs)
+    simulation.timings = {} if timings else None
+    first, last = wanted or (simulation.graph.frames.start, simulation.graph.frames.end)
+    with _progress_bar(first, last) as progress:
+        summary = simulation.run(out, wanted, progress)
+    print(printable("\n".join(_report(simulation, summary))))
+
+
+@contextmanager
+def _progress_bar(first: int, last: int) -> Iterator[Callable[[int], None] | None]:
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    with Progress(*Progress.get_default_columns(), MofNCompleteColumn(), console=Console(stderr=True)) as bar:
+        task = bar.add_task("frames", total=last - first + 1)
+        yield lambda frame: bar.update(task, completed=frame - first + 1)
+
+
+def _report(simulation: Simulation, summary: Summary) -> Iterator[str]:
+    yield f"target    {simulation.target.name} ({simulation.target.description})"
+    yield f"frames    {summary.frames[0]} to {summary.frames[-1]}"
+    for name, geometry in simulation.geometry.items():
+        voxels = sum(volume.values.size // volume.type.size for volume in geometry.volumes.values())
+        counts = {"points": geometry.count(), "primitives": geometry.count("primitive"), "voxels": voxels}
+        held = ", ".join(f"{count:,} {what}" for what, count in counts.items() if count)
+        yield f"geometry  {name}: {held or f'0 points (--input {name}=FILE supplies some)'}"
+    yield f"wrote     {summary.files:,} files, {summary.bytes / 1e6:,.1f} MB, in {summary.folder}"
+    yield "seconds   " + ", ".join(f"{stage} {seconds:.2f}" for stage, seconds in summary.seconds.items())
+    for label, seconds in (simulation.timings or {}).items():
+        yield f"step      {1000 * seconds:10.2f} ms  {label}"

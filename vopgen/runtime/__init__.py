@@ -1,0 +1,1 @@
+"""Running a graph: geometry in buffers, launches, frames and files."""

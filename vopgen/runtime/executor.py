@@ -1,0 +1,86 @@
+"""Carries out a program's actions."""
+
+import math
+import time
+from collections.abc import Sequence
+
+from vopgen.errors import Error, located
+from vopgen.lowering.actions import Action
+from vopgen.runtime.geometry import Geometry
+from vopgen.runtime.kernel import Kernel
+from vopgen.runtime.program import Program
+from vopgen.runtime.state import State
+from vopgen.targets.buffer import MOST_ELEMENTS
+from vopgen.types import Owner, Type
+
+MOST_REPEATS = 256  # substeps in one launch, whose uniforms should stay in the fastest cache
+
+
+class Executor:
+    def __init__(self, program: Program, state: State) -> None:
+        self.plan = plan = program.plan
+        self.timings: dict[str, float] | None = None  # if set, gains the seconds of each action
+        self._state = state
+        self._born = 0  # the first point of the last emit
+        self._kernels = {
+            name: Kernel(signature, state.target.load(program.binaries[name], signature), state)
+            for name, signature in plan.kernels.items()
+        }
+        self.repeats = any(signature.repeatable for signature in plan.kernels.values())
+
+    def setup(self, moment: float) -> None:
+        for number, action in enumerate(self.plan.setup):
+            self._perform(-1 - number, action, [moment])
+
+    def substeps(self, moments: Sequence[float]) -> None:
+        """Run the steps at each moment."""
+        # A ramp is a table, of which a launch has only one, so an animated one cannot serve several moments.
+        together = self.repeats and not any(p.is_ramp and p.is_animated for p in self._state.parameters.values())
+        size = MOST_REPEATS if together else 1
+        for first in range(0, len(moments), size):
+            for number, action in enumerate(self.plan.steps):
+                self._perform(number, action, moments[first : first + size])
+
+    def _perform(self, number: int, action: Action, moments: Sequence[float]) -> None:
+        started = time.perf_counter()
+        self._state.moment = moments[0]
+        geometry = self._state.geometry[action.geometry]
+        try:
+            if action.kind == "reap":
+                geometry.keep_points(geometry.scratch("keep", Type.INT, geometry.count()))
+            elif action.kind == "emit":
+                self._emit(number, action, geometry, moments)
+            else:
+                begin = self._born if action.kind == "birth" else 0
+                self._kernels[action.kernel].run(geometry, begin, self._count(action, geometry), moments)
+        except (Error, MemoryError) as error:
+            with located(f"frame {math.ceil(moments[0])}: step {action.label!r}"):
+                raise (error if isinstance(error, Error) else Error(f"out of memory: {error}")) from None
+        if self.timings is not None:
+            self._state.target.synchronize()
+            self.timings[action.label] = self.timings.get(action.label, 0.0) + time.perf_counter() - started
+
+    def _count(self, action: Action, geometry: Geometry) -> int:
+        if action.owner is Owner.VOXEL:
+            return geometry.buffers[Owner.VOXEL, action.volume].count
+        return int(self._amount(action.count)) if action.owner is Owner.NUMBER else geometry.count(action.owner)
+
+    def _amount(self, setting: object) -> float:
+        amount = self._state.number(setting)
+        if not amount <= MOST_ELEMENTS:
+            raise Error(f"{amount:g} elements are more than the limit of {MOST_ELEMENTS:,}")
+        return max(amount, 0.0)
+
+    def _emit(self, number: int, action: Action, geometry: Geometry, moments: Sequence[float]) -> None:
+        state, kernel = self._state, self._kernels[action.kernel]
+        owed = state.owed.get(number, 0.0) + self._amount(action.rate) * state.frames.time_step
+        owed += self._amount(action.count)
+        count = int(owed + 1e-6)  # so that 24 substeps of 1/24 make a whole point
+        state.owed[number] = owed - count
+        if geometry.next_id + count > 2**31:
+            raise Error("the geometry has used all 2,147,483,648 ids")
+        self._born = geometry.count()
+        loaded = {str(field.slot.key[-1]) for field in kernel.signature.columns if field.loaded}
+        geometry.add_points(count, unset=kernel.stored - loaded)
+        geometry.next_id += count
+        kernel.run(geometry, self._born, geometry.count(), moments)

@@ -1,0 +1,96 @@
+"""What each geometry starts as: a file, arrays, SOPs, or nothing, with the volumes that the graph adds."""
+
+import math
+import os
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from vopgen import formats, sources
+from vopgen.data import GeometryData, Values, Volume, box_transform
+from vopgen.errors import Error, Problems, located, unknown
+from vopgen.graph import Graph
+from vopgen.graph.parameters import as_components
+from vopgen.targets.buffer import MOST_ELEMENTS
+from vopgen.types import Owner, Type
+
+Supplied = GeometryData | Mapping[str, Any] | str | os.PathLike[str]
+
+_FOR_EVER = np.finfo(np.float32).max
+# Houdini's float attributes, which stay floats when given as whole numbers.
+_ALWAYS_FLOAT = ("age", "life", "pscale", "mass", "density", "width", "Alpha")
+
+
+def read_sources(graph: Graph, inputs: Mapping[str, Supplied], *, to_run: bool = True) -> dict[str, GeometryData]:
+    """Every geometry's start. One that is `required` may be missing unless they are wanted `to_run`."""
+    problems, found = Problems(), {}
+    for name in inputs:
+        if name not in graph.geometry:
+            problems.add(f"{graph.label}: input for an {unknown('geometry', name, graph.geometry)}")
+    emitted_into = {step.geometry for step in graph.setup + graph.steps if step.kind == "emit"}
+    for name, declared in graph.geometry.items():
+        with problems.at(f"{graph.label}: geometry {name!r}"):
+            if name not in inputs and to_run and declared.get("required") and not {"file", "source"} & declared.keys():
+                why = f" ({declared['description']})" if "description" in declared else ""
+                raise Error(f"must be supplied, with --input {name}=FILE or inputs={{{name!r}: ...}}{why}")
+            data = _supplied(inputs[name]) if name in inputs else _declared(declared, graph.folder)
+            volumes = {key: _volume(key, given) for key, given in declared.get("volumes", {}).items()}
+            data = replace(data, volumes=volumes | data.volumes)
+            found[name] = _as_particles(data) if name in emitted_into else data
+    problems.raise_any()
+    return found
+
+
+def _declared(declared: Mapping[str, Any], folder: Path) -> GeometryData:
+    if "source" in declared:
+        return sources.cook(declared["source"], folder)
+    return formats.read(folder / declared["file"].replace("\\", "/")) if "file" in declared else GeometryData()
+
+
+def _supplied(given: Supplied) -> GeometryData:
+    if isinstance(given, GeometryData):
+        return given
+    if isinstance(given, str | os.PathLike):
+        return formats.read(Path(given))
+    if not isinstance(given, Mapping):
+        raise Error(f"an input is a file's path or a dict of point attributes, not a {type(given).__name__}")
+    points: dict[str, Values] = {}
+    for name, values in given.items():
+        try:
+            array = np.asarray(values)
+        except ValueError:
+            raise Error(f"the attribute {name!r} has rows of different lengths") from None
+        if not array.ndim:
+            raise Error(f"the attribute {name!r} needs a row for each point")
+        if name == "P" and not array.size:
+            array = np.zeros((0, 3))
+        points[name] = array.astype(np.float32) if name in _ALWAYS_FLOAT and array.dtype.kind in "iu" else array
+    return GeometryData({Owner.POINT: points})
+
+
+def _volume(name: str, given: Mapping[str, Any]) -> Volume:
+    with located(f"volume {name!r}"):
+        x, y, z = (int(count) for count in given["resolution"])
+        if x * y * z > MOST_ELEMENTS:
+            raise Error(f"{x * y * z:,} voxels are more than the limit of {MOST_ELEMENTS:,}")
+        if not all(0 < high - low < math.inf for low, high in zip(given["min"], given["max"], strict=True)):
+            raise Error("'max' must be above 'min' on every axis")
+        type = Type(given.get("type", "vector" if isinstance(given.get("value"), list) else "float"))
+        value = np.array(as_components(given.get("value", 0), type), np.float32).reshape(type.shape)
+        return Volume(
+            np.broadcast_to(value, (z, y, x, *type.shape)),
+            box_transform(given["min"], given["max"]),
+            given.get("border", "constant"),
+            as_components(given.get("border_value", 0), Type.FLOAT)[0],
+        )
+
+
+def _as_particles(data: GeometryData) -> GeometryData:
+    """The points that an emitter finds get ids, and outlive its own."""
+    count = data.count(Owner.POINT)
+    missing: dict[str, Values] = {"id": np.arange(count, dtype=np.int32), "life": np.full(count, _FOR_EVER)}
+    points = data.points | {name: values for name, values in missing.items() if name not in data.points}
+    return replace(data, attributes=data.attributes | {Owner.POINT: points})

@@ -1,0 +1,95 @@
+"""Writing frames, on a thread of its own, while the next frame is computed."""
+
+import re
+import time
+from collections.abc import Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+
+from vopgen import formats
+from vopgen.context import Contents
+from vopgen.data import GeometryData
+from vopgen.errors import Error, Problems, unknown
+from vopgen.graph import Graph, Output
+from vopgen.graph.paths import at_frame, has_frame
+from vopgen.runtime.geometry import Geometry
+from vopgen.types import Owner
+
+
+def checked_outputs(graph: Graph, contents: Mapping[str, Contents], frames: range) -> list[Output]:
+    """The graph's outputs, or the default ones, once it is clear that they can be written."""
+    outputs = _defaults(graph, contents) if graph.outputs is None else list(graph.outputs)
+    problems = Problems()
+    taken: dict[str, int] = {}
+    for number, output in enumerate(outputs):
+        with problems.at(f"{graph.label}: outputs[{number}]"):
+            formats.check_writable(output.file)
+            names = [name for owner, name in contents[output.geometry].attributes if owner is Owner.POINT]
+            if output.attribute is not None and output.attribute not in names:
+                raise Error(unknown("point attribute", output.attribute, names))
+            if len(frames) > 1 and not has_frame(output.file):
+                raise Error(f"every frame would overwrite {output.file!r}; put $F4 in the name")
+            # Compared as Windows and macOS would.
+            if (other := taken.setdefault(at_frame(output.file, frames[-1]).casefold(), number)) != number:
+                raise Error(f"writes the same files as outputs[{other}]")
+    problems.raise_any()
+    return outputs
+
+
+def _defaults(graph: Graph, contents: Mapping[str, Contents]) -> list[Output]:
+    stepped = dict.fromkeys(step.geometry for step in graph.setup + graph.steps)
+    names = [name for name in stepped if not contents[name].is_only_volumes]
+    return [Output(name, re.sub(r"[^\w-]", "_", name) + ".$F4.obj") for name in names]
+
+
+class FrameWriter:
+    """Holds one frame at most, so a slow disk holds the simulation back and memory stays flat."""
+
+    def __init__(self, outputs: list[Output], folder: Path) -> None:
+        self.files = 0
+        self.bytes = 0
+        self.seconds = 0.0
+        self._outputs = outputs
+        self._folder = folder
+        self._thread = ThreadPoolExecutor(1, "vopgen writer")
+        self._writing: Future[None] | None = None
+
+    def wants(self, frame: int) -> bool:
+        return bool(self._outputs)
+
+    def write(self, frame: int, geometry: Mapping[str, Geometry]) -> None:
+        self.wait()
+        copies = []
+        for output in self._outputs:
+            needed = formats.needed(output.file)
+            names = None if needed is None else [*needed, output.attribute or "P"]
+            copies.append((output, self._path(output, frame), geometry[output.geometry].data(names)))
+        self._writing = self._thread.submit(self._write, copies)
+
+    def wait(self) -> None:
+        """Wait for the frame under way, and raise what went wrong with it."""
+        writing, self._writing = self._writing, None
+        if writing:
+            writing.result()
+
+    def close(self) -> None:
+        self._thread.shutdown()
+
+    def _path(self, output: Output, frame: int) -> Path:
+        path = self._folder / at_frame(output.file, frame)
+        if not path.parent.resolve().is_relative_to(self._folder.resolve()):
+            raise Error(f"{path}: a link leads out of the output folder")
+        return path
+
+    def _write(self, copies: list[tuple[Output, Path, GeometryData]]) -> None:
+        started = time.perf_counter()
+        while copies:
+            output, path, data = copies.pop(0)
+            try:
+                path.parent.mkdir(parents=True, exist_ok=True)
+            except OSError as error:
+                raise Error(f"cannot make the folder {path.parent}: {error.strerror}") from None
+            formats.write(path, data, output.attribute)
+            self.files += 1
+            self.bytes += path.stat().st_size
+        self.seconds += time.perf_counter() - started

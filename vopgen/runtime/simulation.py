@@ -1,0 +1,156 @@
+"""`vopgen.Simulation`."""
+
+import os
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from vopgen.data import GeometryData
+from vopgen.errors import Error, located, unknown
+from vopgen.graph import GraphSource
+from vopgen.runtime.checking import checked_graph
+from vopgen.runtime.executor import Executor
+from vopgen.runtime.geometry import Geometry, UnknownName
+from vopgen.runtime.inputs import Supplied, read_sources
+from vopgen.runtime.outputs import FrameWriter, checked_outputs
+from vopgen.runtime.parameters import Parameters
+from vopgen.runtime.program import compile_program
+from vopgen.runtime.state import State
+from vopgen.targets import Target, open_target
+
+
+@dataclass(frozen=True)
+class Summary:
+    folder: Path
+    frames: range
+    files: int
+    bytes: int
+    seconds: dict[str, float]  # by stage; writing overlaps simulating
+
+
+class _Geometries(dict[str, Geometry]):
+    def __missing__(self, name: str) -> Geometry:
+        raise UnknownName(unknown("geometry", str(name), self))
+
+
+class Simulation:
+    """A graph, compiled for a target, and the state of its geometry. docs/python.md is its manual."""
+
+    def __init__(
+        self,
+        graph: GraphSource,
+        target: str | Target = "auto",
+        inputs: Mapping[str, Supplied] | None = None,
+        parameters: Mapping[str, Any] | None = None,
+    ) -> None:
+        started = time.perf_counter()
+        self.graph = checked_graph(graph)
+        self.target = open_target(target)
+        self.geometry: Mapping[str, Geometry] = (geometries := _Geometries())
+        self._inputs = dict(inputs or {})
+        self._state = State(self.target, self.graph.frames, dict(self.graph.parameters), geometry=geometries)
+        self.parameters = Parameters(self._state, self._note_stale)
+        self.seconds = dict.fromkeys(("load", "compile"), 0.0)
+        self.timings: dict[str, float] | None = None  # if set, gains the seconds of each step
+        self._compiled_for: object = None
+        self._is_stale = True
+        self._load()
+        self.seconds["load"] = time.perf_counter() - started
+        # Those that the graph declares are set first, since a string decides what is compiled.
+        self.parameters.update({name: value for name, value in (parameters or {}).items() if name in self.parameters})
+        self._compile()
+        self.parameters.update(parameters or {})
+
+    def step(self, frames: int = 1) -> None:
+        """Simulate the next frame, or several, and write nothing. It may go past the graph's last frame."""
+        if self._is_stale or any(geometry.was_replaced for geometry in self.geometry.values()):
+            self._compile()
+        clock, self.executor.timings = self.graph.frames, self.timings
+        if self.frame < clock.start and frames > 0:
+            self._set_up()
+        # Where nothing happens between frames, their substeps can share a launch.
+        together = 1 if self._saved else max(1, 1024 // clock.substeps)
+        last = self.frame + frames
+        while self.frame < last:
+            numbers = range(self.frame + 1, min(self.frame + together, last) + 1)
+            for name, saved in self._saved.items():
+                self.geometry[name].restore(saved)
+            self.executor.substeps([moment for frame in numbers for moment in clock.moments(frame)])
+            self.frame = numbers[-1]
+        for geometry in self.geometry.values():
+            geometry.was_replaced = False
+
+    def run(
+        self,
+        out_dir: str | os.PathLike[str] | None = None,
+        frames: tuple[int, int] | None = None,
+        progress: Callable[[int], None] | None = None,
+    ) -> Summary:
+        """Write the graph's range of frames, or the first to the last of `frames`, and call `progress` after each.
+
+        Earlier frames are simulated and not written. A simulation that is past the first one starts over.
+        """
+        clock = self.graph.frames
+        first, last = frames or (clock.start, clock.end)
+        if not clock.start <= first <= last:
+            raise Error(f"frames {first} to {last} are not a range from frame {clock.start} on, where the graph starts")
+        if self.frame >= first:
+            self._load()
+        self._compile()
+        folder = Path("outputs", self.graph.name) if out_dir is None else Path(out_dir)
+        numbers = range(first, last + 1)
+        writer = FrameWriter(checked_outputs(self.graph, self.executor.plan.contents, numbers), folder)
+        simulating = 0.0
+        try:
+            for frame in numbers:
+                if writer.wants(frame) or frame == last:
+                    started = time.perf_counter()
+                    self.step(frame - self.frame)
+                    self.target.synchronize()
+                    simulating += time.perf_counter() - started
+                    writer.write(frame, self.geometry)
+                if progress:
+                    progress(frame)
+            writer.wait()
+        finally:
+            writer.close()
+        seconds = self.seconds | {"simulate": simulating, "write": writer.seconds}
+        return Summary(folder, numbers, writer.files, writer.bytes, seconds)
+
+    def _note_stale(self) -> None:
+        self._is_stale = True
+
+    def _load(self) -> None:
+        state = self._state
+        for name, data in read_sources(self.graph, self._inputs).items():
+            with located(f"{self.graph.label}: geometry {name!r}"):
+                state.geometry[name] = Geometry(data, self.target, state.strings)
+        self.frame = self.graph.frames.start - 1  # the last one simulated
+        self._saved: dict[str, Geometry] = {}  # what the geometries with "reset" go back to
+        state.moment, state.owed = self.graph.frames.start, {}
+
+    def _compile(self) -> None:
+        """Compile, unless the kernels already suit what the geometries and the string parameters hold."""
+        state = self._state
+        for name, geometry in self.geometry.items():
+            if geometry.was_replaced and name in self._saved:
+                raise Error(f"the geometry {name!r} is reset on every frame, so set its attributes before the first")
+        contents = {name: self._saved.get(name, geometry).contents() for name, geometry in self.geometry.items()}
+        strings = {name: each.values for name, each in state.parameters.items() if each.type == "string"}
+        if (contents, strings) != self._compiled_for:
+            started = time.perf_counter()
+            program = compile_program(self.graph, contents, state.parameters, self.target)
+            state.parameters |= program.plan.parameters | state.parameters
+            self.executor = Executor(program, state)
+            self._compiled_for = (contents, strings)
+            self.seconds["compile"] += time.perf_counter() - started
+        self._is_stale = False
+
+    def _set_up(self) -> None:
+        self.executor.setup(self.graph.frames.start)
+        for name, declared in self.graph.geometry.items():
+            if declared.get("reset"):
+                self._saved[name] = Geometry(GeometryData(), self.target, self._state.strings)
+                self._saved[name].restore(self.geometry[name])

@@ -1,0 +1,28 @@
+"""Everything that a launch can draw on."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from vopgen.graph import Frames, Parameter
+from vopgen.runtime.geometry import Geometry
+from vopgen.runtime.strings import Strings
+from vopgen.targets import Target
+
+
+@dataclass
+class State:
+    target: Target
+    frames: Frames
+    parameters: dict[str, Parameter]
+    strings: Strings = field(default_factory=Strings)
+    geometry: dict[str, Geometry] = field(default_factory=dict)
+    moment: float = 0.0  # the fractional frame of the substep under way
+    element_count: int = 0  # of the launch under way
+    owed: dict[int, float] = field(default_factory=dict)  # the fraction of a point that each emitting step has left
+    kept: dict[Any, Any] = field(default_factory=dict)  # for slots to keep their tables in between launches
+
+    def number(self, setting: Any) -> float:
+        """A literal, or the value now of the parameter that it follows."""
+        if isinstance(setting, dict):
+            return float(self.parameters[setting["parameter"]].at(self.moment)[0])
+        return float(setting[0] if isinstance(setting, list) else setting)

@@ -1,0 +1,63 @@
+"""What the runtime needs of a target."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Protocol
+
+from vopgen.codegen.signature import Signature
+from vopgen.data import Array
+
+if TYPE_CHECKING:
+    from vopgen.targets.buffer import Buffer
+
+# Given the packed arguments, the numbers of elements and of sets of uniforms, and whether to prepare those first.
+Launch = Callable[[bytes, int, int, bool], None]
+
+
+class Allocation(Protocol):
+    """Device memory that lasts as long as this object."""
+
+    ptr: int
+
+
+class DeviceMemory(Protocol):
+    """Memory apart from the host's. Sizes are in 32-bit words, and work happens in the order asked for."""
+
+    def allocate(self, words: int) -> Allocation: ...
+    def upload(self, address: int, row: Array) -> None: ...
+    def download(self, row: Array, address: int) -> None: ...
+    def copy(self, to: int, source: int, words: int) -> None: ...
+    def fill(self, address: int, words: int, word: int) -> None: ...
+
+
+class Target(ABC):
+    name: str
+    wrapper: str  # the generated file that it compiles
+    optimises = True  # whether the passes run
+    memory: DeviceMemory | None = None  # None if kernels use the host's
+
+    @property
+    @abstractmethod
+    def description(self) -> str:
+        """The hardware, for people."""
+
+    @abstractmethod
+    def compile(self, source: str) -> Path:
+        """The cached binary of a wrapper's whole text. Several threads may call this at once."""
+
+    @abstractmethod
+    def load(self, binary: Path, signature: Signature) -> Launch: ...
+
+    @abstractmethod
+    def compact(self, keep: Buffer, buffers: Sequence[Buffer]) -> int:
+        """Move the elements whose `keep` is 1 to the front of each buffer, in order, and return how many they are."""
+
+    @abstractmethod
+    def bounds(self, positions: Buffer, chosen: Buffer | None, keys: Buffer) -> None:
+        """Set six ints as templates/support/bounds.h describes, for the chosen points or else all."""
+
+    def synchronize(self) -> None:  # noqa: B027
+        """Wait for the work that has been launched."""

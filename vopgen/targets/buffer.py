@@ -1,0 +1,163 @@
+"""The CGBuffer: one attribute's values, on the host, on a device, or on both."""
+
+import itertools
+from collections.abc import Sequence
+
+import numpy as np
+
+from vopgen.data import Array
+from vopgen.errors import Error
+from vopgen.targets.base import Allocation, DeviceMemory
+from vopgen.types import Type
+
+MOST_ELEMENTS = 2_000_000_000
+SPARE = 64  # elements past the end, which the last lanes of a CPU kernel run over
+GROWTH = 1.5
+
+_versions = itertools.count(1)
+
+
+def _stride(elements: int) -> int:
+    """Rows start on 128 bytes. Long ones are staggered, so that an element's components use different cache sets."""
+    words = elements + SPARE
+    return -(-words // 32) * 32 if words < 1024 else -(-words // 1024) * 1024 + 288
+
+
+class Buffer:
+    """A row of 32-bit words for each component, in one allocation on each side that has been asked for.
+
+    At least one side is current, and the other is copied only when it is read. `version` changes with the values.
+    """
+
+    def __init__(self, type: Type, memory: DeviceMemory | None, count: int = 0) -> None:
+        self.type = type
+        self.memory = memory
+        self.count = 0
+        self.stride = _stride(min(count, MOST_ELEMENTS))
+        self.version = next(_versions)
+        self._host: Array | None = None
+        self._device: Allocation | None = None
+        self._address = 0  # of the host side
+        self._host_is_current = self._device_is_current = False  # neither, until there are values
+        self.resize(count)
+
+    @classmethod
+    def of(cls, values: Array, type: Type, memory: DeviceMemory | None) -> "Buffer":
+        buffer = cls(type, memory, len(values))
+        buffer.assign(values)
+        return buffer
+
+    @property
+    def capacity(self) -> int:
+        return self.stride - SPARE
+
+    def values(self) -> Array:
+        """A view with a row an element, good until the buffer next changes."""
+        words = self._host_side()[:, : self.count].view(self.type.dtype)
+        return words.T.reshape(self.count, *self.type.shape)
+
+    def assign(self, values: Array) -> None:
+        """Replace all the values, and their count."""
+        self._host_is_current = self._device_is_current = False
+        self.resize(len(values))
+        rows = self._host_side()[:, : self.count].view(self.type.dtype)
+        with np.errstate(over="ignore", invalid="ignore"):
+            rows[...] = values.reshape(self.count, self.type.size).T
+        for row in rows if self.type.is_floating else ():
+            np.copyto(row, np.float32("nan"), where=np.isnan(row))  # the one NaN that kernels store
+        self._changed(on_device=False)
+
+    def address(self, *, writing: bool = False) -> int:
+        """Where kernels find the values. Say so if they will change them."""
+        if self.memory is None:
+            if not self._host_is_current:
+                self._host_side()
+            address = self._address
+        else:
+            address = self._device_side(self.memory)
+        if writing:
+            self._changed(on_device=self.memory is not None)
+        return address
+
+    def fill(self, parts: Sequence[float], begin: int = 0) -> None:
+        """Set the elements from `begin` on to one value."""
+        words = np.array(parts, self.type.dtype).view(np.int32)
+        address = self.address(writing=True)
+        for row, word in enumerate(words):
+            if self.memory:
+                self.memory.fill(address + 4 * (row * self.stride + begin), self.count - begin, int(word))
+            else:
+                self._host_side()[row, begin : self.count] = word
+
+    def copy_from(self, other: "Buffer") -> None:
+        """Take another buffer's values, where kernels use them."""
+        self._host_is_current = self._device_is_current = False
+        self.resize(other.count)
+        if self.memory:
+            self._copy_rows(self.memory, self.address(), self.stride, other.address(), other.stride, self.count)
+        else:
+            self._host_side()[:, : self.count] = other._host_side()[:, : self.count]
+        self._changed(on_device=self.memory is not None)
+        self.version = other.version
+
+    def replace_device_side(self, allocation: Allocation) -> None:
+        """Adopt new values that a kernel has laid out with the same stride."""
+        self._device = allocation
+        self._changed(on_device=True)
+
+    def resize(self, count: int) -> None:
+        """Keep the first `count` elements. New ones hold anything, until they are filled or stored to."""
+        if count > MOST_ELEMENTS:
+            raise Error(f"{count:,} elements are more than a geometry's limit of {MOST_ELEMENTS:,}")
+        if count > self.capacity:
+            self._reallocate(_stride(min(max(count, int(self.capacity * GROWTH)), MOST_ELEMENTS)), self.count)
+        elif count < self.count and count < self.capacity // 4 > 16_384:
+            self._reallocate(_stride(int(count * GROWTH)), count)
+        if count != self.count:
+            self.count, self.version = count, next(_versions)
+
+    def _changed(self, on_device: bool) -> None:
+        self._host_is_current, self._device_is_current = not on_device, on_device
+        self.version = next(_versions)
+
+    def _reallocate(self, stride: int, kept: int) -> None:
+        """Move the current side, preferring the device's, and let the other go."""
+        host, device = None, None
+        if self.memory and self._device and self._device_is_current:
+            device = self.memory.allocate(self.type.size * stride)
+            self._copy_rows(self.memory, device.ptr, stride, self._device.ptr, self.stride, kept)
+        elif self._host is not None and self._host_is_current:
+            host = _aligned(self.type.size, stride)
+            host[:, :kept] = self._host[:, :kept]
+            self._address = host.ctypes.data
+        self._host, self._device, self.stride = host, device, stride
+        self._host_is_current, self._device_is_current = host is not None, device is not None
+
+    def _copy_rows(self, memory: DeviceMemory, to: int, to_stride: int, source: int, stride: int, count: int) -> None:
+        for row in range(self.type.size if count else 0):
+            memory.copy(to + 4 * row * to_stride, source + 4 * row * stride, count)
+
+    def _host_side(self) -> Array:
+        if self._host is None:
+            self._host = _aligned(self.type.size, self.stride)
+            self._address = self._host.ctypes.data
+        if self.memory and self._device and self._device_is_current and not self._host_is_current and self.count:
+            for row in range(self.type.size):
+                self.memory.download(self._host[row, : self.count], self._device.ptr + 4 * row * self.stride)
+        self._host_is_current = True
+        return self._host
+
+    def _device_side(self, memory: DeviceMemory) -> int:
+        if self._device is None:
+            self._device = memory.allocate(self.type.size * self.stride)
+        if self._host is not None and self._host_is_current and not self._device_is_current and self.count:
+            for row in range(self.type.size):
+                memory.upload(self._device.ptr + 4 * row * self.stride, self._host[row, : self.count])
+        self._device_is_current = True
+        return self._device.ptr
+
+
+def _aligned(rows: int, stride: int) -> Array:
+    words = np.zeros(rows * stride + 16, np.int32)
+    start = -words.ctypes.data % 64 // 4
+    return words[start : start + rows * stride].reshape(rows, stride)

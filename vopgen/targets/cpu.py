@@ -1,0 +1,92 @@
+"""The `cpu` target, with vector lanes and threads, and `debug`, with neither."""
+
+import ctypes
+import functools
+from collections.abc import Sequence
+from ctypes import c_char_p, c_int, c_void_p
+from pathlib import Path
+
+from vopgen.codegen.signature import Signature
+from vopgen.codegen.templates import render
+from vopgen.targets.base import Launch, Target
+from vopgen.targets.buffer import Buffer
+from vopgen.targets.threads import Helpers
+from vopgen.toolchain import Compiler, Profile, host, native_profile, thread_count
+
+# In instructions times elements: what is too little to share (about 20 microseconds), and the least to hand out.
+SMALL_JOB = 400_000
+SMALL_CHUNK = 60_000
+CHUNKS_A_THREAD = 16
+WHOLE = 2**31 - 1
+
+
+@functools.cache
+def _support(compiler: Compiler, profile: Profile) -> tuple[ctypes.CDLL, Helpers]:
+    support = host.open_library(compiler.library(render("support/host.cpp"), profile))
+    support.vopgen_launch.argtypes = [c_void_p, c_void_p, c_char_p, c_int]
+    support.vopgen_compact.argtypes = [c_void_p, c_int, c_void_p, c_int, c_int]
+    support.vopgen_bounds.argtypes = [c_void_p, c_int, c_void_p, c_int, c_void_p]
+    return support, Helpers(support)
+
+
+class CpuTarget(Target):
+    name = "cpu"
+    wrapper = "cpu.cpp"
+    options: Sequence[str] = host.OPTIMISED
+
+    def __init__(self, profile: Profile | None = None, threads: int | None = None) -> None:
+        self.compiler = Compiler.find()
+        self.profile = profile or native_profile()
+        self.threads = threads or thread_count()
+
+    @property
+    def description(self) -> str:
+        return f"{self.profile.instructions}, {self.threads} thread{'s' * (self.threads > 1)}"
+
+    def compile(self, source: str) -> Path:
+        return self.compiler.library(source, self.profile, self.options)
+
+    def load(self, binary: Path, signature: Signature) -> Launch:
+        library = host.open_library(binary)
+        run = ctypes.cast(library[f"{signature.name}_run"], c_void_p)
+        prepare = ctypes.cast(library[f"{signature.name}_prepare"], c_void_p) if signature.hoisted else None
+        support, helpers = _support(self.compiler, self.profile)
+        # Moving a word to or from memory counts as a few instructions.
+        traffic = 4 * sum(field.type.size * field.loaded + field.changed.bit_count() for field in signature.columns)
+
+        def launch(arguments: bytes, count: int, times: int, prepares: bool) -> None:
+            work = signature.cost * times + traffic + 1
+            chunk = WHOLE
+            if self.threads > 1 and count * work > SMALL_JOB:
+                chunk = -(-max(SMALL_CHUNK // work, count // (self.threads * CHUNKS_A_THREAD), 1) // 64) * 64
+                helpers.wake(min(self.threads - 1, count // chunk))
+            support.vopgen_launch(prepare if prepares else None, run, arguments, chunk)
+
+        return launch
+
+    def compact(self, keep: Buffer, buffers: Sequence[Buffer]) -> int:
+        support, helpers = _support(self.compiler, self.profile)
+        rows = [b.address(writing=True) + 4 * row * b.stride for b in buffers for row in range(b.type.size)]
+        shares = self.threads > 1 and 4 * keep.count * len(rows) > SMALL_JOB
+        helpers.wake(min(self.threads, len(rows)) - 1 if shares else 0)
+        addresses = (c_void_p * len(rows))(*rows)
+        flags = keep.address(writing=True)
+        return int(support.vopgen_compact(flags, keep.count, addresses, len(rows), 1 if shares else WHOLE))
+
+    def bounds(self, positions: Buffer, chosen: Buffer | None, keys: Buffer) -> None:
+        support, _ = _support(self.compiler, self.profile)
+        numbers, count = chosen and chosen.address(), (chosen or positions).count
+        support.vopgen_bounds(positions.address(), positions.stride, numbers, count, keys.address(writing=True))
+
+
+class DebugTarget(CpuTarget):
+    name = "debug"
+    optimises = False
+    options = host.DEBUG
+
+    def __init__(self) -> None:
+        super().__init__(threads=1)
+
+    @property
+    def description(self) -> str:
+        return "one lane, one thread, no passes"

@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.harness import has_target
+
 
 @pytest.fixture(scope="session")
 def shared():
@@ -11,3 +13,19 @@ def shared():
     if not folder:
         pytest.skip("VOPGEN_CORPUS is not set")
     return Path(folder)
+
+
+@pytest.fixture(params=["cpu", "debug", "cuda"])
+def target(request):
+    """Each target that this machine has."""
+    if not has_target(request.param):
+        pytest.skip(f"no {request.param} here")
+    return request.param
+
+
+@pytest.fixture(params=["cpu", "cuda"])
+def fast_target(request):
+    """Each optimising target that this machine has, for tests that are too many to compile twice."""
+    if not has_target(request.param):
+        pytest.skip(f"no {request.param} here")
+    return request.param

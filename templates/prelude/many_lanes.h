@@ -9,9 +9,9 @@ namespace lanes {
 typedef double DoubleLanes __attribute__((vector_size(8 * VOPGEN_LANES)));
 typedef int LooseLanes __attribute__((vector_size(4 * VOPGEN_LANES), aligned(4)));
 
-#define VOPGEN_EACH_LANE(Lanes, expression)                      \
-    Lanes result;                                                \
-    _Pragma("GCC unroll 64")                                     \
+#define VOPGEN_EACH_LANE(Lanes, expression)                        \
+    Lanes result;                                                  \
+    _Pragma("GCC unroll 64")                                       \
     for (int i = 0; i < VOPGEN_LANES; ++i) result[i] = expression; \
     return result
 

@@ -14,7 +14,7 @@ VOPGEN_PRIMITIVE void set_word(Float& x, int, Int word) { x = bits_to_float(word
 template <int N> VOPGEN_PRIMITIVE void set_word(Floats<N>& x, int c, Int word) { x.c[c] = bits_to_float(word); }
 
 VOPGEN_PRIMITIVE int* row_of(Table table, int c) { return table.data + static_cast<long long>(c) * table.stride; }
-VOPGEN_PRIMITIVE Mask holds(Table table, Int at) { return Mask(WordLanes(at.v) < WordLanes(Int(table.size).v)); }
+VOPGEN_PRIMITIVE Mask holds(Table table, Int at) { return Mask(WordLanes(at.raw) < WordLanes(Int(table.size).raw)); }
 
 // One value for all lanes.
 template <class T> struct Uniform {
@@ -32,12 +32,12 @@ template <class T> VOPGEN_PRIMITIVE void load_column(Table column, int first, T&
     VOPGEN_EACH_WORD(T) set_word(value, c, Int(lanes::load(row_of(column, c) + first)));
 }
 template <int changed, class T> VOPGEN_PRIMITIVE void store_column(Table column, int first, const T& value) {
-    VOPGEN_EACH_WORD(T) if (changed >> c & 1) lanes::store(row_of(column, c) + first, word_of(value, c).v);
+    VOPGEN_EACH_WORD(T) if (changed >> c & 1) lanes::store(row_of(column, c) + first, word_of(value, c).raw);
 }
 
 template <class T> VOPGEN_PRIMITIVE T fetch(Table table, Int at) {
     T value;
-    VOPGEN_EACH_WORD(T) set_word(value, c, Int(lanes::gather(row_of(table, c), at.v)));
+    VOPGEN_EACH_WORD(T) set_word(value, c, Int(lanes::gather(row_of(table, c), at.raw)));
     return value;
 }
 template <class T> VOPGEN_PRIMITIVE T fetch(Table table, int at) {
@@ -53,9 +53,9 @@ template <class T> VOPGEN_PRIMITIVE T gather(Table table, int at) {
     return unsigned(at) < unsigned(table.size) ? fetch<T>(table, at) : T{};
 }
 
-#define VOPGEN_EACH_ACTIVE(table, at, active)                \
-    const MaskLanes taking = (active & holds(table, at)).v; \
-    for (int i = 0; i < VOPGEN_LANES; ++i)                   \
+#define VOPGEN_EACH_ACTIVE(table, at, active)                 \
+    const MaskLanes taking = (active & holds(table, at)).raw; \
+    for (int i = 0; i < VOPGEN_LANES; ++i)                    \
         if (lanes::get(taking, i))
 
 template <class T> VOPGEN_PRIMITIVE T read(Table table, Int at, Mask active) {
@@ -63,21 +63,21 @@ template <class T> VOPGEN_PRIMITIVE T read(Table table, Int at, Mask active) {
     VOPGEN_EACH_WORD(T) {
         const volatile int* row = row_of(table, c);
         IntLanes word{};
-        VOPGEN_EACH_ACTIVE(table, at, active) lanes::set(word, i, row[lanes::get(at.v, i)]);
+        VOPGEN_EACH_ACTIVE(table, at, active) lanes::set(word, i, row[lanes::get(at.raw, i)]);
         set_word(value, c, Int(word));
     }
     return value;
 }
 template <class T> VOPGEN_PRIMITIVE void write(Table table, Int at, const T& value, Mask active) {
     VOPGEN_EACH_WORD(T) {
-        const IntLanes word = word_of(value, c).v;
-        VOPGEN_EACH_ACTIVE(table, at, active) row_of(table, c)[lanes::get(at.v, i)] = lanes::get(word, i);
+        const IntLanes word = word_of(value, c).raw;
+        VOPGEN_EACH_ACTIVE(table, at, active) row_of(table, c)[lanes::get(at.raw, i)] = lanes::get(word, i);
     }
 }
 VOPGEN_PRIMITIVE Int atomic_add(Table table, Int at, Int amount, Mask active) {
     IntLanes before{};
     VOPGEN_EACH_ACTIVE(table, at, active) {
-        lanes::set(before, i, lanes::atomic_add(table.data + lanes::get(at.v, i), lanes::get(amount.v, i)));
+        lanes::set(before, i, lanes::atomic_add(table.data + lanes::get(at.raw, i), lanes::get(amount.raw, i)));
     }
     return Int(before);
 }

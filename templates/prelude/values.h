@@ -6,19 +6,19 @@ template <class A, class B> struct Same {};
 template <class A> struct Same<A, A> { typedef void Yes; };
 
 #if VOPGEN_LANES == 1
-#define VOPGEN_LANE_TYPE(Name, Literal, spread)                                                              \
-    struct Name {                                                                                            \
-        Name##Lanes v;                                                                                       \
-        Name() = default;                                                                                    \
-        template <class T, class = typename Same<T, Literal>::Yes> VOPGEN_PRIMITIVE Name(T x) : v(x) {}      \
+#define VOPGEN_LANE_TYPE(Name, Literal, spread)                                                           \
+    struct Name {                                                                                         \
+        Name##Lanes raw;                                                                                  \
+        Name() = default;                                                                                 \
+        template <class T, class = typename Same<T, Literal>::Yes> VOPGEN_PRIMITIVE Name(T x) : raw(x) {} \
     }
 #else
-#define VOPGEN_LANE_TYPE(Name, Literal, spread)                                                              \
-    struct Name {                                                                                            \
-        Name##Lanes v;                                                                                       \
-        Name() = default;                                                                                    \
-        template <class T, class = typename Same<T, Literal>::Yes> VOPGEN_PRIMITIVE Name(T x) : v(spread) {} \
-        VOPGEN_PRIMITIVE explicit Name(Name##Lanes lanes) : v(lanes) {}                                      \
+#define VOPGEN_LANE_TYPE(Name, Literal, spread)                                                                \
+    struct Name {                                                                                              \
+        Name##Lanes raw;                                                                                       \
+        Name() = default;                                                                                      \
+        template <class T, class = typename Same<T, Literal>::Yes> VOPGEN_PRIMITIVE Name(T x) : raw(spread) {} \
+        VOPGEN_PRIMITIVE explicit Name(Name##Lanes lanes) : raw(lanes) {}                                      \
     }
 #endif
 VOPGEN_LANE_TYPE(Float, float, x - FloatLanes{});
@@ -28,44 +28,44 @@ VOPGEN_LANE_TYPE(Mask, bool, MaskLanes{} - int(x));
 typedef Int String;
 
 #define VOPGEN_INFIX(Result, Operand, symbol) \
-    VOPGEN_PRIMITIVE Result operator symbol(Operand a, Operand b) { return Result(Result##Lanes(a.v symbol b.v)); }
+    VOPGEN_PRIMITIVE Result operator symbol(Operand a, Operand b) { return Result(Result##Lanes(a.raw symbol b.raw)); }
 #define VOPGEN_WRAPPING(symbol) \
-    VOPGEN_PRIMITIVE Int operator symbol(Int a, Int b) { return Int(IntLanes(WordLanes(a.v) symbol WordLanes(b.v))); }
+    VOPGEN_PRIMITIVE Int operator symbol(Int a, Int b) { return Int(IntLanes(WordLanes(a.raw) symbol WordLanes(b.raw))); }
 #define VOPGEN_CALL(Result, Operand, name) \
-    VOPGEN_PRIMITIVE Result name(Operand x) { return Result(lanes::name(x.v)); }
-#define VOPGEN_ORDERED(T)                                                                           \
+    VOPGEN_PRIMITIVE Result name(Operand x) { return Result(lanes::name(x.raw)); }
+#define VOPGEN_ORDERED(T)                                                                                  \
     VOPGEN_INFIX(Mask, T, <) VOPGEN_INFIX(Mask, T, <=) VOPGEN_INFIX(Mask, T, ==) VOPGEN_INFIX(Mask, T, !=) \
-    VOPGEN_PRIMITIVE T select(Mask mask, T a, T b) { return T(lanes::chosen(mask.v) ? a.v : b.v); } \
-    VOPGEN_PRIMITIVE T min(T a, T b) { return T(b.v < a.v ? b.v : a.v); }                           \
-    VOPGEN_PRIMITIVE T max(T a, T b) { return T(b.v > a.v ? b.v : a.v); }
+    VOPGEN_PRIMITIVE T select(Mask mask, T a, T b) { return T(lanes::chosen(mask.raw) ? a.raw : b.raw); }  \
+    VOPGEN_PRIMITIVE T min(T a, T b) { return T(b.raw < a.raw ? b.raw : a.raw); }                          \
+    VOPGEN_PRIMITIVE T max(T a, T b) { return T(b.raw > a.raw ? b.raw : a.raw); }
 
 VOPGEN_INFIX(Mask, Mask, &) VOPGEN_INFIX(Mask, Mask, |) VOPGEN_INFIX(Mask, Mask, ^)
 VOPGEN_INFIX(Mask, Mask, ==) VOPGEN_INFIX(Mask, Mask, !=)
-VOPGEN_PRIMITIVE Mask operator~(Mask mask) { return Mask(lanes::invert(mask.v)); }
+VOPGEN_PRIMITIVE Mask operator~(Mask mask) { return Mask(lanes::invert(mask.raw)); }
 VOPGEN_PRIMITIVE Mask select(Mask mask, Mask a, Mask b) { return (mask & a) | (~mask & b); }
-VOPGEN_PRIMITIVE bool any(Mask mask) { return lanes::any(mask.v); }
+VOPGEN_PRIMITIVE bool any(Mask mask) { return lanes::any(mask.raw); }
 // For a value that is known to be the same in every lane.
-VOPGEN_PRIMITIVE bool shared(Mask mask) { return lanes::get(mask.v, 0); }
-VOPGEN_PRIMITIVE int shared(Int x) { return lanes::get(x.v, 0); }
+VOPGEN_PRIMITIVE bool shared(Mask mask) { return lanes::get(mask.raw, 0); }
+VOPGEN_PRIMITIVE int shared(Int x) { return lanes::get(x.raw, 0); }
 
 VOPGEN_ORDERED(Int)
 VOPGEN_WRAPPING(+) VOPGEN_WRAPPING(-) VOPGEN_WRAPPING(*)
 VOPGEN_INFIX(Int, Int, &) VOPGEN_INFIX(Int, Int, |) VOPGEN_INFIX(Int, Int, ^)
 VOPGEN_PRIMITIVE Int operator-(Int x) { return 0 - x; }
-VOPGEN_PRIMITIVE Int operator~(Int x) { return Int(~x.v); }
-VOPGEN_PRIMITIVE Int operator<<(Int x, Int n) { return Int(IntLanes(WordLanes(x.v) << WordLanes(n.v & 31))); }
-VOPGEN_PRIMITIVE Int operator>>(Int x, Int n) { return Int(x.v >> (n.v & 31)); }
-VOPGEN_PRIMITIVE Int shift_right_unsigned(Int x, Int n) { return Int(IntLanes(WordLanes(x.v) >> WordLanes(n.v & 31))); }
+VOPGEN_PRIMITIVE Int operator~(Int x) { return Int(~x.raw); }
+VOPGEN_PRIMITIVE Int operator<<(Int x, Int n) { return Int(IntLanes(WordLanes(x.raw) << WordLanes(n.raw & 31))); }
+VOPGEN_PRIMITIVE Int operator>>(Int x, Int n) { return Int(x.raw >> (n.raw & 31)); }
+VOPGEN_PRIMITIVE Int shift_right_unsigned(Int x, Int n) { return Int(IntLanes(WordLanes(x.raw) >> WordLanes(n.raw & 31))); }
 VOPGEN_PRIMITIVE Int abs(Int x) { return select(x < 0, -x, x); }
 VOPGEN_PRIMITIVE Int operator/(Int a, Int b) {
     const Mask awkward = (b == 0) | (b == -1);
-    return select(awkward, a * b, Int(lanes::quotient(a.v, select(awkward, 1, b).v)));
+    return select(awkward, a * b, Int(lanes::quotient(a.raw, select(awkward, 1, b).raw)));
 }
 
 VOPGEN_ORDERED(Float)
 VOPGEN_INFIX(Float, Float, +) VOPGEN_INFIX(Float, Float, -) VOPGEN_INFIX(Float, Float, *) VOPGEN_INFIX(Float, Float, /)
-VOPGEN_PRIMITIVE Float operator-(Float x) { return Float(-x.v); }
-VOPGEN_PRIMITIVE Float fma(Float a, Float b, Float c) { return Float(lanes::fma(a.v, b.v, c.v)); }
+VOPGEN_PRIMITIVE Float operator-(Float x) { return Float(-x.raw); }
+VOPGEN_PRIMITIVE Float fma(Float a, Float b, Float c) { return Float(lanes::fma(a.raw, b.raw, c.raw)); }
 VOPGEN_CALL(Float, Float, sqrt) VOPGEN_CALL(Float, Float, abs) VOPGEN_CALL(Float, Float, floor)
 VOPGEN_CALL(Float, Float, ceil) VOPGEN_CALL(Float, Float, trunc) VOPGEN_CALL(Float, Float, round_even)
 VOPGEN_CALL(Float, Int, to_float) VOPGEN_CALL(Float, Int, bits_to_float)
@@ -90,15 +90,15 @@ typedef Floats<16> Matrix;
 #else
 #define VOPGEN_UNROLLED _Pragma("GCC unroll 16")
 #endif
-#define VOPGEN_COMPONENTWISE(signature, expression)                       \
-    template <int N> VOPGEN_PRIMITIVE Floats<N> signature {               \
-        Floats<N> result;                                                 \
+#define VOPGEN_COMPONENTWISE(signature, expression)                           \
+    template <int N> VOPGEN_PRIMITIVE Floats<N> signature {                   \
+        Floats<N> result;                                                     \
         VOPGEN_UNROLLED for (int i = 0; i < N; ++i) result.c[i] = expression; \
-        return result;                                                    \
+        return result;                                                        \
     }
-#define VOPGEN_ARITHMETIC(symbol)                                                                      \
+#define VOPGEN_ARITHMETIC(symbol)                                                                       \
     VOPGEN_COMPONENTWISE(operator symbol(const Floats<N>& a, const Floats<N>& b), a.c[i] symbol b.c[i]) \
-    VOPGEN_COMPONENTWISE(operator symbol(const Floats<N>& a, Float b), a.c[i] symbol b)                \
+    VOPGEN_COMPONENTWISE(operator symbol(const Floats<N>& a, Float b), a.c[i] symbol b)                 \
     VOPGEN_COMPONENTWISE(operator symbol(Float a, const Floats<N>& b), a symbol b.c[i])
 VOPGEN_ARITHMETIC(+) VOPGEN_ARITHMETIC(-) VOPGEN_ARITHMETIC(*) VOPGEN_ARITHMETIC(/)
 VOPGEN_COMPONENTWISE(operator-(const Floats<N>& x), -x.c[i])

@@ -8,7 +8,9 @@ from vopgen.cli._common import GraphFile, Inputs, pairs, printable
 
 def command(
     graph: GraphFile,
-    out: Annotated[Path | None, typer.Option("-o", "--out", metavar="DIR", help="Default: outputs/GRAPH/build.")] = None,
+    out: Annotated[
+        Path | None, typer.Option("-o", "--out", metavar="DIR", help="Default: outputs/GRAPH/build.")
+    ] = None,
     inputs: Inputs = None,
 ) -> None:
     """Check a graph, write its generic code with the CPU and CUDA wrappers, and compile them. It needs no GPU."""

@@ -27,7 +27,11 @@ def command() -> None:
         return f"{cache.folder()} ({len(sizes):,} files, {sum(sizes) / 1e6:,.1f} MB; safe to delete)"
 
     print(f"vopgen    {vopgen.__version__}, Python {platform.python_version()}, {sys.platform} {platform.machine()}")
-    works = [_report("compiler", compiler), _report("vectors", vectors), _report("threads", lambda: str(thread_count()))]
+    works = [
+        _report("compiler", compiler),
+        _report("vectors", vectors),
+        _report("threads", lambda: str(thread_count())),
+    ]
     _report("GPU", lambda: open_target("cuda").description, "none: ")
     _report("cache", cached)
     raise typer.Exit(0 if all(works) else 1)

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 from vopgen.codegen.layout import Layout
 from vopgen.codegen.names import Names, spell
+from vopgen.codegen.signature import CUDA_BLOCK
 from vopgen.codegen.statements import Statements, takes_mask
+from vopgen.codegen.templates import render
 from vopgen.ir import Block, Function, Value
 from vopgen.passes.stages import functions_used, varying_values
-from vopgen.codegen.templates import render
-from vopgen.codegen.signature import CUDA_BLOCK
 from vopgen.toolchain import host, nvrtc
 
 INLINING_BUDGET = 12_000  # instructions in a kernel, beyond which its larger functions are called

@@ -10,7 +10,7 @@ CUDA_BLOCK = 256
 
 @dataclass(frozen=True)
 class Field:
-    """A member of a kernel's arguments or uniforms. 
+    """A member of a kernel's arguments or uniforms.
 
     Bit c of a column's `changed` says that component c is stored. A table's is 1 if the kernel may write to it.
     """

@@ -46,7 +46,9 @@ class Kernel:
             return
         arguments = [begin, end, self._uniforms.address(), len(moments), self.signature.uniform_words]
         for number, table in enumerate(tables):
-            if any(table is column and field.changed for column, (field, _) in zip(columns, self._columns, strict=True)):
+            if any(
+                table is column and field.changed for column, (field, _) in zip(columns, self._columns, strict=True)
+            ):
                 # Reads by index see the values from before the step.
                 tables[number] = geometry.scratch(("before", number), table.type, table.count)
                 tables[number].copy_from(table)

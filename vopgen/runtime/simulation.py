@@ -54,6 +54,7 @@ class Simulation:
         self.parameters = Parameters(self._state, self._note_stale)
         self.seconds = dict.fromkeys(("load", "compile"), 0.0)
         self.timings: dict[str, float] | None = None  # if set, gains the seconds of each step
+        self.frame = 0  # the last one simulated
         self._compiled_for: object = None
         self._is_stale = True
         self._load()
@@ -127,7 +128,7 @@ class Simulation:
         for name, data in read_sources(self.graph, self._inputs).items():
             with located(f"{self.graph.label}: geometry {name!r}"):
                 state.geometry[name] = Geometry(data, self.target, state.strings)
-        self.frame = self.graph.frames.start - 1  # the last one simulated
+        self.frame = self.graph.frames.start - 1
         self._saved: dict[str, Geometry] = {}  # what the geometries with "reset" go back to
         state.moment, state.owed = self.graph.frames.start, {}
 

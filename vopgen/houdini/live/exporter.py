@@ -13,7 +13,7 @@ from pathlib import Path
 import hou
 
 from vopgen.errors import Error
-from vopgen.houdini.live.scene import LiveScene, Operator
+from vopgen.houdini.live.scene import LiveScene, Operator, Watch
 from vopgen.houdini.translate import translate
 from vopgen.houdini.translation.solver import STATE
 
@@ -31,7 +31,7 @@ def export(network: str | hou.Node, file: str | PathLike[str] | None = None) -> 
     ).absolute()
     if path.suffix.lower() != ".json":
         raise Error(f"{path}: the graph's name must end in .json")
-    stamp = snapshot.stamp()
+    stamp = json.dumps(snapshot.graph), snapshot.stamp_of_inputs()
     if _written.get(path) != stamp or not path.exists() or (snapshot.feeds and not inputs_folder(path).exists()):
         _written.pop(path, None)
         with hou.InterruptableOperation("Exporting for vopgen", open_interrupt_dialog=True) as operation:
@@ -77,10 +77,10 @@ class Feed:
             raise Error(f"{self.sop.path()} does not cook at frame {frame}", *self.sop.errors())
         return geometry
 
-    def stamp(self, frame: int) -> object:
+    def stamp(self) -> object:
         """What changes when the artist edits it. One that moves recooks anyway, so there the nodes are compared."""
         if not self.moves:
-            return self.sop.sessionId(), self.sop.cookCount(), self.geometry(frame).vexAttribDataId()
+            return self.geometry(1).vexAttribDataId(), self.sop.cookCount()
         nodes = [node for node in (self.sop, *self.sop.inputAncestors()) if isinstance(node, Operator)]
         code = "".join(node.asCode(brief=True, recurse=True) for node in nodes)
         return re.sub(r"(?m)^.*\.(move|setSelected|setDisplayFlag|setRenderFlag|setTemplateFlag)\(.*$", "", code)
@@ -89,10 +89,9 @@ class Feed:
 class Snapshot:
     """A network as it is now. `frame` is one that its animation must cover, even outside the playback range."""
 
-    def __init__(self, node: hou.Node, frame: int | None = None) -> None:
+    def __init__(self, node: hou.Node, frame: int | None = None, watch: Watch | None = None) -> None:
         self.node = node
-        self.scene = LiveScene(frame)
-        translation = translate(self.scene, node.path(), upstream=False)
+        translation = translate(LiveScene(frame, watch), node.path(), upstream=False)
         self.graph, self.notes = translation.graph, translation.notes
         self.frames = range(self.graph["frames"]["start"], self.graph["frames"]["end"] + 1)
         self.carries_over = not self.graph["geometry"][STATE].get("reset")
@@ -105,7 +104,7 @@ class Snapshot:
             per_frame = moves and not (name == STATE and self.carries_over)
             self.feeds[name] = Feed(sop, translation.feed_outputs.get(name, 0), moves, per_frame)
         self._follow_first_input()
-        self._stored: set[Path] = set()
+        self.stored: set[Path] = set()
         for name, geometry in self.graph["geometry"].items():
             if geometry.get("required") and name not in self.feeds:
                 self.notes.append(f"{name} comes from a simulation: supply it with --input {name}=FILE")
@@ -120,8 +119,8 @@ class Snapshot:
                 self.graph["setup"].remove(step)
                 self.feeds[step["into"]] = Feed(first.sop, first.output, moves=True, per_frame=True)
 
-    def stamp(self) -> object:
-        return json.dumps(self.graph), {name: feed.stamp(self.frames[0]) for name, feed in self.feeds.items()}
+    def stamp_of_inputs(self) -> object:
+        return {name: (feed.sop.sessionId(), feed.output, feed.per_frame, self.frames[0] * feed.moves, feed.stamp()) for name, feed in self.feeds.items()}
 
     def input_file(self, graph: Path, name: str, frame: int) -> Path:
         return inputs_folder(graph) / (f"{name}.{frame}.bgeo" if self.feeds[name].per_frame else f"{name}.bgeo")
@@ -130,11 +129,16 @@ class Snapshot:
         """Write what a frame reads, unless this snapshot has written it already."""
         for name, feed in self.feeds.items():
             file = self.input_file(graph, name, frame)
-            if file not in self._stored or not file.exists():
+            if file not in self.stored or not file.exists():
                 geometry = feed.geometry(frame if feed.per_frame else self.frames[0])
                 with _writing(file):
                     geometry.saveToFile(file.as_posix())
-                self._stored.add(file)
+                self.stored.add(file)
+
+    def discard_inputs(self, graph: Path, frame: int) -> None:
+        """Remove the files that only this frame reads."""
+        for name in (name for name, feed in self.feeds.items() if feed.per_frame):
+            self.input_file(graph, name, frame).unlink(missing_ok=True)
 
     def write_graph(self, path: Path) -> None:
         geometries = dict(self.graph["geometry"])

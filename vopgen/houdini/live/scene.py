@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -29,16 +29,21 @@ if TYPE_CHECKING:
     Operator = hou.OpNode
 else:
     Operator = getattr(hou, "OpNode", hou.Node)  # they were one class before Houdini 20
+Watch = Callable[[Operator], None]
 
 
 class LiveScene(Scene):
-    """Describes each node once, so make a new one after an edit. The frame range grows to take in `frame`."""
+    """Describes each node once, so make a new one after an edit. 
+    
+    The frame range grows to take in `frame`. `watch` is told of each node that is described.
+    """
 
-    def __init__(self, frame: int | None = None) -> None:
+    def __init__(self, frame: int | None = None, watch: Watch | None = None) -> None:
         playback = hou.playbar.playbackRange()
         ends = [round(playback[0]), round(playback[1]), *([] if frame is None else [frame])]
         self.settings = Settings(hou.hipFile.path(), hou.applicationVersion(), hou.fps(), min(ends), max(ends))
-        self.described: dict[str, Node] = {}
+        self._nodes: dict[str, Node] = {}
+        self._watch = watch
 
     def node(self, path: str) -> Node | None:
         node = hou.node(path)
@@ -50,9 +55,11 @@ class LiveScene(Scene):
 
     def _describe(self, node: Operator) -> Node:
         path = node.path()
-        if path not in self.described:
-            self.described[path] = _described(node)
-        return self.described[path]
+        if path not in self._nodes:
+            if self._watch:
+                self._watch(node)
+            self._nodes[path] = _described(node)
+        return self._nodes[path]
 
 
 def _described(node: Operator) -> Node:

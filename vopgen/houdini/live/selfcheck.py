@@ -1,0 +1,159 @@
+"""Cook small networks in Houdini and in vopgen, and list the differences. Run it from the shelf, or with hython.
+
+The worker supplies the cases and does the comparing, since it has the node declarations and NumPy.
+"""
+
+from __future__ import annotations
+
+import fnmatch
+import sys
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import hou
+
+from vopgen.errors import Error
+from vopgen.houdini.live.exporter import Snapshot
+from vopgen.houdini.live.process import Worker
+from vopgen.houdini.live.scene import LiveScene, Operator
+from vopgen.houdini.sops import source_of
+
+SAME, DIFFERENT, UNCHECKED = "same", "different", "not checked"
+
+# A Bind's `parmtype` for each type of output.
+_BIND_TYPES = {
+    **{name: name for name in ("float", "int", "string")},
+    **dict.fromkeys(("vector", "point", "normal", "color"), "vector"),
+    "vector2": "float2",
+    "vector4": "float4",
+    "matrix2": "floatm2",
+    "matrix3": "float9",
+    "matrix": "float16",
+}
+
+
+@dataclass
+class Report:
+    results: dict[str, tuple[str, list[str]]] = field(default_factory=dict)  # each case's verdict, and the reasons
+
+    def summary(self) -> str:
+        counts = Counter(verdict for verdict, _ in self.results.values())
+        version = ".".join(map(str, hou.applicationVersion()))
+        return f"Houdini {version}: " + ", ".join(f"{counts[each]} {each}" for each in (SAME, DIFFERENT, UNCHECKED))
+
+    def details(self) -> str:
+        lines = []
+        for name, (verdict, reasons) in sorted(self.results.items(), key=lambda result: result[1][0]):
+            if verdict != SAME:
+                lines += [f"{verdict}: {name}", *(f"    {reason}" for reason in reasons)]
+        return "\n".join(lines)
+
+
+def run(patterns: Sequence[str] = ()) -> Report:
+    """Check the cases whose names hold one of the patterns, or all. The scene is left as it was."""
+    report, worker = Report(), Worker()
+    objects = hou.node("/obj")
+    assert objects
+    try:
+        with hou.undos.disabler(), hou.InterruptableOperation("Checking vopgen", open_interrupt_dialog=True) as task:
+            cases = worker.ask({"do": "cases"}, task.updateProgress)
+            wanted = [f"*{pattern}*" for pattern in patterns] or ["*"]
+            cases = [case for case in cases if any(fnmatch.fnmatch(case["name"], each) for each in wanted)]
+            if not cases:
+                raise Error(f"no case is named like {' or '.join(patterns)}")
+            for index, case in enumerate(cases):
+                task.updateProgress(index / len(cases))
+                holder = objects.createNode("geo", "vopgen_self_check")
+                try:
+                    report.results[case["name"]] = _check(holder, case, worker, task)
+                finally:
+                    holder.destroy()
+    finally:
+        worker.close()
+    return report
+
+
+def _check(
+    holder: hou.Node, case: Mapping[str, Any], worker: Worker, task: hou.InterruptableOperation
+) -> tuple[str, list[str]]:
+    if "skip" in case:
+        return UNCHECKED, [case["skip"]]
+    graph, theirs = worker.folder / "case" / "graph.json", worker.folder / "houdini.bgeo"
+    frame = case.get("frame", 1)
+    try:
+        sop = _build(holder, case["sops"])
+        assert isinstance(sop, hou.SopNode)
+        geometry = sop.geometryAtFrame(frame)
+        if geometry is None or sop.errors():
+            return UNCHECKED, ["Houdini does not cook it", *sop.errors()]
+        geometry.saveToFile(theirs.as_posix())
+    except hou.OperationInterrupted:
+        raise
+    except hou.Error as error:
+        return UNCHECKED, [f"Houdini does not build it: {error.instanceMessage()}"]
+    request = {"do": "compare", "houdini": str(theirs), "frame": frame, "statistics": case.get("statistics", False)}
+    try:
+        if case.get("source"):
+            scene = LiveScene()
+            described = scene.node(sop.path())
+            assert described
+            request["source"] = source_of(scene, described).source
+        else:
+            snapshot = Snapshot(sop, frame)
+            for each in range(snapshot.frames[0] if snapshot.carries_over else frame, frame + 1):
+                snapshot.write_inputs(graph, each)
+            snapshot.write_graph(graph)
+            request["graph"] = str(graph)
+        differences = worker.ask(request, task.updateProgress)
+    except Error as error:
+        differences = [f"vopgen refuses it: {problem}" for problem in error.problems]
+    return DIFFERENT if differences else SAME, differences
+
+
+def _build(parent: hou.Node, nodes: Mapping[str, Mapping[str, Any]]) -> hou.Node:
+    """Make the nodes in order, and return the last."""
+    made: dict[str, hou.Node] = {}
+    for name, wanted in nodes.items():
+        made[name] = node = parent.createNode(wanted["type"], name, exact_type_name=True)
+        assert isinstance(node, Operator)
+        for parm, value in wanted.get("parms", {}).items():  # one by one, since a count makes the parms after it
+            node.setParms({parm: tuple(value) if isinstance(value, list) else value})
+        for port, source in wanted.get("inputs", {}).items():
+            if port.isdigit():
+                node.setInput(int(port), made[source])
+            else:
+                node.setNamedInput(port, made[source], 0)
+        if "vops" in wanted:
+            _build(node, wanted["vops"])
+        _keep_outputs(parent, node, wanted.get("keep", []))
+    return node
+
+
+def _keep_outputs(parent: hou.Node, node: hou.Node, outputs: Sequence[str]) -> None:
+    """Export each output as an attribute, of the type that Houdini gives it."""
+    if not outputs:
+        return
+    assert isinstance(node, hou.VopNode)
+    kept = [(index, name) for index, name in enumerate(node.outputNames()) if name in outputs]
+    kept = [(index, name) for index, name in kept if node.outputDataTypes()[index] in _BIND_TYPES]
+    if not kept:
+        raise hou.OperationFailed(f"it has no output among {', '.join(outputs)} that an attribute can hold")
+    for index, name in kept:
+        bind = parent.createNode("bind", f"keep_{name}", exact_type_name=True)
+        assert isinstance(bind, Operator)
+        type = _BIND_TYPES[node.outputDataTypes()[index]]
+        bind.setParms({"parmname": f"out_{name}", "overridetype": 1, "parmtype": type, "exportparm": "whenconnected"})
+        bind.setNamedInput("input", node, index)
+
+
+def main(patterns: Sequence[str]) -> int:
+    try:
+        report = run(patterns)
+    except Error as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 2
+    print(report.details(), report.summary(), sep="\n")
+    verdicts = {verdict for verdict, _ in report.results.values()}
+    return int(DIFFERENT in verdicts or SAME not in verdicts)

@@ -14,6 +14,7 @@ from vopgen.data import GeometryData, Values, Volume, box_transform
 from vopgen.errors import Error, Problems, located, unknown
 from vopgen.graph import Graph
 from vopgen.graph.parameters import as_components
+from vopgen.graph.paths import at_frame, has_frame
 from vopgen.targets.buffer import MOST_ELEMENTS
 from vopgen.types import Owner, Type
 
@@ -30,31 +31,46 @@ def read_sources(graph: Graph, inputs: Mapping[str, Supplied], *, to_run: bool =
     for name in inputs:
         if name not in graph.geometry:
             problems.add(f"{graph.label}: input for an {unknown('geometry', name, graph.geometry)}")
-    emitted_into = {step.geometry for step in graph.setup + graph.steps if step.kind == "emit"}
     for name, declared in graph.geometry.items():
         with problems.at(f"{graph.label}: geometry {name!r}"):
             if name not in inputs and to_run and declared.get("required") and not {"file", "source"} & declared.keys():
                 why = f" ({declared['description']})" if "description" in declared else ""
                 raise Error(f"must be supplied, with --input {name}=FILE or inputs={{{name!r}: ...}}{why}")
-            data = _supplied(inputs[name]) if name in inputs else _declared(declared, graph.folder)
-            volumes = {key: _volume(key, given) for key, given in declared.get("volumes", {}).items()}
-            data = replace(data, volumes=volumes | data.volumes)
-            found[name] = _as_particles(data) if name in emitted_into else data
+            found[name] = read_source(graph, inputs, name, graph.frames.start)
     problems.raise_any()
     return found
 
 
-def _declared(declared: Mapping[str, Any], folder: Path) -> GeometryData:
+def read_source(graph: Graph, inputs: Mapping[str, Supplied], name: str, frame: int) -> GeometryData:
+    declared = graph.geometry[name]
+    data = _supplied(inputs[name], frame) if name in inputs else _declared(declared, graph.folder, frame)
+    volumes = {key: _volume(key, given) for key, given in declared.get("volumes", {}).items()}
+    data = replace(data, volumes=volumes | data.volumes)
+    is_emitted_into = any(step.kind == "emit" and step.geometry == name for step in graph.setup + graph.steps)
+    return _as_particles(data) if is_emitted_into else data
+
+
+def sequences(graph: Graph, inputs: Mapping[str, Supplied]) -> list[str]:
+    """The geometries that start each frame from that frame's own file."""
+    files = {name: inputs.get(name, given.get("file")) for name, given in graph.geometry.items() if given.get("reset")}
+    return [name for name, file in files.items() if isinstance(file, str | os.PathLike) and has_frame(Path(file).name)]
+
+
+def _read(file: Path, frame: int) -> GeometryData:
+    return formats.read(file.with_name(at_frame(file.name, frame)) if has_frame(file.name) else file)
+
+
+def _declared(declared: Mapping[str, Any], folder: Path, frame: int) -> GeometryData:
     if "source" in declared:
         return sources.cook(declared["source"], folder)
-    return formats.read(folder / declared["file"].replace("\\", "/")) if "file" in declared else GeometryData()
+    return _read(folder / declared["file"].replace("\\", "/"), frame) if "file" in declared else GeometryData()
 
 
-def _supplied(given: Supplied) -> GeometryData:
+def _supplied(given: Supplied, frame: int) -> GeometryData:
     if isinstance(given, GeometryData):
         return given
     if isinstance(given, str | os.PathLike):
-        return formats.read(Path(given))
+        return _read(Path(given), frame)
     if not isinstance(given, Mapping):
         raise Error(f"an input is a file's path or a dict of point attributes, not a {type(given).__name__}")
     points: dict[str, Values] = {}

@@ -13,7 +13,7 @@ from vopgen.graph import GraphSource
 from vopgen.runtime.checking import checked_graph
 from vopgen.runtime.executor import Executor
 from vopgen.runtime.geometry import Geometry, UnknownName
-from vopgen.runtime.inputs import Supplied, read_sources
+from vopgen.runtime.inputs import Supplied, read_source, read_sources, sequences
 from vopgen.runtime.outputs import FrameWriter, checked_outputs
 from vopgen.runtime.parameters import Parameters
 from vopgen.runtime.program import compile_program
@@ -69,19 +69,25 @@ class Simulation:
         if self._is_stale or any(geometry.was_replaced for geometry in self.geometry.values()):
             self._compile()
         clock, self.executor.timings = self.graph.frames, self.timings
-        if self.frame < clock.start and frames > 0:
+        if not self._is_set_up and frames > 0:
             self._set_up()
         # Where nothing happens between frames, their substeps can share a launch.
         together = 1 if self._saved else max(1, 1024 // clock.substeps)
         last = self.frame + frames
         while self.frame < last:
             numbers = range(self.frame + 1, min(self.frame + together, last) + 1)
+            self._read_sequences(numbers[0])
             for name, saved in self._saved.items():
                 self.geometry[name].restore(saved)
             self.executor.substeps([moment for frame in numbers for moment in clock.moments(frame)])
             self.frame = numbers[-1]
         for geometry in self.geometry.values():
             geometry.was_replaced = False
+
+    def jump(self, frame: int) -> None:
+        """Simulate this frame next, and none in between. That gives its true result only if nothing carries over."""
+        self.frame = frame - 1
+        self.step()
 
     def run(
         self,
@@ -129,6 +135,8 @@ class Simulation:
             with located(f"{self.graph.label}: geometry {name!r}"):
                 state.geometry[name] = Geometry(data, self.target, state.strings)
         self.frame = self.graph.frames.start - 1
+        self._is_set_up = False
+        self._sequences = dict.fromkeys(sequences(self.graph, self._inputs), self.graph.frames.start)  # the frame held
         self._saved: dict[str, Geometry] = {}  # what the geometries with "reset" go back to
         state.moment, state.owed = self.graph.frames.start, {}
 
@@ -149,7 +157,20 @@ class Simulation:
             self.seconds["compile"] += time.perf_counter() - started
         self._is_stale = False
 
+    def _read_sequences(self, frame: int) -> None:
+        for name in [name for name, held in self._sequences.items() if held != frame]:
+            with located(f"{self.graph.label}: geometry {name!r}"):
+                data = read_source(self.graph, self._inputs, name, frame)
+                self._saved[name] = Geometry(data, self.target, self._state.strings)
+            self._sequences[name], self._is_stale = frame, True
+        if self._is_stale:  # this frame's file may hold other attributes
+            for geometry in self.geometry.values():
+                geometry.was_replaced = False
+            self._compile()
+            self.executor.timings = self.timings
+
     def _set_up(self) -> None:
+        self._is_set_up = True
         self.executor.setup(self.graph.frames.start)
         for name, declared in self.graph.geometry.items():
             if declared.get("reset"):

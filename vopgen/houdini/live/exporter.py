@@ -120,7 +120,10 @@ class Snapshot:
                 self.feeds[step["into"]] = Feed(first.sop, first.output, moves=True, per_frame=True)
 
     def stamp_of_inputs(self) -> object:
-        return {name: (feed.sop.sessionId(), feed.output, feed.per_frame, self.frames[0] * feed.moves, feed.stamp()) for name, feed in self.feeds.items()}
+        return {
+            name: (feed.sop.sessionId(), feed.output, feed.per_frame, self.frames[0] * feed.moves, feed.stamp())
+            for name, feed in self.feeds.items()
+        }
 
     def input_file(self, graph: Path, name: str, frame: int) -> Path:
         return inputs_folder(graph) / (f"{name}.{frame}.bgeo" if self.feeds[name].per_frame else f"{name}.bgeo")

@@ -33,8 +33,8 @@ Watch = Callable[[Operator], None]
 
 
 class LiveScene(Scene):
-    """Describes each node once, so make a new one after an edit. 
-    
+    """Describes each node once, so make a new one after an edit.
+
     The frame range grows to take in `frame`. `watch` is told of each node that is described.
     """
 

@@ -73,7 +73,11 @@ class Session:
         if result["edits"] is not None and handback.fits(start, result["counts"]):
             handback.apply(geometry, start, result["edits"])
         else:
-            whole = self.worker.ask({**request, "whole": True}, operation.updateProgress) if "file" not in result else result
+            whole = (
+                self.worker.ask({**request, "whole": True}, operation.updateProgress)
+                if "file" not in result
+                else result
+            )
             geometry.loadFromFile(Path(whole["file"]).as_posix())
         if not snapshot.carries_over:
             snapshot.discard_inputs(graph, frame)
@@ -107,7 +111,10 @@ class Session:
         if node.sessionId() not in self._watched and node != self.sop:
             self._watched.add(node.sessionId())
             events = hou.nodeEventType
-            node.addEventCallback((events.InputRewired, events.FlagChanged, events.ChildCreated, events.ChildDeleted), _Invalidator(self.sop))
+            node.addEventCallback(
+                (events.InputRewired, events.FlagChanged, events.ChildCreated, events.ChildDeleted),
+                _Invalidator(self.sop),
+            )
 
 
 class _Invalidator:

@@ -116,7 +116,8 @@ VG_TEXT_FUNCTION char* put_float(char* out, u32 bits) {
     u32 nearest = u32((value + (1ull << (fraction_bits - 1))) >> fraction_bits);
     u32 rounder = (u32(value >> fraction_bits) + 5) / 10 * 10;
     u64 reach = gap / 2 - (1 << 24);  // less twice the worst error of `value`
-    u32 digits = (u64(rounder) << fraction_bits) - value + reach < 2 * reach ? rounder : nearest;
+    u32 within = -u32((u64(rounder) << fraction_bits) - value + reach < 2 * reach);
+    u32 digits = nearest ^ ((nearest ^ rounder) & within);
 
     int power = gaps.power[row] + 8;  // of the first digit, once there are nine
     while (digits < 1000000) digits *= 10, --power;

@@ -251,3 +251,13 @@ VG_TEXT_EXPORT i64 measure_lists(Text data, i64 size, i64 rows, const Property* 
     }
     return place > size ? -1 : place;
 }
+
+// Turns each polygon over in place, and keeps its first vertex.
+VG_TEXT_EXPORT void rewind_polygons(int* points, const int* offsets, i64 count) {
+    for (i64 polygon = 0; polygon < count; ++polygon) {
+        for (i64 low = offsets[polygon] + 1, high = offsets[polygon + 1] - 1; low < high; ++low, --high) {
+            int held = points[low];
+            points[low] = points[high], points[high] = held;
+        }
+    }
+}

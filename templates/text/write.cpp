@@ -80,11 +80,42 @@ char* put_table(char* at, i64 begin, i64 end, const Field* fields, int count) {
     return at;
 }
 
+// The usual table of faces, which has their points and nothing else.
+static char* put_polygons(char* at, i64 begin, i64 end, Field field) {
+    for (i64 row = begin; row < end; ++row) {
+        const u32* points = (const u32*)field.data + field.offsets[row];
+        i64 length = field.offsets[row + 1] - field.offsets[row];
+        __builtin_memcpy(at, &length, 4);
+        at += field.length_size;
+        if (length == 3) {
+            __builtin_memcpy(at, points, 4), __builtin_memcpy(at + 4, points + 2, 4), __builtin_memcpy(at + 8, points + 1, 4);
+        } else {
+            for (i64 item = 0; item < length; ++item) __builtin_memcpy(at + 4 * item, points + (item ? length - item : 0), 4);
+        }
+        at += 4 * length;
+    }
+    return at;
+}
+
+template <int count>
+void interleave(u32* __restrict out, i64 begin, i64 end, const Field* fields) {
+    const u32* columns[count];
+    for (int index = 0; index < count; ++index) columns[index] = (const u32*)fields[index].data;
+    for (i64 row = begin; row < end; ++row) {
+        for (int index = 0; index < count; ++index) *out++ = columns[index][row];
+    }
+}
+
 VG_TEXT_EXPORT i64 format_table(char* out, i64 begin, i64 end, const Field* fields, int count, int text) {
     bool lists = false;
     for (int index = 0; index < count; ++index) lists |= fields[index].offsets != nullptr;
     if (text) return put_table<true>(out, begin, end, fields, count) - out;
+    if (count == 1 && lists && fields->width == 1 && fields->rewound) return put_polygons(out, begin, end, *fields) - out;
     if (lists) return put_table<false>(out, begin, end, fields, count) - out;
+    if (count == 3 && fields[0].stride == 4 && fields[1].stride == 4 && fields[2].stride == 4) {  // this vectorises
+        interleave<3>((u32*)out, begin, end, fields);
+        return (end - begin) * 12;
+    }
     for (i64 block = begin; block < end; block += 256) {  // a column at a time, within the fastest cache
         i64 rows = end - block < 256 ? end - block : 256;
         for (int index = 0; index < count; ++index) {

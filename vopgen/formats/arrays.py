@@ -63,26 +63,23 @@ def offsets_of(counts: Array) -> Array:
     if len(counts) and (counts.min() < 0 or counts.max() >= 2**31 or counts.sum(dtype=np.int64) >= 2**31):
         raise Error("a count is negative, or the counts add up to more than 2^31 - 1")
     offsets = np.zeros(len(counts) + 1, np.int32)
-    np.cumsum(counts, out=offsets[1:])
+    np.cumsum(counts, dtype=np.int32, out=offsets[1:])
     return offsets
 
 
+def even_offsets(count: int, size: int) -> Array:
+    """The offsets of `count` lists of one size."""
+    if count * size >= 2**31:
+        raise Error("the counts add up to more than 2^31 - 1")
+    return np.arange(0, count * size + 1, size, dtype=np.int32) if size else np.zeros(count + 1, np.int32)
+
+
 def check_indices(indices: Array, count: int, what: str, base: int = 0) -> None:
-    if indices.size:
+    # Seen as unsigned, a negative index is too large as well, so one pass settles the usual case.
+    if indices.size and (indices.dtype != np.int32 or indices.view(np.uint32).max() >= min(count, 2**31)):
         for extreme in (int(indices.max()), int(indices.min())):
             if not 0 <= extreme < count:
                 raise Error(f"refers to {what} {extreme + base}, but there are only {count}")
-
-
-def rewinding(topology: Topology) -> Array:
-    """The order of vertices that turns each polygon over and keeps its first vertex. It is its own inverse."""
-    offsets = topology.offsets
-    counts = np.diff(offsets)
-    order = np.arange(offsets[-1], dtype=np.int32)
-    order = np.where(np.repeat(topology.closed, counts), np.repeat(offsets[:-1] + offsets[1:], counts) - order, order)
-    firsts = offsets[:-1][counts > 0]
-    order[firsts] = firsts
-    return order
 
 
 def take(values: Values, rows: Array) -> Values:
@@ -151,7 +148,7 @@ def shaped(rows: Array) -> Values:
     count, size = rows.shape
     if size == 1 or (rows.dtype == np.float32 and size in _SHAPES):
         return rows.reshape(count, *_SHAPES[size])
-    return Ragged(offsets_of(np.full(count, size)), rows.reshape(-1), is_tuple=True)
+    return Ragged(even_offsets(count, size), rows.reshape(-1), is_tuple=True)
 
 
 def whole_array(values: Array) -> Ragged:

@@ -9,7 +9,9 @@ import numpy as np
 
 from vopgen.data import Array, GeometryData, Topology, Values
 from vopgen.errors import Error, located
-from vopgen.formats.arrays import check_indices, merged, offsets_of, utf8
+from vopgen.formats import native
+from vopgen.formats.arrays import check_indices, components, even_offsets, merged, utf8
+from vopgen.formats.winding import turned_over
 from vopgen.types import Owner
 
 EXTENSIONS = (".stl", ".glb", ".gltf")
@@ -27,6 +29,8 @@ def decode(data: bytes, extension: str, folder: Path | None) -> GeometryData:
         raise Error(f"its meshes are packed with {packing[0].decode()}, which is not supported; export them unpacked")
     resolver = trimesh.resolvers.FilePathResolver(str(folder)) if folder else None
     try:
+        if extension == ".stl":
+            return _solids(trimesh.exchange.stl.load_stl(io.BytesIO(data)))
         scene = trimesh.load(io.BytesIO(data), extension[1:], resolver, force="scene", process=False)
         nodes: list[Any] = [(str(node), *scene.graph[node]) for node in scene.graph.nodes_geometry]
         parts = [_part(name, scene.geometry[key], matrix) for name, matrix, key in nodes]
@@ -34,9 +38,29 @@ def decode(data: bytes, extension: str, folder: Path | None) -> GeometryData:
         raise
     except Exception as error:  # trimesh has no error type of its own
         raise Error(f"the file is damaged or cut off ({type(error).__name__}: {error})") from None
-    for (name, _, _), part in zip(nodes, parts, strict=True) if len(parts) > 1 else ():
+    return _named([name for name, _, _ in nodes], parts)
+
+
+def _named(names: list[str], parts: list[GeometryData]) -> GeometryData:
+    for name, part in zip(names, parts, strict=True) if len(parts) > 1 else ():
         part.attributes[Owner.PRIMITIVE]["name"] = np.full(part.count(Owner.PRIMITIVE), name, object)
     return merged(parts)
+
+
+def _triangles(points: dict[str, Values], corners: Array) -> GeometryData:
+    count = len(corners) // 3
+    return GeometryData({Owner.POINT: points}, Topology(even_offsets(count, 3), corners, np.ones(count, bool)))
+
+
+def _solids(loaded: dict[str, Any]) -> GeometryData:
+    """STL repeats a position for each triangle that uses it. Equal ones become one point."""
+    solids = loaded.get("geometry", {"": loaded})
+    parts = []
+    for solid in solids.values():
+        positions = np.add(solid["vertices"], 0, dtype=np.float32)  # -0 + 0 is 0
+        corners, firsts = native.number_rows(components(positions))
+        parts.append(turned_over(_triangles({"P": positions.take(firsts, axis=0)}, corners)))
+    return _named(list(solids), parts)
 
 
 def _part(name: str, mesh: Any, matrix: Array) -> GeometryData:
@@ -47,7 +71,7 @@ def _part(name: str, mesh: Any, matrix: Array) -> GeometryData:
     attributes: dict[str, Values] = {
         "P": np.asarray(mesh.vertices @ linear.T + matrix[:3, 3] if moved else mesh.vertices)
     }
-    faces = np.asarray(getattr(mesh, "faces", ()), np.int64).reshape(-1, 3)
+    faces = np.asarray(getattr(mesh, "faces", ()), np.int32).ravel()
     with located("a face"):
         check_indices(faces, len(mesh.vertices), "point")
     if "vertex_normals" in mesh._cache:  # only those of the file: the property would make some up
@@ -65,9 +89,8 @@ def _part(name: str, mesh: Any, matrix: Array) -> GeometryData:
         attributes["Cd"] = np.asarray(colours[:, :3]) / (
             np.iinfo(colours.dtype).max if colours.dtype.kind == "u" else 1
         )
-    corners = faces if np.linalg.det(linear) < 0 else faces[:, [0, 2, 1]]
-    topology = Topology(offsets_of(np.full(len(faces), 3)), corners.ravel(), np.ones(len(faces), bool))
-    return GeometryData({Owner.POINT: attributes}, topology)
+    geometry = _triangles(attributes, faces)
+    return geometry if np.linalg.det(linear) < 0 else turned_over(geometry)
 
 
 def _whole_stl(data: bytes) -> bytes:

@@ -34,6 +34,7 @@ _SIGNATURES: dict[str, dict[str, tuple[Any, ...]]] = {
         "parse_obj": (c_int, c_char_p, c_int64, c_void_p, c_void_p),
         "parse_json_numbers": (c_int64, c_char_p, c_void_p, c_void_p, c_int64, c_void_p),
         "measure_lists": (c_int64, c_void_p, c_int64, c_int64, c_void_p, c_int, c_int, c_void_p),
+        "rewind_polygons": (None, c_void_p, c_void_p, c_int64),
         "parse_numbers": (c_int64, c_char_p, c_void_p, c_void_p, c_int64),
     },
 }
@@ -120,6 +121,13 @@ def number_rows(columns: Sequence[Array]) -> tuple[Array, Array]:
         table.ctypes.data, len(columns), count, slots.ctypes.data, len(slots), numbers.ctypes.data, firsts.ctypes.data
     )
     return numbers, firsts[:distinct]
+
+
+def rewound(offsets: Array, values: Array) -> Array:
+    """Integers of the vertices, with each polygon turned over about its first vertex. `offsets` must be valid."""
+    offsets, values = np.ascontiguousarray(offsets, np.int32), np.array(values, np.int32)
+    library("read.cpp").rewind_polygons(values.ctypes.data, offsets.ctypes.data, len(offsets) - 1)
+    return values
 
 
 def _describe(columns: Sequence[Array], before: bytes, between: bytes) -> Array:

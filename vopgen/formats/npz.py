@@ -1,9 +1,11 @@
 """NumPy's .npz, both ways. A point attribute goes by its own name; docs/formats.md lists the other keys."""
 
 import io
+import struct
 import zipfile
 import zlib
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from tokenize import TokenError
 from typing import Any, BinaryIO
 from urllib.parse import quote, unquote
@@ -16,13 +18,15 @@ from vopgen.formats.arrays import components, narrowed, shaped
 from vopgen.types import FLOATING_BY_SHAPE, Owner
 
 _PARTS = (".offsets", ".tuples")  # the keys beside an array attribute's values
+_LONGEST_HEADER = 1 << 14
+_PIECE = 1 << 20
 
 
 def decode(data: bytes) -> GeometryData:
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            arrays = {name.removesuffix(".npy"): _load(archive, name) for name in archive.namelist()}
-    except (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError, OverflowError) as error:
+            arrays = {name.removesuffix(".npy"): _load(archive, name, data) for name in archive.namelist()}
+    except (zipfile.BadZipFile, zlib.error, struct.error, EOFError, ValueError, RuntimeError, OverflowError) as error:
         raise Error(f"the file is cut off, damaged or no .npz ({error})") from None
     if "P" not in arrays:
         raise Error(f"expected the positions under the key 'P'; the keys are {', '.join(map(repr, arrays)) or 'none'}")
@@ -46,10 +50,18 @@ def decode(data: bytes) -> GeometryData:
         raise Error(f"an array has the wrong shape or type ({error})") from None
 
 
-def _load(archive: zipfile.ZipFile, name: str) -> Array:
+def _load(archive: zipfile.ZipFile, name: str, data: bytes) -> Array:
     """Unlike `numpy.load`, this takes memory for what the archive holds, not for what a header claims."""
-    content = archive.read(name)
-    stream = io.BytesIO(content)
+    info = archive.getinfo(name)
+    content: bytes | memoryview
+    if info.compress_type == zipfile.ZIP_STORED:  # use it where it lies
+        start = info.header_offset + 30 + sum(struct.unpack_from("<2H", data, info.header_offset + 26))
+        content = memoryview(data)[start : start + info.file_size]
+        if zlib.crc32(content) != info.CRC:
+            raise zipfile.BadZipFile(f"{name} fails its checksum")
+    else:
+        content = archive.read(name)
+    stream = io.BytesIO(content[:_LONGEST_HEADER])
     with located(f"key {name.removesuffix('.npy')!r}"):
         try:
             wide = np.lib.format.read_magic(stream) > (1, 0)
@@ -92,8 +104,28 @@ def _take_attributes(arrays: dict[str, Array], folder: str) -> dict[Owner, dict[
     return attributes
 
 
+class _WriteBehind:
+    """Writes on another thread, while `zipfile` takes the next piece's checksum, which costs as much."""
+
+    def __init__(self, file: BinaryIO, pool: ThreadPoolExecutor) -> None:
+        self.file, self.pool = file, pool
+        self.pending: list[Future[int]] = []
+
+    def write(self, data: Any) -> int:
+        if len(self.pending) > 16:
+            self.pending.pop(0).result()
+        self.pending.append(self.pool.submit(self.file.write, data))
+        return len(data)
+
+    def flush(self) -> None:
+        while self.pending:
+            self.pending.pop(0).result()
+
+    close = flush
+
+
 def encode(file: BinaryIO, geometry: GeometryData) -> None:
-    with zipfile.ZipFile(file, "w") as archive:
+    with ThreadPoolExecutor(1) as pool, zipfile.ZipFile(_WriteBehind(file, pool), "w") as archive:
         for key, values in _entries(geometry):
             values = values.astype(str) if values.dtype == object else values
             # An array whose components are each contiguous goes out as it lies, in Fortran order.
@@ -106,7 +138,9 @@ def encode(file: BinaryIO, geometry: GeometryData) -> None:
             with archive.open(zipfile.ZipInfo(f"{key}.npy"), "w", force_zip64=True) as member:
                 np.lib.format.write_array_header_1_0(member, header)
                 for piece in components(np.moveaxis(values.T, -1, 0)) if fortran else [values]:
-                    member.write(piece.ravel().view(np.uint8).data)
+                    content = piece.ravel().view(np.uint8).data
+                    for start in range(0, len(content), _PIECE):
+                        member.write(content[start : start + _PIECE])
 
 
 def _entries(geometry: GeometryData) -> Iterator[tuple[str, Array]]:

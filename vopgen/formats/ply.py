@@ -15,20 +15,19 @@ from vopgen.errors import Error, located
 from vopgen.formats.arrays import (
     check_indices,
     components,
+    even_offsets,
     identifier,
     merged,
     narrowed,
-    offsets_of,
     only_primitives,
-    rewinding,
     string_table,
-    take,
     whole_array,
     width,
 )
 from vopgen.formats.files import warn
 from vopgen.formats.native import Field
 from vopgen.formats.ply_tables import Table, read_tables, write_tables
+from vopgen.formats.winding import turned_over
 from vopgen.types import Owner
 
 _USUAL = {
@@ -72,7 +71,7 @@ def decode(data: bytes) -> GeometryData:
 def _primitives(element: str, table: Table, noted: Attributes) -> GeometryData:
     corners = table.pop(_INDICES) if _INDICES in table else table.pop("vertex_index", None)
     if ends := _take_columns(table, ["vertex1", "vertex2"]):
-        corners = Ragged(offsets_of(np.full(len(ends[0]), 2)), np.stack(ends, axis=1).ravel())
+        corners = Ragged(even_offsets(len(ends[0]), 2), np.stack(ends, axis=1).ravel())
     if not isinstance(corners, Ragged) or corners.values.dtype.kind == "f":
         raise Error(f"the element {element!r} has no list of integers named {_INDICES!r}")
     topology = Topology(corners.offsets, corners.values, np.full(len(corners), element == "face"))
@@ -83,12 +82,9 @@ def _primitives(element: str, table: Table, noted: Attributes) -> GeometryData:
     for name, values in vertices.items():
         if len(values) != len(corners.values):
             raise Error(f"the property {name!r} does not have one value for each corner")
-    order = rewinding(topology)
-    attributes = {
-        Owner.VERTEX: {name: take(values, order) for name, values in vertices.items()},
-        Owner.PRIMITIVE: _take_usual(table) | noted.get(Owner.PRIMITIVE, {}),
-    }
-    return GeometryData(attributes, Topology(topology.offsets, topology.points.take(order), topology.closed))
+    primitives = _take_usual(table) | noted.get(Owner.PRIMITIVE, {})
+    geometry = GeometryData({Owner.VERTEX: vertices, Owner.PRIMITIVE: primitives}, topology)
+    return turned_over(geometry) if element == "face" else geometry
 
 
 def _take_columns(table: Table, names: list[str]) -> list[Array]:
@@ -231,5 +227,5 @@ def _property_names(name: str, values: Array) -> list[str]:
 
 def _by_kind(geometry: GeometryData) -> Iterator[tuple[str, GeometryData]]:
     for element, closed in (("face", True), ("polyline", False)):
-        if (geometry.topology.closed == closed).any():
-            yield element, only_primitives(geometry, geometry.topology.closed == closed)
+        if (chosen := geometry.topology.closed if closed else ~geometry.topology.closed).any():
+            yield element, only_primitives(geometry, chosen)

@@ -11,7 +11,7 @@ import numpy as np
 from vopgen.data import Array, Ragged, Values
 from vopgen.errors import Error, located
 from vopgen.formats import native
-from vopgen.formats.arrays import offsets_of, utf8
+from vopgen.formats.arrays import even_offsets, offsets_of, utf8
 from vopgen.formats.files import warn
 
 Table = dict[str, Values]
@@ -136,35 +136,49 @@ def _read_element(element: _Element, body: Array, order: str, text: bool) -> tup
         for name, (length, item) in element.properties.items()
     }
     cut_off = Error(f"the file is cut off, or holds fewer than the {count} rows that its header declares")
-    used = count * sum(length_size or dtype.itemsize for length_size, dtype in stored.values())
-    if used > len(body):
+    if count * sum(length_size or dtype.itemsize for length_size, dtype in stored.values()) > len(body):
         raise cut_off
-    lengths = np.empty((count, sum(length_size > 0 for length_size, _ in stored.values())), np.int32)
-    if lengths.size:
-        layout = np.array([(length_size, dtype.itemsize) for length_size, dtype in stored.values()], np.int64)
-        used = native.library("read.cpp").measure_lists(
-            body.ctypes.data, len(body), count, layout.ctypes.data, len(layout), order == ">", lengths.ctypes.data
+    layout = np.array([(length_size, dtype.itemsize) for length_size, dtype in stored.values()], np.int64)
+
+    def measure(rows: int) -> tuple[Array, int]:
+        lengths = np.zeros((max(rows, 1), sum(length_size > 0 for length_size, _ in stored.values())), np.int32)
+        size = native.library("read.cpp").measure_lists(
+            body.ctypes.data, len(body), rows, layout.ctypes.data, len(layout), order == ">", lengths.ctypes.data
         )
-        if used < 0:
+        if size < 0:
             raise cut_off
-    columns = _evenly_spaced if (lengths == lengths[:1]).all() else _gathered
-    table = columns(stored, lengths, body[:used])
+        return lengths, size
+
+    lengths, row_size = measure(min(count, 1))
+    used = count * row_size
+    table = _evenly_spaced(stored, lengths[0], body[:used], count) if used <= len(body) else None
+    if table is None:
+        lengths, used = measure(count)
+        table = _gathered(stored, lengths, body[:used])
     if text:
         table = {name: _as_declared(name, table[name], item) for name, (_, item) in element.properties.items()}
     return table, used
 
 
-def _evenly_spaced(stored: dict[str, tuple[int, np.dtype]], lengths: Array, body: Array) -> Table:
-    """Where all rows are alike, properties are views of the file."""
-    count, place, each = len(lengths), 0, iter(lengths.T)
+def _evenly_spaced(stored: dict[str, tuple[int, np.dtype]], lengths: Array, body: Array, count: int) -> Table | None:
+    """The table, if all rows have the list lengths of the first. Single numbers are views of the file."""
+    place, each = 0, iter(lengths.tolist())
+
+    def column(dtype: np.dtype) -> Array:
+        nonlocal place
+        place += dtype.itemsize
+        return np.ndarray((count,), dtype, body[place - dtype.itemsize :], strides=(len(body) // max(count, 1),))
+
     table: Table = {}
     for name, (length_size, dtype) in stored.items():
-        own = next(each) if length_size else None
-        size = 1 if own is None else int(own[:1].sum())
-        place += length_size
-        values = np.ndarray((count, size), dtype, body[place:], strides=(len(body) // max(count, 1), dtype.itemsize))
-        table[name] = values[:, 0] if own is None else Ragged(offsets_of(own), values.ravel())
-        place += size * dtype.itemsize
+        if not length_size:
+            table[name] = column(dtype)
+            continue
+        written, length = column(np.dtype(f"u{length_size}")), next(each)
+        if (written != written[:1]).any():
+            return None
+        items = column(np.dtype(f"V{length * dtype.itemsize}")).copy().view(dtype) if length else np.zeros(0, dtype)
+        table[name] = Ragged(even_offsets(count, length), items)
     return table
 
 

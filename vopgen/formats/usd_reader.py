@@ -8,8 +8,9 @@ import numpy as np
 
 from vopgen.data import Array, GeometryData, Ragged, Topology, Values
 from vopgen.errors import Error, located
-from vopgen.formats.arrays import checked, identifier, merged, narrowed, offsets_of, rewinding, take
+from vopgen.formats.arrays import checked, identifier, merged, narrowed, offsets_of
 from vopgen.formats.usd_writer import INTERPOLATIONS, LENGTHS, RENAMED, require
+from vopgen.formats.winding import turned_over
 from vopgen.types import Owner
 
 _OWNERS = {word: owner for owner, word in INTERPOLATIONS.items()} | {"varying": Owner.POINT}
@@ -95,9 +96,7 @@ def _read_prim(prim: Any, time: float) -> GeometryData:
     if not np.array_equal(matrix, np.eye(4)):
         _place(geometry, matrix)
     if kind == "Mesh" and (prim.GetAttribute("orientation").Get() == "leftHanded") == (np.linalg.det(matrix) < 0):
-        order = rewinding(topology)
-        geometry.attributes[Owner.VERTEX] = {n: take(v, order) for n, v in geometry.attributes[Owner.VERTEX].items()}
-        geometry.topology = Topology(topology.offsets, topology.points[order], topology.closed)
+        return turned_over(geometry)
     return geometry
 
 

@@ -47,7 +47,7 @@ def runs_to_values(pairs: Array, count: int, lengths_first: bool) -> Array:
 
 def values_to_runs(values: Array) -> tuple[Array, Array]:
     """The value and the length of each run of equal values."""
-    starts = np.flatnonzero(np.concatenate([[True], values[1:] != values[:-1]])[: len(values)])
+    starts = np.concatenate([[0], np.flatnonzero(values[1:] != values[:-1]) + 1])[: len(values)]
     return values[starts], np.diff(starts, append=len(values))
 
 

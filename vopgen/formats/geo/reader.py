@@ -10,7 +10,7 @@ import numpy as np
 
 from vopgen.data import GROUP_PREFIX, Array, GeometryData, Topology, Values, Volume
 from vopgen.errors import Error, located
-from vopgen.formats.arrays import MOST_VOXELS, check_indices, checked, offsets_of, take, whole_array
+from vopgen.formats.arrays import MOST_VOXELS, check_indices, offsets_of, take, whole_array
 from vopgen.formats.files import warn
 from vopgen.formats.geo.attributes import fields, numbers, read_attribute, read_group, runs_to_values
 from vopgen.formats.geo.volumes import by_name, read_volume
@@ -34,15 +34,17 @@ class _Primitives:
     """The file's primitives, by kind. Polygons are gathered in batches, each a row of these four lists."""
 
     total: int = 0
-    numbers: list[Array] = field(default_factory=list)  # the primitive in the file that each polygon is, or is part of
+    numbers: list[Array | range] = field(
+        default_factory=list
+    )  # the primitive in the file that each polygon is, or is part of
     sizes: list[Array] = field(default_factory=list)
-    vertices: list[Array] = field(default_factory=list)
+    vertices: list[Array | range] = field(default_factory=list)
     closed: list[Array] = field(default_factory=list)
     volumes: list[tuple[int, dict[str, Any]]] = field(default_factory=list)
     refused: Counter[str] = field(default_factory=Counter)
 
-    def add_polygons(self, sizes: Array, vertices: Array, closed: Any, soup: bool = False) -> None:
-        self.numbers.append(np.full(len(sizes), self.total) if soup else self.total + np.arange(len(sizes)))
+    def add_polygons(self, sizes: Array, vertices: Array | range, closed: Any, soup: bool = False) -> None:
+        self.numbers.append(np.full(len(sizes), self.total) if soup else range(self.total, self.total + len(sizes)))
         self.sizes.append(sizes)
         self.vertices.append(vertices)
         self.closed.append(np.full(len(sizes), closed, bool))
@@ -64,14 +66,11 @@ def geometry_of(document: Any) -> GeometryData:
     found = _read_primitives(top["primitives"], counts)
     attributes = _read_attributes(top, counts)
 
-    numbered, sizes, vertices = (
-        np.concatenate([np.zeros(0, np.int32), *parts]) for parts in (found.numbers, found.sizes, found.vertices)
-    )
-    with located("a primitive"):
-        check_indices(vertices, len(points), "vertex")
     volumes, anchors = _read_volumes(found.volumes, top, attributes, points)
-    for owner, rows in ((Owner.VERTEX, vertices), (Owner.PRIMITIVE, numbered)):
-        if len(rows) != counts[owner] or (rows[1:] <= rows[:-1]).any():
+    for owner, parts in ((Owner.VERTEX, found.vertices), (Owner.PRIMITIVE, found.numbers)):
+        if (rows := _rows_used(parts, counts[owner])) is not None:
+            with located("a primitive"):
+                check_indices(rows, counts[owner], owner)
             attributes[owner] = {name: take(values, rows) for name, values in attributes[owner].items() if len(rows)}
             points = points[rows] if owner is Owner.VERTEX else points
     if anchors:
@@ -83,7 +82,19 @@ def geometry_of(document: Any) -> GeometryData:
         attributes[Owner.POINT] = {name: take(v, np.flatnonzero(kept)) for name, v in attributes[Owner.POINT].items()}
         points = (np.cumsum(kept) - 1)[points]
     closed = np.concatenate([np.zeros(0, bool), *found.closed])
-    return checked(GeometryData(attributes, Topology(offsets_of(sizes), points, closed), volumes))
+    sizes = found.sizes[0] if len(found.sizes) == 1 else np.concatenate([np.zeros(0, np.int32), *found.sizes])
+    return GeometryData(attributes, Topology(offsets_of(sizes), points, closed), volumes)
+
+
+def _rows_used(parts: list[Array | range], count: int) -> Array | None:
+    """The parts end to end, or None if they are runs that cover all `count` rows in order, as they usually are."""
+    runs = [part for part in parts if isinstance(part, range)]
+    if len(runs) == len(parts) and [0, *(run.stop for run in runs)] == [*(run.start for run in runs), count]:
+        return None
+    if sum(map(len, runs)) > count:
+        raise Error("the runs of polygons overlap")
+    arrays = [np.arange(part.start, part.stop) if isinstance(part, range) else part for part in parts]
+    return np.concatenate([np.zeros(0, np.int32), *arrays])
 
 
 def _read_attributes(top: dict[str, Any], counts: dict[Owner, int]) -> dict[Owner, dict[str, Values]]:
@@ -157,10 +168,10 @@ def _add_run(found: _Primitives, kind: str, body: dict[str, Any], counts: dict[O
         else:
             sizes = runs_to_values(numbers(body["nvertices_rle"]), count, lengths_first=False)
         start = int(body["startvertex"])
-        end = start + int(offsets_of(sizes)[-1])
+        end = start + int(sizes.sum(dtype=np.int64))
         if not 0 <= start <= end <= counts[Owner.VERTEX]:
             raise Error(f"refers to vertex {end - 1}, but there are only {counts[Owner.VERTEX]}")
-    found.add_polygons(sizes, np.arange(start, end, dtype=np.int32), kind == "Polygon_run")
+    found.add_polygons(sizes, range(start, end), kind == "Polygon_run")
 
 
 def _add_each(found: _Primitives, kind: str, bodies: list[dict[str, Any]]) -> None:

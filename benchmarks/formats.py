@@ -100,8 +100,14 @@ def row(label, geometry, extension, folder, repeats):
     path, plain = folder / f"ours{extension}", folder / "plain"
     writing = ["", ""]
     if extension in formats.WRITABLE:
-        ours = best(repeats, formats.write, path, geometry, remove=path)
-        bound = best(repeats, plain.write_bytes, path.read_bytes(), remove=plain)
+        formats.write(path, geometry)
+        data = path.read_bytes()
+        # In turns, so that both meet the same state of the machine.
+        turns = [
+            (best(1, formats.write, path, geometry, remove=path), best(1, plain.write_bytes, data, remove=plain))
+            for _ in range(repeats)
+        ]
+        ours, bound = np.min(turns, axis=0)
         writing = [f"{ours * 1000:.0f}", f"{bound / ours:.0%}"]
     else:
         import trimesh

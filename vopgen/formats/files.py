@@ -1,11 +1,15 @@
 """Files that appear whole or not at all."""
 
+import ctypes
+import io
 import os
 import secrets
+import sys
 import warnings
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path, PurePath
+from typing import BinaryIO
 
 import numpy as np
 
@@ -50,3 +54,18 @@ def extension_of(name: str, known: Collection[str]) -> str:
     suffix = PurePath(name).suffix
     problem = f"the extension {suffix!r} is not supported here" if suffix else "the name has no extension"
     raise Error(f"{problem}; expected one of {', '.join(known)}")
+
+
+def read_block(file: BinaryIO, start: int = 0, size: int | None = None) -> memoryview:
+    """Up to `size` bytes from `start` on. NumPy's memory has large pages, and fills several times faster than bytes."""
+    rest = max(0, file.seek(0, os.SEEK_END) - start)
+    block = np.empty(rest if size is None else min(size, rest), np.uint8).data
+    file.seek(start)
+    return block[: file.readinto(block)]  # type: ignore[attr-defined]
+
+
+def reserve(file: BinaryIO, size: int) -> None:
+    """Announce the next `size` bytes, which Linux then writes a quarter faster. A file system may decline."""
+    if sys.platform == "linux" and size >= 1 << 20 and isinstance(file, io.BufferedWriter):
+        keep_size = 1
+        ctypes.CDLL(None).fallocate(file.fileno(), keep_size, ctypes.c_int64(file.tell()), ctypes.c_int64(size))

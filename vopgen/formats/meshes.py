@@ -10,8 +10,8 @@ import numpy as np
 from vopgen.data import Array, GeometryData, Topology, Values
 from vopgen.errors import Error, located
 from vopgen.formats import native
-from vopgen.formats.arrays import check_indices, components, even_offsets, merged, utf8
-from vopgen.formats.winding import turned_over
+from vopgen.formats.arrays import check_indices, components, even_offsets, identifier, merged, shaped, utf8
+from vopgen.formats.space import placed, turned_over
 from vopgen.types import Owner
 
 EXTENSIONS = (".stl", ".glb", ".gltf")
@@ -25,15 +25,21 @@ def decode(data: bytes, extension: str, folder: Path | None) -> GeometryData:
         data = _whole_stl(data)
     elif extension != ".glb":
         data = utf8(data)
-    if extension != ".stl" and (packing := re.search(rb'"(KHR_draco_mesh|(?:EXT|KHR)_meshopt)_compression"', data)):
+    head = data[: 20 + int.from_bytes(data[12:16], "little")] if extension == ".glb" else data  # the JSON
+    if extension != ".stl" and (packing := re.search(rb'"(KHR_draco_mesh|(?:EXT|KHR)_meshopt)_compression"', head)):
         raise Error(f"its meshes are packed with {packing[0].decode()}, which is not supported; export them unpacked")
     resolver = trimesh.resolvers.FilePathResolver(str(folder)) if folder else None
     try:
         if extension == ".stl":
             return _solids(trimesh.exchange.stl.load_stl(io.BytesIO(data)))
-        scene = trimesh.load(io.BytesIO(data), extension[1:], resolver, force="scene", process=False)
-        nodes: list[Any] = [(str(node), *scene.graph[node]) for node in scene.graph.nodes_geometry]
-        parts = [_part(name, scene.geometry[key], matrix) for name, matrix, key in nodes]
+        # Its loaders alone: its mesh objects would copy and hash every array.
+        load = trimesh.exchange.gltf.load_glb if extension == ".glb" else trimesh.exchange.gltf.load_gltf
+        loaded = load(io.BytesIO(data), resolver=resolver)
+        graph = trimesh.scene.transforms.SceneGraph(loaded["base_frame"])
+        for edge in loaded["graph"]:
+            graph.update(**edge)
+        nodes: list[Any] = [(str(node), *graph[node]) for node in graph.nodes_geometry]
+        parts = [_part(name, loaded["geometry"][key], matrix) for name, matrix, key in nodes]
     except Error:
         raise
     except Exception as error:  # trimesh has no error type of its own
@@ -63,34 +69,28 @@ def _solids(loaded: dict[str, Any]) -> GeometryData:
     return _named(list(solids), parts)
 
 
-def _part(name: str, mesh: Any, matrix: Array) -> GeometryData:
-    if hasattr(mesh, "entities"):
-        raise Error(f"{name!r} is made of lines, which are read only from OBJ, PLY and Houdini's formats")
-    linear = matrix[:3, :3]
-    moved = not np.array_equal(matrix, np.eye(4))
-    attributes: dict[str, Values] = {
-        "P": np.asarray(mesh.vertices @ linear.T + matrix[:3, 3] if moved else mesh.vertices)
-    }
-    faces = np.asarray(getattr(mesh, "faces", ()), np.int32).ravel()
+def _part(name: str, mesh: dict[str, Any], matrix: Array) -> GeometryData:
+    if "entities" in mesh:
+        raise Error(f"{name!r} is made of lines, which are read only from OBJ, PLY, USD and Houdini's formats")
+    attributes: dict[str, Values] = {"P": mesh["vertices"]}
+    faces = np.asarray(mesh.get("faces", ())).astype(np.int32).ravel()
     with located("a face"):
-        check_indices(faces, len(mesh.vertices), "point")
-    if "vertex_normals" in mesh._cache:  # only those of the file: the property would make some up
-        normals = np.asarray(mesh.vertex_normals)
-        if moved:
-            normals = normals @ np.linalg.pinv(linear)
-            normals /= np.maximum(np.linalg.norm(normals, axis=1, keepdims=True), 1e-30)
-        attributes["N"] = normals
-    if getattr(mesh.visual, "uv", None) is not None:
-        attributes["uv"] = np.pad(np.asarray(mesh.visual.uv), ((0, 0), (0, 1)))
-    colours = getattr(mesh.visual, "vertex_attributes", {}).get("color")
-    if mesh.visual.kind == "vertex":
-        colours = mesh.visual.vertex_colors
-    if colours is not None and len(colours):
-        attributes["Cd"] = np.asarray(colours[:, :3]) / (
-            np.iinfo(colours.dtype).max if colours.dtype.kind == "u" else 1
-        )
-    geometry = _triangles(attributes, faces)
-    return geometry if np.linalg.det(linear) < 0 else turned_over(geometry)
+        check_indices(faces, len(mesh["vertices"]), "point")
+    if "vertex_normals" in mesh:
+        attributes["N"] = mesh["vertex_normals"]
+    visual = mesh.get("visual")
+    if (uv := getattr(visual, "uv", None)) is not None:
+        attributes["uv"] = np.pad(np.asarray(uv), ((0, 0), (0, 1)))
+    colours = mesh.get("vertex_colors", getattr(visual, "vertex_attributes", {}).get("color"))
+    if colours is not None:
+        colours = np.asarray(colours) / (np.iinfo(colours.dtype).max if colours.dtype.kind == "u" else 1)
+        attributes["Cd"] = colours[:, :3]
+        if (colours[:, 3:] != 1).any():
+            attributes["Alpha"] = colours[:, 3]
+    for key, values in mesh.get("vertex_attributes", {}).items():
+        attributes.setdefault(identifier(key.lstrip("_")), shaped(values.reshape(len(values), -1)))
+    geometry = placed(_triangles(attributes, faces), matrix.T)
+    return geometry if np.linalg.det(matrix) < 0 else turned_over(geometry)
 
 
 def _whole_stl(data: bytes) -> bytes:

@@ -14,6 +14,7 @@ import numpy as np
 from vopgen import toolchain
 from vopgen.data import Array, Topology
 from vopgen.formats.arrays import width
+from vopgen.formats.files import reserve
 from vopgen.resources import TEMPLATES
 
 _EXPORT = """
@@ -107,6 +108,8 @@ def write_table(file: BinaryIO, fields: Sequence[Field], text: bool) -> None:
     step = max(1, min(count, count * _CHUNK_BYTES // max(1, numbers * number_size)))
     bounds = [*range(0, count, step), count]
     most = step * len(fields) + sum(int(np.diff(offsets[bounds]).max(initial=0)) * size for offsets, size in lists)
+    if not text:
+        reserve(file, 4 * numbers - 3 * count * sum(field.length_size == 1 for field in fields))
     arguments = table.ctypes.data, len(fields), text
     format_table = library("write.cpp").format_table
     _write_chunks(file, bounds, most * number_size, lambda *chunk: format_table(*chunk, *arguments))

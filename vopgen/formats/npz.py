@@ -15,18 +15,28 @@ import numpy as np
 from vopgen.data import Array, GeometryData, Ragged, Topology, Values, Volume
 from vopgen.errors import Error, located
 from vopgen.formats.arrays import components, narrowed, shaped
+from vopgen.formats.files import read_block, reserve
 from vopgen.types import FLOATING_BY_SHAPE, Owner
 
 _PARTS = (".offsets", ".tuples")  # the keys beside an array attribute's values
 _LONGEST_HEADER = 1 << 14
-_PIECE = 1 << 20
+_PIECE = 1 << 21
 
 
-def decode(data: bytes) -> GeometryData:
+def decode(file: BinaryIO) -> GeometryData:
     try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            arrays = {name.removesuffix(".npy"): _load(archive, name, data) for name in archive.namelist()}
-    except (zipfile.BadZipFile, zlib.error, struct.error, EOFError, ValueError, RuntimeError, OverflowError) as error:
+        with zipfile.ZipFile(file) as archive:
+            arrays = {name.removesuffix(".npy"): _load(archive, name, file) for name in archive.namelist()}
+    except (
+        zipfile.BadZipFile,
+        zlib.error,
+        struct.error,
+        OSError,
+        EOFError,
+        ValueError,
+        RuntimeError,
+        OverflowError,
+    ) as error:
         raise Error(f"the file is cut off, damaged or no .npz ({error})") from None
     if "P" not in arrays:
         raise Error(f"expected the positions under the key 'P'; the keys are {', '.join(map(repr, arrays)) or 'none'}")
@@ -50,13 +60,13 @@ def decode(data: bytes) -> GeometryData:
         raise Error(f"an array has the wrong shape or type ({error})") from None
 
 
-def _load(archive: zipfile.ZipFile, name: str, data: bytes) -> Array:
+def _load(archive: zipfile.ZipFile, name: str, file: BinaryIO) -> Array:
     """Unlike `numpy.load`, this takes memory for what the archive holds, not for what a header claims."""
     info = archive.getinfo(name)
     content: bytes | memoryview
-    if info.compress_type == zipfile.ZIP_STORED:  # use it where it lies
-        start = info.header_offset + 30 + sum(struct.unpack_from("<2H", data, info.header_offset + 26))
-        content = memoryview(data)[start : start + info.file_size]
+    if info.compress_type == zipfile.ZIP_STORED:
+        name_and_extra = struct.unpack("<2H", read_block(file, info.header_offset + 26, 4))
+        content = read_block(file, info.header_offset + 30 + sum(name_and_extra), info.file_size)
         if zlib.crc32(content) != info.CRC:
             raise zipfile.BadZipFile(f"{name} fails its checksum")
     else:
@@ -125,9 +135,10 @@ class _WriteBehind:
 
 
 def encode(file: BinaryIO, geometry: GeometryData) -> None:
+    entries = [(key, values.astype(str) if values.dtype == object else values) for key, values in _entries(geometry)]
+    reserve(file, sum(values.nbytes for _, values in entries))
     with ThreadPoolExecutor(1) as pool, zipfile.ZipFile(_WriteBehind(file, pool), "w") as archive:
-        for key, values in _entries(geometry):
-            values = values.astype(str) if values.dtype == object else values
+        for key, values in entries:
             # An array whose components are each contiguous goes out as it lies, in Fortran order.
             fortran = values.ndim > 1 and not values.flags.c_contiguous and values.strides[0] == values.itemsize
             header = {

@@ -27,7 +27,7 @@ from vopgen.formats.arrays import (
 from vopgen.formats.files import warn
 from vopgen.formats.native import Field
 from vopgen.formats.ply_tables import Table, read_tables, write_tables
-from vopgen.formats.winding import turned_over
+from vopgen.formats.space import turned_over
 from vopgen.types import Owner
 
 _USUAL = {
@@ -45,7 +45,7 @@ _PRIMITIVES = ("face", "polyline", "edge")
 Attributes = dict[Owner, dict[str, Values]]
 
 
-def decode(data: bytes) -> GeometryData:
+def decode(data: memoryview) -> GeometryData:
     comments, tables = read_tables(data)
     if "tristrips" in tables:
         raise Error("holds triangle strips, which are not supported; save it with faces")

@@ -29,9 +29,11 @@ class _Element:
     properties: dict[str, tuple[str | None, str]]  # the types of a list's length, and of the values
 
 
-def read_tables(data: bytes) -> tuple[list[str], dict[str, Table]]:
+def read_tables(content: memoryview) -> tuple[list[str], dict[str, Table]]:
     """The header's comments, and each element's properties in their declared types."""
-    data = utf8(data)
+    # A binary file's body stays where it is; anything else is text.
+    binary = re.match(rb"ply\s+format binary", content) and _HEADER_END.search(content)
+    data = bytes(content[: binary.end()]) if binary else utf8(bytes(content))
     if data[:64].lstrip()[:3].lower() != b"ply":
         raise Error(f"this is not a PLY file: it starts with {data[:16]!r}")
     if not (end := _HEADER_END.search(data)):
@@ -42,7 +44,7 @@ def read_tables(data: bytes) -> tuple[list[str], dict[str, Table]]:
     if not text and end[0].endswith(b"\r\n") and b"\r\n" not in data[: end.start() + 1]:
         start -= 1  # the header's lines end in CR alone, and this LF is data
     if not text:
-        return comments, _read_body(elements, np.frombuffer(data, np.uint8, offset=start), form)
+        return comments, _read_body(elements, np.frombuffer(content if binary else data, np.uint8, offset=start), form)
     numbers = _read_numbers(data, start)
     try:
         return comments, _read_body(elements, numbers.view(np.uint8), form)

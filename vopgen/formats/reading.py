@@ -1,18 +1,22 @@
 """Reading a file of any format."""
 
+import io
 from collections.abc import Callable
 from pathlib import Path
+from typing import BinaryIO
 
 from vopgen.data import GeometryData
 from vopgen.errors import Error
 from vopgen.formats import geo, meshes, npz, obj_reader, ply, usd_reader, usd_writer, vdb
 from vopgen.formats.arrays import checked
-from vopgen.formats.files import about, extension_of
+from vopgen.formats.files import about, extension_of, read_block
 
-_DECODERS: dict[str, Callable[[bytes], GeometryData]] = {
-    ".obj": obj_reader.decode,
-    **dict.fromkeys((".geo", ".bgeo", ".bgeo.sc", ".geo.sc", ".bgeo.gz", ".geo.gz"), geo.decode),
-    ".ply": ply.decode,
+_DECODERS: dict[str, Callable[[BinaryIO], GeometryData]] = {
+    ".obj": lambda file: obj_reader.decode(file.read()),
+    **dict.fromkeys(
+        (".geo", ".bgeo", ".bgeo.sc", ".geo.sc", ".bgeo.gz", ".geo.gz"), lambda file: geo.decode(read_block(file))
+    ),
+    ".ply": lambda file: ply.decode(read_block(file)),
     ".npz": npz.decode,
 }
 _FROM_BYTES = (*_DECODERS, *meshes.EXTENSIONS)
@@ -25,14 +29,15 @@ def read(path: Path, frame: float | None = None) -> GeometryData:
     with about(path, "read"):
         extension = extension_of(path.name, READABLE)
         if extension in _FROM_BYTES:
-            return _decode(extension, path.read_bytes(), path.parent)
+            with path.open("rb") as file:
+                return _decode(extension, file, path.parent)
         return checked(vdb.read(path) if extension == ".vdb" else usd_reader.read(path, frame))
 
 
 def read_bytes(data: bytes, name: str) -> GeometryData:
     """Read a file's contents. `name` gives the format by its extension, and stands for the file in messages."""
     with about(name, "read"):
-        return _decode(extension_of(name, _FROM_BYTES), bytes(data), None)
+        return _decode(extension_of(name, _FROM_BYTES), io.BytesIO(data), None)
 
 
 def frames_in(path: Path) -> list[int]:
@@ -41,7 +46,10 @@ def frames_in(path: Path) -> list[int]:
         return usd_reader.frames(Path(path)) if str(path).lower().endswith(usd_writer.EXTENSIONS) else []
 
 
-def _decode(extension: str, data: bytes, folder: Path | None) -> GeometryData:
-    if not data:
+def _decode(extension: str, file: BinaryIO, folder: Path | None) -> GeometryData:
+    if not file.seek(0, io.SEEK_END):
         raise Error("the file is empty")
-    return checked(_DECODERS[extension](data) if extension in _DECODERS else meshes.decode(data, extension, folder))
+    file.seek(0)
+    return checked(
+        _DECODERS[extension](file) if extension in _DECODERS else meshes.decode(file.read(), extension, folder)
+    )

@@ -9,8 +9,8 @@ import numpy as np
 from vopgen.data import Array, GeometryData, Ragged, Topology, Values
 from vopgen.errors import Error, located
 from vopgen.formats.arrays import checked, identifier, merged, narrowed, offsets_of
+from vopgen.formats.space import placed, turned_over
 from vopgen.formats.usd_writer import INTERPOLATIONS, LENGTHS, RENAMED, require
-from vopgen.formats.winding import turned_over
 from vopgen.types import Owner
 
 _OWNERS = {word: owner for owner, word in INTERPOLATIONS.items()} | {"varying": Owner.POINT}
@@ -93,8 +93,7 @@ def _read_prim(prim: Any, time: float) -> GeometryData:
         topology = Topology(offsets, points, np.full(len(offsets) - 1, closed))
     geometry = checked(GeometryData(_attributes(stored), topology))
     matrix = np.array(UsdGeom.Xformable(prim).ComputeLocalToWorldTransform(time))
-    if not np.array_equal(matrix, np.eye(4)):
-        _place(geometry, matrix)
+    geometry = placed(geometry, matrix)
     if kind == "Mesh" and (prim.GetAttribute("orientation").Get() == "leftHanded") == (np.linalg.det(matrix) < 0):
         return turned_over(geometry)
     return geometry
@@ -120,14 +119,3 @@ def _attributes(stored: dict[str, tuple[Owner, Array]]) -> dict[Owner, dict[str,
             name = _NAMES.get(key) or identifier(key.removeprefix("primvars:").removeprefix(f"{owner}:"))
             attributes[owner][name] = values
     return attributes
-
-
-def _place(geometry: GeometryData, matrix: Array) -> None:
-    linear = matrix[:3, :3]
-    for owned in geometry.attributes.values():
-        for name, values in owned.items():
-            if name in ("P", "v", "accel", "N") and isinstance(values, np.ndarray) and values.shape[1:] == (3,):
-                moved = values @ (np.linalg.pinv(linear).T if name == "N" else linear)
-                if name == "N":
-                    moved /= np.maximum(np.linalg.norm(moved, axis=1, keepdims=True), 1e-30)
-                owned[name] = (moved + matrix[3, :3] if name == "P" else moved).astype(np.float32)

@@ -10,6 +10,7 @@ from vopgen.data import Array
 from vopgen.errors import Error
 from vopgen.formats import native
 from vopgen.formats.arrays import components
+from vopgen.formats.files import reserve
 
 MAGIC, SWAPPED_MAGIC = b"\x7fNSJb", b"\x7fbJSN"
 DEEPEST = 100
@@ -147,6 +148,7 @@ def _dump(file: BinaryIO, value: Any, strings: dict[str, bytes]) -> None:
         values = value.values if isinstance(value, Rows) else value.reshape(-1)
         write(bytes([_UNIFORM, _TOKENS[values.dtype]]) + _length(values.size))
         if values.flags.c_contiguous or values.size < 1 << 16:
+            reserve(file, values.nbytes)
             write(values.ravel().data)
         else:
             native.write_table(file, [native.Field(column) for column in components(values)], text=False)

@@ -1,0 +1,33 @@
+"""Bringing a file's meshes into Houdini's winding and into world space."""
+
+import numpy as np
+
+from vopgen.data import Array, GeometryData, Topology
+from vopgen.formats.arrays import narrowed, take
+from vopgen.formats.native import rewound
+from vopgen.types import Owner
+
+
+def turned_over(geometry: GeometryData) -> GeometryData:
+    """Reverse the vertices of every primitive but for its first, which keeps a quad's diagonal where it was."""
+    offsets, vertices = geometry.topology.offsets, geometry.attributes[Owner.VERTEX]
+    if vertices:
+        order = rewound(offsets, np.arange(offsets[-1], dtype=np.int32))
+        vertices = {name: take(values, order) for name, values in vertices.items()}
+    topology = Topology(offsets, rewound(offsets, narrowed(geometry.topology.points)), geometry.topology.closed)
+    return GeometryData(geometry.attributes | {Owner.VERTEX: vertices}, topology, geometry.volumes)
+
+
+def placed(geometry: GeometryData, matrix: Array) -> GeometryData:
+    """The geometry under a transform of row vectors."""
+    if np.array_equal(matrix, np.eye(4)):
+        return geometry
+    result, linear = GeometryData(geometry.attributes, geometry.topology), matrix[:3, :3]
+    for owned in result.attributes.values():
+        for name, values in owned.items():
+            if name in ("P", "v", "accel", "N") and isinstance(values, np.ndarray) and values.shape[1:] == (3,):
+                moved = values @ (np.linalg.pinv(linear).T if name == "N" else linear)
+                if name == "N":
+                    moved /= np.maximum(np.linalg.norm(moved, axis=1, keepdims=True), 1e-30)
+                owned[name] = (moved + matrix[3, :3] if name == "P" else moved).astype(np.float32)
+    return result

@@ -10,12 +10,13 @@ from typing import TYPE_CHECKING, Any
 from vopgen.errors import Error
 
 if TYPE_CHECKING:
+    from vopgen.houdini.importing import import_hip
     from vopgen.runtime.simulation import Simulation
 
 __version__ = "0.1.0"
-__all__ = ["Error", "Simulation"]
+__all__ = ["Error", "Simulation", "import_hip"]
 
-_HOMES = {"Simulation": "vopgen.runtime.simulation"}
+_HOMES = {"Simulation": "vopgen.runtime.simulation", "import_hip": "vopgen.houdini.importing"}
 
 
 def __getattr__(name: str) -> Any:

@@ -28,6 +28,7 @@ class Contents:
     is_only_volumes: bool = False
     later: dict[AttributeKey, Type] = field(default_factory=dict)
     missed: set[AttributeKey] = field(default_factory=set)
+    is_read: bool = False  # whether a step has looked at the geometry
 
     def type_of(self, owner: Owner, name: str) -> Type | None:
         """An attribute's type. A miss is noted, since a following step may yet make the attribute."""

@@ -48,6 +48,7 @@ class Context:
         name = self._inputs[number] if 0 <= number < len(self._inputs) else None
         if name is None:
             raise Error(f"reads input {number}, but the step's 'inputs' list, which starts at input 1, gives none")
+        self._contents[name].is_read = True
         return Input(name, self._contents[name])
 
     def has_input(self, number: int) -> bool:
@@ -60,6 +61,7 @@ class Context:
         if text not in self._contents:
             hint = "kernels read no files: declare it under 'geometry', or use 'opinput:N'"
             raise Error(f"{unknown('geometry', text, self._contents)} ({hint})")
+        self._contents[text].is_read = True
         return Input(text, self._contents[text])
 
     @property

@@ -138,34 +138,39 @@ def _network(name: str, given: Json, parameters: Collection[str], problems: Prob
         for port, text in node.get("inputs", {}).items():
             with problems.at(f"{place}: node {node_name!r}: input {port!r}"):
                 wires[port] = parse_wire(text, given["nodes"])
-        nodes[node_name] = Node(node_name, node["type"], wires, node.get("parms", {}))
+        nodes[node_name] = Node(node_name, node["type"], wires, node.get("parms", {}), node.get("block"))
     with problems.at(place):
         nodes = schedule(nodes)
     return Network(name, nodes, given.get("vex"), given.get("parameters", {}))
 
 
 def _step(place: str, given: Json, document: Json) -> Step:
-    kinds: list[StepKind] = [kind for kind in ("run", "emit", "age", "reap") if kind in given]
+    kinds: list[StepKind] = [kind for kind in ("run", "emit", "age", "reap", "copy") if kind in given]
     if len(kinds) != 1:
-        raise Error("needs exactly one of 'run', 'emit', 'age' and 'reap'")
+        raise Error("needs exactly one of 'run', 'emit', 'age', 'reap' and 'copy'")
     step = Step(
         place,
         kinds[0],
-        geometry=given[{"run": "over", "emit": "into"}.get(kinds[0], kinds[0])],
+        geometry=given[{"run": "over", "emit": "into", "copy": "into"}.get(kinds[0], kinds[0])],
         network=given.get("run", given.get("birth")),
         emitter=given.get("emit"),
+        source=given.get("copy"),
         inputs=tuple(given.get("inputs", ())),
         owner=Owner(given["class"]) if "class" in given else None,
         count=given.get("count"),
         group=given.get("group", ""),
         update_normals=given.get("update_normals", False),
     )
-    for geometry in (step.geometry, *step.inputs):
+    for geometry in (step.geometry, step.source, *step.inputs):
         _require("geometry", geometry, document["geometry"])
     _require("network", step.network, document["networks"])
     _require("emitter", step.emitter, document.get("emitters", {}))
     if (step.owner is Owner.NUMBER) != (step.count is not None):
         raise Error("a 'count' and the class 'number' go together")
+    if "into" in given and step.kind not in ("emit", "copy"):
+        raise Error("'into' goes only with 'emit' or 'copy'")
+    if step.source == step.geometry:
+        raise Error("copies a geometry into itself")
     if step.inputs and step.network is None:
         raise Error("has 'inputs', but no network to read them")
     return step

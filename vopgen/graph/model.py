@@ -9,7 +9,7 @@ from vopgen.graph.parameters import Parameter
 from vopgen.types import Owner
 
 Json = Any
-StepKind = Literal["run", "emit", "age", "reap"]
+StepKind = Literal["run", "emit", "age", "reap", "copy"]
 
 
 @dataclass(frozen=True)
@@ -42,6 +42,7 @@ class Node:
     type: str
     inputs: Mapping[str, Wire]
     parms: Mapping[str, Json]
+    block: str | None = None  # the begin node of a block that holds it, whatever its wires
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,7 @@ class Step:
     geometry: str
     network: str | None = None  # what runs, or an emitter's birth network
     emitter: str | None = None
+    source: str | None = None  # the geometry that is copied
     inputs: tuple[str | None, ...] = ()
     owner: Owner | None = None
     count: Json = None

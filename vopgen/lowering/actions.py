@@ -13,7 +13,7 @@ class Action:
     birth runs another over the same. A reap removes the points whose "keep" column the launch before it left at zero.
     """
 
-    kind: Literal["launch", "emit", "birth", "reap"]
+    kind: Literal["launch", "emit", "birth", "reap", "copy"]
     label: str  # the steps that it carries out, for messages
     geometry: str
     owner: Owner = Owner.POINT
@@ -21,6 +21,7 @@ class Action:
     count: Any = None  # a setting: how many numbers, or how many points each time
     rate: Any = None  # a setting: points a second
     kernel: str = ""
+    source: str = ""  # the geometry that a copy takes
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,9 @@ from vopgen.context import Context
 from vopgen.errors import Error, Problems, located
 from vopgen.graph import Network, Node
 from vopgen.graph.model import Wire
+from vopgen.graph.nesting import nest
 from vopgen.ir import Value
+from vopgen.lowering.blocks import Blocks
 from vopgen.nodes import node_type
 from vopgen.nodes.call import Call
 from vopgen.types import Type
@@ -29,15 +31,16 @@ def _lower_nodes(network: Network, context: Context) -> None:
     values: dict[Wire, Value] = {}
     writers: dict[ir.Slot, str] = {}
     problems = Problems()
-    for node in network.nodes.values():
+
+    def lower(node: Node, is_in_block: bool) -> None:
         # A node downstream of a mistake has nothing to add to the report.
         if not all(wire in values for wire in node.inputs.values()):
-            continue
+            return
         with problems.at(f"node {node.name!r}"), ir.origin(node.name):
             before = dict(context.stores)
             outputs = _lower_node(node, {port: values[wire] for port, wire in node.inputs.items()}, context)
             for slot, value in context.stores.items():
-                if slot in before and before[slot] is not value:
+                if slot in before and before[slot] is not value and not is_in_block:
                     raise Error(f"writes {slot.key[-1]!r}, and so does node {writers[slot]!r}; keep one of them")
                 writers.setdefault(slot, node.name)
             for port in wanted[node.name]:
@@ -47,6 +50,8 @@ def _lower_nodes(network: Network, context: Context) -> None:
                 value = output if isinstance(output, Value) else output()
                 value = ir.to_int(value) if value.type is Type.BOOL else value
                 values[Wire(node.name, port)] = value.named(_label(node, port, value, len(outputs)))
+
+    Blocks(context, values, wanted, problems, lower).lower(nest(network.nodes))
     problems.raise_any()
 
 

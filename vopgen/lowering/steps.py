@@ -63,11 +63,24 @@ class _Lowering:
             yield from self._run(step, self.graph.networks[step.network or ""], action)
         elif step.kind == "emit":
             yield from self._emit(step, action)
+        elif step.kind == "copy":
+            self._copy(step.source or "", step.geometry)
+            yield Task(replace(action, kind="copy", source=step.source or ""))
         elif step.kind == "age":
             yield self._task(action, step, particles.age)
         else:
             yield self._task(action, step, particles.mark_survivors)
             yield Task(replace(action, kind="reap", label="compact"))
+
+    def _copy(self, source: str, target: str) -> None:
+        """Steps before this one meet the copy on the next substep, so it must still suit what they were built for."""
+        new, old = self.contents[source], self.contents[target]
+        same_kind = (old.volumes, old.has_primitives) == (new.volumes, new.has_primitives)
+        if old.is_read and not (same_kind and old.attributes.items() <= new.attributes.items()):
+            raise Error(f"{source!r} lacks attributes, volumes or primitives that earlier steps found in {target!r}")
+        new.is_read = True
+        missed = old.missed | new.missed if old.is_read else new.missed
+        self.contents[target] = replace(new, attributes=dict(new.attributes), missed=missed, is_read=old.is_read)
 
     def _emit(self, step: Step, action: Action) -> Iterator[Task]:
         name = step.emitter or ""

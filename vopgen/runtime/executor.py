@@ -48,6 +48,8 @@ class Executor:
         try:
             if action.kind == "reap":
                 geometry.keep_points(geometry.scratch("keep", Type.INT, geometry.count()))
+            elif action.kind == "copy":
+                geometry.restore(self._state.geometry[action.source])
             elif action.kind == "emit":
                 self._emit(number, action, geometry, moments)
             else:

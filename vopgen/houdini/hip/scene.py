@@ -31,6 +31,7 @@ class SavedScene(Scene):
         self.settings = self._records.settings
         self._evaluator = Evaluator(self._records)
         self._nodes: dict[str, Node] = {}
+        self._types: dict[str, str] = {}
 
     def __enter__(self) -> SavedScene:
         return self
@@ -40,8 +41,10 @@ class SavedScene(Scene):
 
     def types(self) -> dict[str, str]:
         """Every node's type by its path, without describing any."""
-        paths = (path for paths in self._records.children.values() for path in paths)
-        return {path: Record(self._records.archive, path).type for path in paths}
+        if not self._types:
+            paths = (path for paths in self._records.children.values() for path in paths)
+            self._types = {path: Record(self._records.archive, path).type for path in paths}
+        return self._types
 
     def node(self, path: str) -> Node | None:
         if path not in self._nodes and (record := self._records.get(path)):

@@ -46,7 +46,7 @@ _CLASSES = ("detail", "primitive", "point", "vertex", "number")
 _GROUP_TYPES = {"guess": None, "vertices": "vertex", "edges": "edge", "points": "point", "prims": "primitive"}
 _ONLY = {"timescale": 1, "activate": 1, "usetimestep": 1, "bindeach": 0, "bindfield_num": 0, "groupbindings": 0}
 # What Houdini binds whether or not it binds attributes by name.
-_BUILT_IN = (
+BUILT_IN = (
     "ptnum vtxnum primnum elemnum numpt numvtx numprim numelem Time TimeInc Timeinc Frame SimTime SimFrame "
     "OpInput? i[xyz] res[xyz] dPd[xyz] BB center orig size"
 )
@@ -120,6 +120,8 @@ def _step(network: Network, container: Container, read: Reader) -> dict[str, Any
         if "vex_numcount" not in read.node.parms:
             raise Error("it runs over numbers, and has no parm vex_numcount")
         step["count"] = _count(network, read.node)
+    if read.number("vex_updatenmls") and runs_over == "point":
+        step["update_normals"] = True
     uses_group = container.group_parm and runs_over not in ("detail", "number") and read.number("usegroup", 1)
     group = read.text(container.group_parm).strip() if uses_group else ""
     if group not in ("", "*"):
@@ -156,8 +158,8 @@ def _bind(body: dict[str, Any], read: Reader, container: Container) -> None:
             attribute = read.text(f"binddata{number}") or read.text(f"bindname{number}")
         if name and attribute:
             attributes[name] = attribute
-    bound, written = _attributes_used(body)
-    built_in = f"{_BUILT_IN} P" if container.runs_over == "voxel" else _BUILT_IN
+    bound, written = attributes_used(body)
+    built_in = f"{BUILT_IN} P" if container.runs_over == "voxel" else BUILT_IN
     for parm, pattern in (("autobind", "* ^group_*"), ("groupautobind", "group_*")):
         loose = [
             name for name in sorted(bound - set(attributes)) if matches(name, pattern) and not matches(name, built_in)
@@ -167,8 +169,6 @@ def _bind(body: dict[str, Any], read: Reader, container: Container) -> None:
     for parm in ("exportlist", "vex_exportlist", "vex_outputmask"):
         if hidden := [name for name in sorted(written) if not matches(name, f"{read.text(parm, '*')} {built_in}")]:
             raise Error(f"parm {parm}: the network writes {', '.join(hidden)}, and leaving that out is not supported")
-    if read.number("vex_updatenmls") and "P" in written and "N" not in written:
-        raise Error("parm vex_updatenmls: updating normals is not supported")
     if read.text("vex_matchattrib", "id") not in ("id", "") and any(name.startswith("opinput") for name in bound):
         raise Error("parm vex_matchattrib: matching by an attribute other than id is not supported")
     renamed = {name: attribute for name, attribute in attributes.items() if name != attribute and name in bound}
@@ -178,7 +178,7 @@ def _bind(body: dict[str, Any], read: Reader, container: Container) -> None:
         body["vex"] = wrangles.rebind(body["vex"], renamed)
 
 
-def _attributes_used(body: dict[str, Any]) -> tuple[set[str], set[str]]:
+def attributes_used(body: dict[str, Any]) -> tuple[set[str], set[str]]:
     """The names that a network binds, and those of them that it writes."""
     if "vex" in body:
         return wrangles.bound_in(body["vex"]), wrangles.written_in(body["vex"])

@@ -1,0 +1,68 @@
+import json
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from vopgen.cli._common import printable
+from vopgen.errors import Error
+
+
+def command(
+    scene: Annotated[Path, typer.Argument(metavar="SCENE", help="A .hip, .hipnc or .hiplc file.", show_default=False)],
+    node: Annotated[str | None, typer.Option("--node", metavar="PATH", help="As /obj/geo1/pointvop1.")] = None,
+    out: Annotated[Path | None, typer.Option("-o", "--out", metavar="FILE", help="Default: NODE.json.")] = None,
+) -> None:
+    """Write a scene's VOP network, wrangle or Solver SOP as a graph. Without --node, list them and what each lacks."""
+    if node is not None:
+        _import(scene, node, out)
+    elif out is not None:
+        raise Error("-o needs --node PATH; leave out both to list the scene's networks")
+    else:
+        _list(scene)
+
+
+def _list(scene: Path) -> None:
+    from vopgen.houdini.importing import listing
+
+    count = ready = 0
+    for entry in listing(scene):
+        supply = f"; supply {', '.join(entry.to_supply)}" if entry.to_supply else ""
+        print(printable(f"{entry.path}  ({entry.type})  {'lacks:' if entry.problems else f'imports{supply}'}"))
+        for problem in entry.problems:
+            short = problem.removeprefix(entry.path).lstrip("/: ") if problem.startswith(entry.path) else problem
+            print(printable("    " + short.replace("\n", "\n      ")))
+        count, ready = count + 1, ready + (not entry.problems)
+    hint = ": choose one with --node PATH" if ready else ""
+    print(f"{ready} of {count} networks import{hint}" if count else "the scene has no VOP networks or wrangles")
+
+
+def _import(scene: Path, node: str, out: Path | None) -> None:
+    from vopgen.houdini.importing import save, translated
+
+    translation = translated(scene, node)
+    graph = translation.graph
+    default = Path(graph["outputs"][0]["file"].partition(".$F")[0] + ".json")
+    path = out / default if out and out.is_dir() else out or default
+    if path.exists() and not _may_replace(path, graph["description"] if out is None else ""):
+        raise Error(f"{path} exists and is not {'a' if out else 'this'} graph; name another file with -o")
+    save(translation, path)
+    for note in translation.notes:
+        print(printable(f"note: {note}"), file=sys.stderr)
+    supplies = ""
+    for name, given in graph["geometry"].items():
+        if given.get("required"):
+            print(printable(f"note: {name} must be supplied. {given['description']}"), file=sys.stderr)
+            supplies += f" --input {name}=FILE"
+    print(printable(f"wrote {path}; run it with: vopgen run {path}{supplies}"))
+
+
+def _may_replace(path: Path, description: str) -> bool:
+    """A file named with -o may be any graph. One that was not must be an earlier import of the same node."""
+    try:
+        text = path.read_bytes()
+        old = json.loads(text) if text else {"networks": {}}
+        return "networks" in old and str(old.get("description", "")).startswith(description.partition(". ")[0])
+    except (OSError, ValueError, TypeError, AttributeError, RecursionError):
+        return False

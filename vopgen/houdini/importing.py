@@ -1,0 +1,147 @@
+"""`vopgen.import_hip`, and the listing of a scene's networks."""
+
+import difflib
+import hashlib
+import json
+import os
+import posixpath
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import platformdirs
+
+from vopgen.errors import Error, located
+from vopgen.houdini.description import Translation
+from vopgen.houdini.hip import SavedScene
+from vopgen.houdini.translate import NETWORK_TYPES, attempt
+from vopgen.houdini.trial import try_graph
+from vopgen.nodes import node_types
+
+ScenePath = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A network of a scene. It imports if it has no problems."""
+
+    path: str
+    type: str
+    problems: list[str]
+    translation: Translation
+
+    @property
+    def to_supply(self) -> list[str]:
+        return [name for name, given in self.translation.graph.get("geometry", {}).items() if given.get("required")]
+
+
+def import_hip(scene: ScenePath, node: str) -> dict[str, Any]:
+    """The graph of the VOP network, wrangle or Solver SOP at the path `node`. docs/import.md is the manual.
+
+    Geometry that the scene itself stores is written to the user's cache folder, and the graph refers to it there.
+    """
+    translation = translated(scene, node)
+    folder = platformdirs.user_cache_path("vopgen") / "scene_geometry"
+    names = {name: folder / f"{hashlib.sha256(data).hexdigest()[:32]}.bgeo" for name, data in translation.files.items()}
+    return store_geometry(translation, {name: (path, str(path)) for name, path in names.items()})
+
+
+def translated(scene: ScenePath, node: str) -> Translation:
+    with SavedScene(scene) as opened, located(scene):
+        path = "/" + posixpath.normpath(str(node).strip().replace("\\", "/")).strip("/")
+        found = networks(opened)
+        if path not in found and not _is_network(opened.types().get(path, "")):
+            raise Error(_not_a_network(path, opened.types(), found))
+        entry = examine(opened, path)
+        if entry.problems:
+            raise Error(*entry.problems)
+    return entry.translation
+
+
+def listing(scene: ScenePath) -> Iterator[Entry]:
+    with SavedScene(scene) as opened:
+        for path in networks(opened):
+            yield examine(opened, path)
+
+
+def networks(scene: SavedScene) -> dict[str, str]:
+    """The type of each network by its path, leaving out the workings of an unlocked wrangle."""
+    types = scene.types()
+    return {
+        path: type
+        for path, type in sorted(types.items())
+        if _is_network(type) and "wrangle" not in types.get(posixpath.dirname(path), "")
+    }
+
+
+def examine(scene: SavedScene, path: str) -> Entry:
+    try:
+        translation, problems = attempt(scene, path)
+    except Error as error:
+        return Entry(path, scene.types()[path], list(error.problems), Translation({}))
+    graph = translation.graph
+    trial = try_graph(graph, is_whole=not problems)
+    for name in trial.unread & {"input1", "input2", "input3"}:
+        graph["geometry"][name] = {}
+    if noises := _noises(graph):
+        translation.notes.append(f"noise has Houdini's range and feature size but another pattern: {', '.join(noises)}")
+    graph["description"] = ". ".join([graph["description"], *translation.notes])
+    return Entry(path, scene.types()[path], problems + trial.problems, translation)
+
+
+def store_geometry(translation: Translation, places: Mapping[str, tuple[Path, str]]) -> dict[str, Any]:
+    """Write each stored geometry to its path, and return the graph with the name by which it finds that."""
+    for given in translation.graph["geometry"].values():
+        for sop in given.get("source", {}).get("nodes", {}).values():
+            if (name := sop.get("parms", {}).get("file")) in places:
+                path, sop["parms"]["file"] = places[name]
+                write_whole(path, translation.files[name])
+    return translation.graph
+
+
+def save(translation: Translation, path: Path) -> None:
+    """Write the graph, and beside it the geometry that the scene stores."""
+    names = {name: f"{path.stem}.{name}" for name in translation.files}
+    graph = store_geometry(translation, {name: (path.with_name(new), new) for name, new in names.items()})
+    write_whole(path, (json.dumps(graph, indent=2, ensure_ascii=False) + "\n").encode())
+
+
+def write_whole(path: Path, data: bytes) -> None:
+    partial = path.with_name(f"{path.name}.{os.getpid()}.part")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            partial.write_bytes(data)
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise Error(f"cannot write {path}: {error.strerror}") from None
+
+
+def _is_network(type: str) -> bool:
+    return type.partition("::")[0] in NETWORK_TYPES
+
+
+def _not_a_network(path: str, types: Mapping[str, str], found: Mapping[str, str]) -> str:
+    what = f"{path} is a {types[path]} node, not a VOP network, a wrangle or a Solver SOP"
+    problem = what if types.get(path) else f"there is no node {path}"
+    related = [
+        other
+        for other in found
+        if path.startswith(f"{other}/") or other.startswith(f"{path}/") or other.lower().endswith(path.lower())
+    ]
+    nearest = related[:5] or difflib.get_close_matches(path, found, n=3, cutoff=0)
+    return f"{problem}; " + (
+        f"the nearest networks are {', '.join(nearest)}" if nearest else "the scene has no networks"
+    )
+
+
+def _noises(graph: dict[str, Any]) -> list[str]:
+    return [
+        f"{network['description']}/{name}"
+        for network in graph["networks"].values()
+        for name, node in network.get("nodes", {}).items()
+        if "nois" in getattr(node_types().get(node["type"]), "family", "")
+    ]

@@ -1,0 +1,107 @@
+"""Tries a translated graph on stand-in geometry, to find what it lacks before anything is supplied or compiled."""
+
+import copy
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from vopgen.context import Contents
+from vopgen.data import GROUP_PREFIX, GeometryData, Topology, Values, Volume, box_transform
+from vopgen.errors import Problems
+from vopgen.graph import load
+from vopgen.houdini.patterns import matches
+from vopgen.houdini.translation.containers import BUILT_IN, attributes_used
+from vopgen.houdini.translation.vop_parms import PARM_TYPES
+from vopgen.lowering import check_nodes, lower
+from vopgen.runtime.geometry import contents_of
+from vopgen.types import Owner
+
+SIDE = 6
+
+_PLACE = re.compile(r"""graph: (?:(?:steps|setup)\[\d+\]: )?network (['"])(.*?)\1: (?:node (['"])(.*?)\3: )?""")
+_IMPLIED_VECTORS = ("v", "N", "Cd", "up", "uv", "force", "accel", "rest", "scale", "torque")
+
+
+@dataclass
+class Trial:
+    problems: list[str] = field(default_factory=list)
+    unread: set[str] = field(default_factory=set)  # geometries that no network looks at
+
+
+def try_graph(document: dict[str, Any], *, is_whole: bool = True) -> Trial:
+    """Of a graph that is not whole, only the types, ports and parms of the nodes are checked."""
+    problems, trial = Problems(), Trial()
+    with problems.at():
+        graph = load(document, problems if is_whole else Problems())
+        check_nodes(graph, problems)
+        if is_whole and not problems.found:
+            contents: dict[str, Contents] = {name: contents_of(data) for name, data in stand_ins(document).items()}
+            after = lower(graph, contents, graph.parameters).contents
+            trial.unread = {name for name, held in after.items() if not held.is_read}
+    trial.problems = [_in_the_scene(problem, document) for problem in problems.found]
+    return trial
+
+
+def _in_the_scene(problem: str, document: dict[str, Any]) -> str:
+    """Name a problem's place by its path in the scene."""
+    place = _PLACE.match(problem)
+    if place and place[2] in document["networks"]:
+        path = document["networks"][place[2]]["description"]
+        return f"{path}{'/' + place[4] if place[4] else ''}: {problem[place.end() :]}"
+    step = re.match(r"graph: steps\[(\d+)\]: ", problem)
+    if step and (name := document["steps"][int(step[1])].get("run")):
+        return f"{document['networks'][name]['description']}: {problem[step.end() :]}"
+    return problem.removeprefix("graph: ")
+
+
+def stand_ins(document: dict[str, Any]) -> dict[str, GeometryData]:
+    """For each geometry a small bumpy grid, with the groups and the volumes that the steps need."""
+    data = _grid()
+    for step in (step for step in document["steps"] if "run" in step):
+        if step["class"] == "voxel":
+            data.volumes |= dict(_volumes(document["networks"][step["run"]]))
+        elif "group" in step:
+            owner = Owner(step["class"])
+            for name, values in _group_attributes(step["group"], data.count(owner)):
+                data.attributes[owner].setdefault(name, values)
+    return {name: copy.deepcopy(data) for name in document["geometry"]}
+
+
+def _grid() -> GeometryData:
+    x, z = (axis.ravel() for axis in np.meshgrid(*[np.linspace(-1, 1, SIDE)] * 2))
+    positions = np.column_stack([x, 0.2 * np.sin(3 * x + 2 * z), z]).astype(np.float32)
+    corners = np.arange(SIDE * SIDE).reshape(SIDE, SIDE)[:-1, :-1].reshape(-1, 1) + np.array([0, 1, SIDE + 1, SIDE])
+    offsets = np.arange(len(corners) + 1, dtype=np.int32) * 4
+    topology = Topology(offsets, corners.ravel().astype(np.int32), np.ones(len(corners), np.bool_))
+    return GeometryData({Owner.POINT: {"P": positions}}, topology)
+
+
+def _volumes(network: dict[str, Any]) -> Iterator[tuple[str, Volume]]:
+    code = network.get("vex", "")
+    vectors = {*_IMPLIED_VECTORS, *re.findall(r"(?:\bv|\bvector\s+)@(\w+)", code)}
+    for node in network.get("nodes", {}).values():
+        parms = node.get("parms", {})
+        if node["type"] == "bind" and PARM_TYPES.get(parms["parmtype"]) == "vector":
+            vectors.add(parms["parmname"])
+    ramp = np.linspace(0, 1, SIDE**3, dtype=np.float32).reshape(SIDE, SIDE, SIDE)
+    for name in sorted({"density", *attributes_used(network)[0]}):
+        if not matches(name, f"{BUILT_IN} P opinput*"):
+            values = np.stack([ramp, -ramp, ramp.T], axis=-1) if name in vectors else ramp
+            yield name, Volume(values, box_transform([-1] * 3, [1] * 3))
+
+
+def _group_attributes(pattern: str, count: int) -> Iterator[tuple[str, Values]]:
+    halves = (np.arange(count) % 2).astype(np.int32)
+    for term in re.split(r'[\s,]+(?=(?:[^"]*"[^"]*")*[^"]*$)', pattern[:1000]):
+        term = term.lstrip("!^")
+        if test := re.fullmatch(r'@(\w+)(\.\w)?[=!<>]+"?(.*?)"?', term):
+            name, component, value = test.groups()
+            if not re.fullmatch(r"[-+.\de ]+", value):
+                yield name, np.array([value] * count, object)
+            elif not matches(name, BUILT_IN):
+                yield name, np.zeros((count, 4), np.float32) if component else halves
+        elif re.fullmatch(r"[A-Za-z_]\w*", term):
+            yield GROUP_PREFIX + term, halves

@@ -95,3 +95,21 @@ def normalize(vector: Value) -> Value:
 @ir.function
 def cross(a: Value, b: Value) -> Value:
     return ir.vector(a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x)
+
+
+def distance(a: Value, b: Value) -> Value:
+    return length(a - b)
+
+
+def frac(x: Value) -> Value:
+    """x - floor(x), so never negative."""
+    return x - ir.floor(x)
+
+
+def relative_to_box(position: Value, low: Value, high: Value) -> Value:
+    """0 at a box's low corner and 1 at its high one."""
+
+    def on_axis(offset: Value, size: Value) -> Value:
+        return ir.select(size > 0.0, offset / size, assumptions.RELBBOX_OF_A_FLAT_AXIS)
+
+    return ir.per_component(on_axis, position - low, high - low)

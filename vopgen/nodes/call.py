@@ -46,6 +46,12 @@ class Call:
         with located(f"parm {parm or name!r}"):
             return self.context.settings.value(setting, type or self._type_of_setting(setting))
 
+    def or_attribute(self, name: str, attribute: str = "") -> Value:
+        """An input, or while it is not given, the element's attribute of that name."""
+        if self.given(name):
+            return self[name]
+        return self.context.read(attribute or name, self.type(self._input(name).type))
+
     def type(self, port: PortType) -> Type:
         """A fixed type, or what T or U is in this node's signature."""
         return port if isinstance(port, Type) else self.declared.signatures[self.signature][port.value]
@@ -72,7 +78,7 @@ class Call:
                 if given is None:
                     raise Error("is fixed at compile time, so it can follow only a string parameter")
             if declared.choices:
-                return _chosen(given, declared.choices)
+                return chosen(given, declared.choices)
             if isinstance(declared.default, str):
                 return self.text_of(self.context.settings.value(given, Type.STRING))
             kind = type(declared.default)
@@ -83,10 +89,10 @@ class Call:
         given = self.node.parms.get(name)
         with located(f"parm {name!r}"):
             if choices and name not in self.wires and isinstance(given, int):
-                return _chosen(given, choices)
+                return chosen(given, choices)
         value = self.value(name, Type.STRING)
         with located(f"input {name!r}"):
-            return _chosen(self.text_of(value), choices) if choices else self.text_of(value)
+            return chosen(self.text_of(value), choices) if choices else self.text_of(value)
 
     @staticmethod
     def text_of(value: Value) -> str:
@@ -97,9 +103,9 @@ class Call:
     def geometry(self, port: str) -> Geometry:
         """The geometry that a file port names, or that the node's `opinput` menu picks while it is unwired."""
         if port not in self.wires and any(setting.name == "opinput" for setting in self.declared.settings):
-            chosen = self.setting("opinput") if "opinput" in self.node.parms or not self.given(port) else "file"
-            if chosen != "file":
-                return self.context.input_named(chosen)
+            picked = self.setting("opinput") if "opinput" in self.node.parms or not self.given(port) else "file"
+            if picked != "file":
+                return self.context.input_named(picked)
         return self.context.input_named(self.text(port))
 
     def _input(self, name: str) -> Input:
@@ -151,9 +157,10 @@ class Call:
         return min(signatures, key=cost, default="default")
 
 
-def _chosen(given: Any, choices: Sequence[str]) -> str:
-    if given in choices:
-        return str(given)
+def chosen(given: Any, choices: Sequence[str]) -> str:
+    """A menu's token, given the token or its number."""
+    if str(given).lower() in (tokens := {choice.lower(): choice for choice in choices}):
+        return tokens[str(given).lower()]
     if str(given).isdecimal() and int(given) < len(choices):
         return choices[int(given)]
     raise Error(unknown("choice", str(given), choices))

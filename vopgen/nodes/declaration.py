@@ -48,6 +48,8 @@ VECTORS = (Type.VECTOR, Type.VECTOR2, Type.VECTOR4)
 FLOATS = (Type.FLOAT, *VECTORS)
 NUMBERS = (*FLOATS, Type.INT)
 MATRICES = (Type.MATRIX, Type.MATRIX3, Type.MATRIX2)
+EVERY = (*NUMBERS, *MATRICES, Type.STRING)
+ZERO_OR_IDENTITY = {Type.STRING: "", **dict.fromkeys(MATRICES, 1)}
 
 
 def over(*types: Type) -> Signatures:
@@ -80,6 +82,9 @@ class Setting:
     name: str
     default: Any
     choices: tuple[str, ...] = ()
+
+
+OPINPUT = Setting("opinput", "opinput:0", ("file", *(f"opinput:{number}" for number in range(4))))
 
 
 @dataclass(frozen=True)

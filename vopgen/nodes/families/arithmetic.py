@@ -8,8 +8,9 @@ from vopgen import ir
 from vopgen.errors import Error
 from vopgen.ir import Value
 from vopgen.library import arithmetic
+from vopgen.library.conversion import convert
 from vopgen.nodes.call import Call
-from vopgen.nodes.declaration import ANY, FLOATS, VECTORS, Input, T, node, over, simple
+from vopgen.nodes.declaration import ANY, MATRICES, NUMBERS, Input, T, node, over, simple
 from vopgen.types import Type
 
 _MANY = [Input("input", ANY, many=True)]
@@ -55,25 +56,40 @@ def divide(call: Call) -> Value:
     return combined(call, arithmetic.divide)
 
 
-simple(
-    "fit",
-    "Maps a value from one range to another, clamped. An empty source range gives the middle of the new one.",
-    arithmetic.fit,
-    inputs=[
-        Input("val", T, 0),
-        Input("srcmin", T, 0),
-        Input("srcmax", T, 1),
-        Input("destmin", T, 0),
-        Input("destmax", T, 1),
-    ],
-    outputs={"shift": T},
-    signatures=over(*FLOATS),
-)
-simple(
-    "length",
-    "The length of a vector.",
-    arithmetic.length,
-    inputs=[Input("vec", T, 1)],
-    outputs={"len": Type.FLOAT},
-    signatures=over(*VECTORS),
-)
+@node("min", inputs=_MANY, outputs={"min": ANY})
+def minimum(call: Call) -> Value:
+    """The least of the inputs, component by component, in the type of the first."""
+    return combined(call, ir.minimum)
+
+
+@node("max", inputs=_MANY, outputs={"max": ANY})
+def maximum(call: Call) -> Value:
+    """The greatest of the inputs, component by component, in the type of the first."""
+    return combined(call, ir.maximum)
+
+
+def _with_constants(name: str, summary: str, compute: Callable[..., Value], output: str, **constants: float) -> None:
+    """Declare a node whose other operands are float parms. An int stays exact while they are whole numbers."""
+
+    def lower(call: Call) -> Value:
+        value, numbers = call["val"], [call[each] for each in constants]
+        if value.type is not Type.INT:
+            return compute(value, *numbers)
+        if all(each.is_constant and each.literal.is_integer() and abs(each.literal) < 2**31 for each in numbers):
+            return compute(value, *map(ir.to_int, numbers))
+        result = compute(ir.to_float(value), *numbers)
+        return convert(result, Type.INT) if "signature" in call.node.parms else result
+
+    lower.__doc__ = summary
+    inputs = [Input("val", T, 0), *(Input(each, Type.FLOAT, number, port=False) for each, number in constants.items())]
+    node(name, inputs=inputs, outputs={output: T}, signatures=over(*NUMBERS, *MATRICES))(lower)
+
+
+_with_constants("mulconst", "A value times a constant.", operator.mul, "scaled", mulconst=1)
+
+for _name, _summary, _compute, _output in (
+    ("negate", "Minus a value.", operator.neg, "negated"),
+    ("complement", "One minus a value.", lambda value: 1 - value, "complem"),
+    ("abs", "A value without its sign.", ir.absolute, "abs"),
+):
+    simple(_name, _summary, _compute, inputs=[Input("val", T, 1)], outputs={_output: T}, signatures=over(*NUMBERS))

@@ -10,7 +10,6 @@ import numpy as np
 from vopgen.data import GeometryData, Volume
 from vopgen.errors import Error, located
 from vopgen.formats.arrays import MOST_VOXELS, unnumbered
-from vopgen.formats.files import warn
 
 # Metadata that gives our own volumes back their box, whose edges may be inactive, and their border.
 _RESOLUTION, _BORDER = "vopgen_resolution", "vopgen_border"
@@ -106,10 +105,6 @@ def _dense(grid: Any, room: int) -> dict[str, Volume]:
 
 
 def write(path: Path, geometry: GeometryData) -> None:
-    if len(geometry.positions):
-        if not geometry.volumes:
-            raise Error(".vdb holds volumes, and this geometry has only points; write .bgeo, .usd or .ply")
-        warn(".vdb holds only the geometry's volumes, not its points")
     try:
         binding().write(str(path), [_sparse(name, volume) for name, volume in geometry.volumes.items()])
     except (RuntimeError, ValueError, ArithmeticError) as error:

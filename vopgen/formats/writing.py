@@ -24,12 +24,14 @@ _WITH_VOLUMES = (".geo", ".bgeo", ".bgeo.sc", ".npz", ".vdb")
 WRITABLE = (*_ENCODERS, ".vdb", *usd_writer.EXTENSIONS)
 
 
-def write(path: Path, geometry: GeometryData, attribute: str | None = None) -> None:
-    """`attribute` names a point attribute, of any type, to go in place of P."""
+def write(
+    path: Path, geometry: GeometryData, attribute: str | None = None, *, frame: float | None = None, fps: float = 24
+) -> None:
+    """`attribute` names a point attribute, of any type, to go in place of P. USD also records `frame` and `fps`."""
     path = Path(path)
     if holds_frames(path.name):
-        with Animation(path, fps=24) as animation:
-            animation.add(geometry, None, attribute)
+        with Animation(path, fps) as animation:
+            animation.add(geometry, frame, attribute)
         return
     with about(path, "write"):
         extension = extension_of(path.name, WRITABLE)
@@ -52,6 +54,21 @@ def check_writable(name: str) -> None:
             vdb.binding()
         elif holds_frames(name):
             usd_writer.require()
+
+
+def check_contents(name: str, volumes: Collection[str], has_points: bool) -> None:
+    """Warn if a file of this name would lose the volumes or the points. It is an error if nothing would be left."""
+    extension = extension_of(name, WRITABLE)
+    if extension == ".vdb" and has_points:
+        problem, left = ".vdb holds volumes and no points; .bgeo, .usd and .ply hold points", bool(volumes)
+    elif volumes and extension not in _WITH_VOLUMES:
+        listed = ", ".join(map(repr, volumes))
+        problem, left = f"{extension} cannot hold the volumes {listed}; .bgeo, .vdb and .npz can", has_points
+    else:
+        return
+    if not left:
+        raise Error(problem)
+    warn(problem)
 
 
 def needed(name: str) -> Collection[str] | None:
@@ -80,22 +97,20 @@ class Animation:
         with about(self.path, "write"):
             self._stage.close()
 
+    def abandon(self) -> None:
+        self._stage.abandon()
+
     def __enter__(self) -> "Animation":
         return self
 
     def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
         if failure:
-            self._stage.abandon()
+            self.abandon()
         else:
             self.close()
 
 
 def _prepared(geometry: GeometryData, extension: str, attribute: str | None) -> GeometryData:
     geometry = checked(geometry)
-    if geometry.volumes and extension not in _WITH_VOLUMES:
-        names = ", ".join(map(repr, geometry.volumes))
-        problem = f"{extension} cannot hold the volumes {names}; .bgeo, .vdb and .npz can"
-        if not len(geometry.positions):
-            raise Error(problem)
-        warn(problem)
+    check_contents(extension, geometry.volumes, has_points=len(geometry.positions) > 0)
     return in_place_of_p(geometry, attribute) if attribute else geometry

@@ -43,34 +43,35 @@ def read_sources(graph: Graph, inputs: Mapping[str, Supplied], *, to_run: bool =
 
 def read_source(graph: Graph, inputs: Mapping[str, Supplied], name: str, frame: int) -> GeometryData:
     declared = graph.geometry[name]
-    data = _supplied(inputs[name], frame) if name in inputs else _declared(declared, graph.folder, frame)
+    if file := source_file(graph, inputs, name):
+        data = formats.read(file_at(file, frame), frame)
+    elif name in inputs:
+        data = _supplied(inputs[name])
+    else:
+        data = sources.cook(declared["source"], graph.folder) if "source" in declared else GeometryData()
     volumes = {key: _volume(key, given) for key, given in declared.get("volumes", {}).items()}
     data = replace(data, volumes=volumes | data.volumes)
     is_emitted_into = any(step.kind == "emit" and step.geometry == name for step in graph.setup + graph.steps)
     return _as_particles(data) if is_emitted_into else data
 
 
-def sequences(graph: Graph, inputs: Mapping[str, Supplied]) -> list[str]:
-    """The geometries that start each frame from that frame's own file."""
-    files = {name: inputs.get(name, given.get("file")) for name, given in graph.geometry.items() if given.get("reset")}
-    return [name for name, file in files.items() if isinstance(file, str | os.PathLike) and has_frame(Path(file).name)]
+def source_file(graph: Graph, inputs: Mapping[str, Supplied], name: str) -> Path | None:
+    """The file that a geometry comes from, if any. Its name may hold $F."""
+    if name in inputs:
+        return Path(given) if isinstance(given := inputs[name], str | os.PathLike) else None
+    declared = graph.geometry[name]
+    return (
+        graph.folder / declared["file"].replace("\\", "/") if "file" in declared and "source" not in declared else None
+    )
 
 
-def _read(file: Path, frame: int) -> GeometryData:
-    return formats.read(file.with_name(at_frame(file.name, frame)) if has_frame(file.name) else file)
+def file_at(pattern: Path, frame: int) -> Path:
+    return pattern.with_name(at_frame(pattern.name, frame)) if has_frame(pattern.name) else pattern
 
 
-def _declared(declared: Mapping[str, Any], folder: Path, frame: int) -> GeometryData:
-    if "source" in declared:
-        return sources.cook(declared["source"], folder)
-    return _read(folder / declared["file"].replace("\\", "/"), frame) if "file" in declared else GeometryData()
-
-
-def _supplied(given: Supplied, frame: int) -> GeometryData:
+def _supplied(given: Supplied) -> GeometryData:
     if isinstance(given, GeometryData):
         return given
-    if isinstance(given, str | os.PathLike):
-        return _read(Path(given), frame)
     if not isinstance(given, Mapping):
         raise Error(f"an input is a file's path or a dict of point attributes, not a {type(given).__name__}")
     points: dict[str, Values] = {}

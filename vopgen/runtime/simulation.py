@@ -13,10 +13,11 @@ from vopgen.graph import GraphSource
 from vopgen.runtime.checking import checked_graph
 from vopgen.runtime.executor import Executor
 from vopgen.runtime.geometry import Geometry, UnknownName
-from vopgen.runtime.inputs import Supplied, read_source, read_sources, sequences
+from vopgen.runtime.inputs import Supplied, read_sources
 from vopgen.runtime.outputs import FrameWriter, checked_outputs
 from vopgen.runtime.parameters import Parameters
 from vopgen.runtime.program import compile_program
+from vopgen.runtime.sequences import sequences
 from vopgen.runtime.state import State
 from vopgen.targets import Target, open_target
 
@@ -108,7 +109,10 @@ class Simulation:
         self._compile()
         folder = Path("outputs", self.graph.name) if out_dir is None else Path(out_dir)
         numbers = range(first, last + 1)
-        writer = FrameWriter(checked_outputs(self.graph, self.executor.plan.contents, numbers), folder)
+        for name, sequence in self._sequences.items():
+            with located(f"{self.graph.label}: geometry {name!r}"):
+                sequence.check(range(self.frame + 1, last + 1))
+        writer = FrameWriter(checked_outputs(self.graph, self.executor.plan.contents, numbers), folder, clock)
         simulating = 0.0
         try:
             for frame in numbers:
@@ -120,7 +124,7 @@ class Simulation:
                     writer.write(frame, self.geometry)
                 if progress:
                     progress(frame)
-            writer.wait()
+            writer.finish()
         finally:
             writer.close()
         seconds = self.seconds | {"simulate": simulating, "write": writer.seconds}
@@ -136,7 +140,7 @@ class Simulation:
                 state.geometry[name] = Geometry(data, self.target, state.strings)
         self.frame = self.graph.frames.start - 1
         self._is_set_up = False
-        self._sequences = dict.fromkeys(sequences(self.graph, self._inputs), self.graph.frames.start)  # the frame held
+        self._sequences = sequences(self.graph, self._inputs)
         self._saved: dict[str, Geometry] = {}  # what the geometries with "reset" go back to
         state.moment, state.owed = self.graph.frames.start, {}
 
@@ -158,11 +162,13 @@ class Simulation:
         self._is_stale = False
 
     def _read_sequences(self, frame: int) -> None:
-        for name in [name for name, held in self._sequences.items() if held != frame]:
-            with located(f"{self.graph.label}: geometry {name!r}"):
-                data = read_source(self.graph, self._inputs, name, frame)
-                self._saved[name] = Geometry(data, self.target, self._state.strings)
-            self._sequences[name], self._is_stale = frame, True
+        for name, sequence in self._sequences.items():
+            if sequence.held != frame:
+                with located(f"{self.graph.label}: geometry {name!r}"):
+                    self._saved[name] = Geometry(sequence.read(frame), self.target, self._state.strings)
+                self._is_stale = True
+            if frame < self.graph.frames.end:
+                sequence.read_ahead(frame + 1)
         if self._is_stale:  # this frame's file may hold other attributes
             for geometry in self.geometry.values():
                 geometry.was_replaced = False
@@ -173,6 +179,6 @@ class Simulation:
         self._is_set_up = True
         self.executor.setup(self.graph.frames.start)
         for name, declared in self.graph.geometry.items():
-            if declared.get("reset"):
+            if declared.get("reset") or name in self._sequences:
                 self._saved[name] = Geometry(GeometryData(), self.target, self._state.strings)
                 self._saved[name].restore(self.geometry[name])

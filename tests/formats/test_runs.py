@@ -1,0 +1,110 @@
+"""The formats as a simulation's inputs and outputs."""
+
+import threading
+
+import numpy as np
+import pytest
+
+from vopgen import Error, Simulation, formats
+from vopgen.data import GeometryData
+from vopgen.runtime.checking import check
+from vopgen.types import Owner
+
+FOLLOW = {
+    "global": {"type": "geometryvopglobal"},
+    "wind": {
+        "type": "importpoint",
+        "inputs": {"ptnum": "global.ptnum"},
+        "parms": {"attribute": "P", "opinput": "opinput:1"},
+    },
+    "moved": {"type": "add", "inputs": {"input1": "global.P", "input2": "wind.result"}},
+    "output": {"type": "geometryvopoutput", "inputs": {"P": "moved.sum"}},
+}
+START = {"points": {"P": np.zeros((1, 3)), "v": np.ones((1, 3)), "age": np.ones(1)}}
+
+
+def gust(x):
+    return GeometryData({Owner.POINT: {"P": np.float32([[x, 0, 0]])}})
+
+
+@pytest.fixture
+def graph(tmp_path):
+    """Makes a graph whose point moves by the frame's number on each of five frames."""
+    for frame in range(1, 6):
+        formats.write(tmp_path / f"wind.{frame:04}.bgeo.sc", gust(frame))
+    return lambda *outputs, wind="wind.$F4.bgeo.sc": {
+        "version": 1,
+        "frames": {"start": 1, "end": 5, "fps": 30},
+        "geometry": {"points": {}, "wind": {"file": str(tmp_path / wind)}},
+        "networks": {"follow": {"nodes": FOLLOW}},
+        "steps": [{"run": "follow", "over": "points", "inputs": ["wind"]}],
+        "outputs": [{"geometry": "points", **output} for output in outputs],
+    }
+
+
+def test_outputs_choose_their_attributes_and_frames(tmp_path, graph, fast_target):
+    outputs = {"file": "a.$F.npz", "attributes": ["v"], "every": 2}, {"file": "b.$F.ply", "every": 3}
+    Simulation(graph(*outputs), fast_target, START).run(tmp_path / "out", frames=(2, 5))
+    found = {path.name: formats.read(path) for path in (tmp_path / "out").iterdir()}
+    assert {name: (set(each.points), each.positions[0, 0]) for name, each in found.items()} == {
+        "a.3.npz": ({"P", "v"}, 1 + 2 + 3),
+        "a.5.npz": ({"P", "v"}, 1 + 2 + 3 + 4 + 5),
+        "b.4.ply": ({"P", "v", "age"}, 1 + 2 + 3 + 4),
+    }
+
+
+@pytest.mark.parametrize(
+    ("output", "message"),
+    [
+        ({"file": "a.$F.ply", "attributes": ["agee"]}, "did you mean 'age'"),
+        ({"file": "a.$F.obj", "attributes": ["v"]}, "holds only P, Cd, N, uv, not 'v'"),
+        ({"file": "a.ply", "every": 4}, "would overwrite"),
+    ],
+)
+def test_an_output_that_cannot_be_written_is_named_before_the_run(graph, output, message):
+    with pytest.raises(Error, match=rf"outputs\[0\]: .*{message}"):
+        check(graph(output), START)
+
+
+def test_a_missing_frame_stops_the_run_before_it_writes(tmp_path, graph):
+    (tmp_path / "wind.0004.bgeo.sc").unlink()
+    with pytest.raises(Error, match=r"'wind': .*wind\.0004\.bgeo\.sc: frame 4 of the sequence is missing"):
+        Simulation(graph({"file": "a.$F.obj"}), "cpu", START).run(tmp_path / "out")
+    assert not (tmp_path / "out").exists()
+
+
+def test_frames_are_read_ahead_but_never_stale(tmp_path, graph, monkeypatch):
+    read, seen = formats.read, {frame: threading.Event() for frame in range(1, 6)}
+
+    def noting(path, frame):
+        geometry = read(path, frame)
+        seen[frame].set()
+        return geometry
+
+    monkeypatch.setattr(formats, "read", noting)
+    sim = Simulation(graph(), "cpu", START)
+    sim.step()
+    assert seen[2].wait(30)
+    formats.write(tmp_path / "wind.0002.bgeo.sc", gust(100))
+    sim.step()
+    assert sim.geometry["points"]["P"][0, 0] == 101
+
+
+def test_a_usd_stage_takes_every_frame_and_can_feed_another_run(tmp_path, graph):
+    usd = pytest.importorskip("pxr.Usd")
+    summary = Simulation(graph({"file": "all.usd"}), "cpu", START).run(tmp_path / "out")
+    assert ([path.name for path in (tmp_path / "out").iterdir()], summary.files) == (["all.usd"], 1)
+    stage = usd.Stage.Open(str(tmp_path / "out/all.usd"))
+    points = stage.GetAttributeAtPath("/geometry/points.points")
+    assert ([points.Get(frame)[0][0] for frame in range(1, 6)], stage.GetFramesPerSecond()) == ([1, 3, 6, 10, 15], 30)
+    sim = Simulation(graph(wind="out/all.usd"), "cpu", START)
+    sim.step(5)
+    assert sim.geometry["points"]["P"][0, 0] == 35
+
+
+def test_a_run_that_fails_leaves_no_stage(tmp_path, graph):
+    pytest.importorskip("pxr.Usd")
+    (tmp_path / "wind.0004.bgeo.sc").write_bytes(b"scf1")
+    with pytest.raises(Error, match="cut off"):
+        Simulation(graph({"file": "all.usd"}), "cpu", START).run(tmp_path / "out")
+    assert not list((tmp_path / "out").iterdir())

@@ -81,3 +81,10 @@ VOPGEN_PRIMITIVE Int atomic_add(Table table, Int at, Int amount, Mask active) {
     }
     return Int(before);
 }
+
+// Whether a loop should end. The signals are those of vopgen/library/signals.py: STOP, ASKED and PATIENCE.
+VOPGEN_PRIMITIVE Mask stopped(Table table, Int turn, int skipped) {
+    if ((shared(turn) & skipped) != skipped) return false;
+    const volatile int* signals = table.data;
+    return signals[0] != 0 || (signals[1] != 0 && shared(turn) >= signals[2]);
+}

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from vopgen import ir
@@ -27,6 +28,7 @@ class Settings:
 
     parameters: dict[str, Parameter]
     renames: Mapping[str, str] = field(default_factory=dict)
+    folder: Path | None = None  # where VEX finds its includes
 
     @property
     def time(self) -> Value:

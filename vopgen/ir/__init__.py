@@ -37,7 +37,22 @@ from vopgen.ir.maths import (
     trunc,
     vector,
 )
-from vopgen.ir.memory import atomic_add, fetch, gather, index, load, read, size, table, text, text_of, uniform, write
+from vopgen.ir.memory import (
+    atomic_add,
+    fetch,
+    gather,
+    index,
+    load,
+    read,
+    size,
+    stopped,
+    string_number,
+    table,
+    text,
+    text_of,
+    uniform,
+    write,
+)
 from vopgen.ir.routine import Routine
 
 __all__ = [
@@ -81,6 +96,8 @@ __all__ = [
     "size",
     "spread",
     "sqrt",
+    "stopped",
+    "string_number",
     "table",
     "text",
     "text_of",

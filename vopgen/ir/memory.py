@@ -36,6 +36,19 @@ def text_of(value: Value) -> str | None:
     return str(value.attr.key[0]) if value.op == "uniform" and value.attr.kind == "string" else None
 
 
+def string_number(string: Value) -> Value:
+    """A string's number, to look it up by. It differs from run to run, so it must not reach a result."""
+    return emit("string_number", Type.INT, [string])
+
+
+def stopped(signals: Value, turn: Value, every: int) -> Value:
+    """Whether a loop should end, as `library/signals.py` describes. It looks once in `every` turns, a power of two.
+
+    `turn` counts the loop's turns, which keeps this inside the loop without making it differ between lanes.
+    """
+    return emit("stopped", Type.BOOL, [signals, turn, lift(every - 1)])
+
+
 def table(slot: Slot) -> Value:
     return emit("table", Type.TABLE, attr=slot)
 

@@ -102,6 +102,8 @@ OPS = {
     "read": Op("read<{type}>({0}, {1}, {mask})", cost=12, ordered=True),
     "write": Op("write({0}, {1}, {2}, {mask})", cost=16, ordered=True, writes=True),
     "atomic_add": Op("atomic_add({0}, {1}, {2}, {mask})", cost=40, ordered=True, writes=True),
+    "stopped": Op("stopped({0}, {1}, {2})"),
+    "string_number": Op("Int({0})", int, cost=0),
     "index": Op("index", cost=0),
     # The renderer lays these out itself.
     **{name: Op("", cost=0) for name in ("constant", "parameter", "component", "make", "load", "uniform", "table")},

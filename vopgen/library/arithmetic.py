@@ -25,6 +25,16 @@ def divide(a: Operand, b: Operand) -> Value:
     return ir.select(ir.eq(b, 0.0), 0.0, a / b)
 
 
+def modulo(a: Operand, b: Operand) -> Value:
+    """What is left after dividing, with the sign of the divisor. Anything modulo zero is zero."""
+
+    def scalar(x: Value, y: Value) -> Value:
+        left = ir.fma(-ir.trunc(x / y), y, x) if x.type is Type.FLOAT else x - x / y * y
+        return ir.select(ir.eq(y, 0), 0, ir.select(ir.ne(left, 0) & ((left < 0) ^ (y < 0)), left + y, left))
+
+    return ir.per_component(scalar, a, b)
+
+
 def multiply(a: Value, b: Value) -> Value:
     """Row vectors and matrices multiply as such; everything else goes component by component."""
     if not (a.type.shape and b.type.is_matrix):

@@ -41,3 +41,10 @@ CONSTANT_BORDER_BLENDS = True
 
 # relbbox gives this along an axis on which the box is flat.
 RELBBOX_OF_A_FLAT_AXIS = 0.5
+
+# In VEX, a binding narrower than its attribute, such as @vel for a vector, writes only the components that it has.
+# False spreads or pads it over them all.
+A_NARROW_BINDING_WRITES_LEADING_COMPONENTS = True
+
+# In VEX, a matrix times a vector is the vector times the matrix. False takes the vector as a column.
+A_VECTOR_IS_A_ROW_ON_EITHER_SIDE = True

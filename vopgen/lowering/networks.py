@@ -19,8 +19,11 @@ def lower_network(network: Network, context: Context) -> None:
     """Build a network's IR in the current block. What it writes is left in `context.stores`."""
     with located(f"network {network.name!r}"):
         if network.vex is not None:
-            raise Error("VEX networks are not supported")
-        _lower_nodes(network, context)
+            from vopgen.vex.snippets import lower_snippet  # only now, to spare other graphs the parser
+
+            lower_snippet(network.vex, context)
+        else:
+            _lower_nodes(network, context)
 
 
 def _lower_nodes(network: Network, context: Context) -> None:

@@ -7,12 +7,12 @@ from typing import Any
 
 from vopgen import ir
 from vopgen.context import Contents, Context, Settings
+from vopgen.context.groups import RunningElement, in_group
 from vopgen.errors import Error, Problems, located
 from vopgen.graph import Graph, Network, Parameter, Step
 from vopgen.ir import Routine, Value
 from vopgen.lowering import particles
 from vopgen.lowering.actions import Action, Task
-from vopgen.lowering.groups import in_group
 from vopgen.lowering.networks import lower_network
 from vopgen.nodes.families.globals import VOXEL_NODES
 from vopgen.passes.dead_code import prune
@@ -151,7 +151,7 @@ class _Lowering:
                 lower_network(network, context)
                 return list(context.stores.values())
 
-            member = in_group(step.group, context) if step.group.strip() else True
+            member = in_group(step.group, RunningElement(context)) if step.group.strip() else True
             results = ir.branch(member, inside, lambda: [context.unchanged(slot) for slot in context.stores])
             context.stores = dict(zip(context.stores, results, strict=True))
 
@@ -160,7 +160,7 @@ class _Lowering:
     def _task(
         self, action: Action, step: Step, build: Callable[[Context], None], renames: Mapping[str, str] | None = None
     ) -> Task:
-        settings = Settings(self.parameters, renames or {})
+        settings = Settings(self.parameters, renames or {}, self.graph.folder)
         context = Context(action.owner, (step.geometry, *step.inputs), self.contents, settings, action.volume)
 
         def body() -> list[Value]:

@@ -6,7 +6,7 @@ from vopgen.ir import Routine, Slot
 from vopgen.ir.builder import is_ordered
 
 # A table of any other kind is worked out from the positions of the geometry that its key begins with.
-_BY_OTHER_MEANS = ("attribute", "topology", "ramp")
+_BY_OTHER_MEANS = ("attribute", "topology", "connectivity", "by_value", "array_items", "ramp")
 
 
 def obstacle(earlier: Sequence[Routine], later: Sequence[Routine]) -> str | None:
@@ -28,6 +28,6 @@ def _first_stale(tables: set[Slot], written: set[Slot]) -> str | None:
     for table in sorted(tables, key=str):
         derived = table.kind not in _BY_OTHER_MEANS
         for slot in sorted(written, key=str):
-            if slot == table or (derived and slot.key[:1] == table.key[:1] and slot.key[-1] == "P"):
+            if slot.key == table.key[:3] or (derived and slot.key[:1] == table.key[:1] and slot.key[-1] == "P"):
                 return str(slot.key[-1])
     return None

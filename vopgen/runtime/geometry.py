@@ -6,9 +6,11 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from vopgen.context.array_attributes import column_name, from_column_name
 from vopgen.context.contents import AttributeKey, Contents, VolumeKind, default_of
-from vopgen.data import Array, GeometryData, Ragged, Topology, Volume, type_of
+from vopgen.data import GeometryData, Ragged, Topology, Values, Volume, type_of
 from vopgen.errors import Error, located, unknown
+from vopgen.runtime.array_items import ArrayItems
 from vopgen.runtime.strings import Strings
 from vopgen.runtime.topology import without_points
 from vopgen.targets import Buffer, Target
@@ -18,8 +20,11 @@ Derived = TypeVar("Derived")
 _LOOKUP = (Owner.POINT, Owner.VOXEL, Owner.VERTEX, Owner.PRIMITIVE, Owner.DETAIL)
 
 
-class Geometry(Mapping[str, Array]):
-    """`geometry["P"]` is a read-only NumPy copy of an attribute or volume, and assigning to it replaces the values."""
+class Geometry(Mapping[str, Any]):
+    """`geometry["P"]` is a read-only NumPy copy of an attribute or volume, and assigning to it replaces the values.
+
+    An array attribute is a `Ragged`.
+    """
 
     def __init__(self, data: GeometryData, target: Target, strings: Strings) -> None:
         self.target = target
@@ -33,16 +38,26 @@ class Geometry(Mapping[str, Array]):
         self._derived: dict[Hashable, tuple[Hashable, Any]] = {}
         self.load(data)
 
-    def __getitem__(self, name: str) -> Array:
+    def __getitem__(self, name: str) -> Any:
         values = self._values(self._find(name))
+        if isinstance(values, Ragged):
+            return values
         values = np.ascontiguousarray(values)
         values.flags.writeable = False
         return values
 
     def __setitem__(self, name: str, given: Any) -> None:
-        key, values = self._find(name) if name in self else (Owner.POINT, name), np.asarray(given)
+        key = self._find(name) if name in self else (Owner.POINT, name)
+        values = given if isinstance(given, Ragged) else np.asarray(given)
         with located(f"the attribute {name!r}"):
-            if key[0] is Owner.VOXEL:
+            if name in self and isinstance(values, Ragged) != bool(from_column_name(key[1])):
+                raise Error("an array attribute takes a Ragged, and no other does")
+            if isinstance(values, Ragged):
+                if len(values) != self.count(key[0]):
+                    raise Error(f"expected {self.count(key[0])} arrays, one for each {key[0]}, not {len(values)}")
+                self.buffers.pop(key, None)
+                key = key[0], name
+            elif key[0] is Owner.VOXEL:
                 if values.shape != (shape := self.volumes[name].values.shape):
                     raise Error(f"expected the shape {shape}, not {values.shape}")
                 values = values.reshape(-1, *shape[3:])
@@ -52,10 +67,10 @@ class Geometry(Mapping[str, Array]):
         self.was_replaced = True
 
     def __contains__(self, name: object) -> bool:
-        return any((owner, name) in self.buffers for owner in _LOOKUP)
+        return any(_shown(column) == name for _, column in self.buffers)
 
     def __iter__(self) -> Iterator[str]:
-        return iter(dict.fromkeys(name for _, name in self.buffers))
+        return iter(dict.fromkeys(_shown(column) for _, column in self.buffers))
 
     def __len__(self) -> int:
         return sum(1 for _ in self)
@@ -71,20 +86,19 @@ class Geometry(Mapping[str, Array]):
     def data(self, names: Collection[str] | None = None) -> GeometryData:
         """A copy on the host of everything, or of P and the named attributes and volumes."""
         attributes: dict[Owner, dict[str, Any]] = {owner: {} for owner in _LOOKUP}
-        for owner, name in self.buffers:
-            if names is None or name in names or name == "P":
-                attributes[owner][name] = self._values((owner, name))
+        for owner, column in self.buffers:
+            if names is None or _shown(column) in names or column in names or column == "P":
+                attributes[owner][_shown(column)] = self._values((owner, column))
         volumes = {name: replace(self.volumes[name], values=values) for name, values in attributes[Owner.VOXEL].items()}
         return GeometryData(attributes, self.topology, volumes)
 
     def load(self, data: GeometryData) -> None:
         """Replace everything."""
         self.buffers, self.topology, self.volumes, self._derived = {}, data.topology, {}, {}
+        self.array_items = ArrayItems(self.target.memory, self.strings)
         for owner in ATTRIBUTE_OWNERS:
             for name, values in data.attributes[owner].items():
                 with located(f"the attribute {name!r}"):
-                    if isinstance(values, Ragged):
-                        raise Error("array attributes are not supported")
                     if len(values) != data.count(owner):
                         raise Error(f"has {len(values)} rows for {data.count(owner)} elements")
                     self._set((owner, name), values)
@@ -150,6 +164,7 @@ class Geometry(Mapping[str, Array]):
             if buffer.version != source.version:
                 buffer.copy_from(source)
             self.buffers[key] = buffer
+        self.array_items.restore(saved.array_items)
         if self.topology is not saved.topology or self.volumes is not saved.volumes:
             self._derived = {}
         self.topology, self.volumes, self.next_id = saved.topology, saved.volumes, saved.next_id
@@ -158,16 +173,25 @@ class Geometry(Mapping[str, Array]):
         for owner in _LOOKUP:
             if (owner, name) in self.buffers:
                 return owner, name
+        for owner, column in sorted(self.buffers, key=lambda key: _LOOKUP.index(key[0])):
+            if _shown(column) == name:
+                return owner, column
         raise UnknownName(unknown("attribute", str(name), self))
 
-    def _values(self, key: AttributeKey) -> Array:
+    def _values(self, key: AttributeKey) -> Values:
         buffer = self.buffers[key]
+        if array := from_column_name(key[1]):
+            return self.array_items.decode(buffer.values(), array[1])
         if buffer.type is Type.STRING:
             return self.strings.decode(buffer.values())
         values = buffer.values().copy(order="K")
         return values.reshape(self.volumes[key[1]].values.shape) if key[0] is Owner.VOXEL else values
 
-    def _set(self, key: AttributeKey, values: Array) -> None:
+    def _set(self, key: AttributeKey, values: Values) -> None:
+        if isinstance(values, Ragged):
+            key, values = (key[0], column_name(key[1], type_of(values.values))), self.array_items.encode(values)
+        elif from_column_name(key[1]):
+            raise Error("names that end in a type in square brackets are kept for array attributes")
         type = type_of(values)
         if key == (Owner.POINT, "P") and type is not Type.VECTOR:
             raise Error(f"expected the shape (n, 3), not {values.shape}")
@@ -182,13 +206,19 @@ class Geometry(Mapping[str, Array]):
             self.next_id = max(self.next_id, int(np.nan_to_num(values).max(initial=0)) + 1 if len(values) else 0)
 
 
+def _shown(column: str) -> str:
+    return (from_column_name(column) or [column])[0]
+
+
 def contents_of(data: GeometryData) -> Contents:
     """What a geometry would hold once loaded."""
-    types = {
-        (owner, name): type_of(values.values if isinstance(values, Ragged) else values)
-        for owner, attributes in data.attributes.items()
-        for name, values in attributes.items()
-    }
+    types = {}
+    for owner, attributes in data.attributes.items():
+        for name, values in attributes.items():
+            if isinstance(values, Ragged):
+                types[owner, column_name(name, type_of(values.values))] = Type.INT
+            else:
+                types[owner, name] = type_of(values)
     return _contents(types, data.volumes, data.count(Owner.POINT), data.topology)
 
 

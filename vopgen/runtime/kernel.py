@@ -9,6 +9,7 @@ import numpy as np
 from vopgen.codegen.signature import Field, Signature
 from vopgen.context.contents import AttributeKey, default_of
 from vopgen.runtime import slots
+from vopgen.runtime.attempts import Attempts
 from vopgen.runtime.geometry import Geometry
 from vopgen.runtime.state import State
 from vopgen.targets import Buffer
@@ -30,6 +31,7 @@ class Kernel:
         self._pack_arguments = struct.Struct("=ii" + "Qii" * (1 + len(self._columns) + len(self._tables))).pack
         self._uniforms = Buffer(Type.INT, state.target.memory)
         self._packed = b""
+        self._attempts = Attempts(signature, state) if Attempts.are_needed(signature) else None
 
     def run(self, geometry: Geometry, begin: int, end: int, moments: Sequence[float]) -> None:
         """Run the elements begin..end once at each moment. Only a repeatable kernel takes more than one."""
@@ -44,7 +46,6 @@ class Kernel:
         if begin == end:
             self._packed = b""  # they were not prepared
             return
-        arguments = [begin, end, self._uniforms.address(), len(moments), self.signature.uniform_words]
         for number, table in enumerate(tables):
             if any(
                 table is column and field.changed for column, (field, _) in zip(columns, self._columns, strict=True)
@@ -52,9 +53,18 @@ class Kernel:
                 # Reads by index see the values from before the step.
                 tables[number] = geometry.scratch(("before", number), table.type, table.count)
                 tables[number].copy_from(table)
-        for buffer, field in zip(columns + tables, self.signature.columns + self.signature.tables, strict=True):
-            arguments += buffer.address(writing=field.changed != 0), buffer.count, buffer.stride
-        self._launch(self._pack_arguments(*arguments), end - begin, len(moments), prepares)
+
+        def launch(first: int, last: int) -> None:
+            arguments = [first, last, self._uniforms.address(), len(moments), self.signature.uniform_words]
+            for buffer, field in zip(columns + tables, self.signature.columns + self.signature.tables, strict=True):
+                arguments += buffer.address(writing=field.changed != 0), buffer.count, buffer.stride
+            self._launch(self._pack_arguments(*arguments), last - first, len(moments), prepares)
+
+        if self._attempts:
+            changed = [column for column, (field, _) in zip(columns, self._columns, strict=True) if field.changed]
+            self._attempts.run(launch, begin, end, changed)
+        else:
+            launch(begin, end)
 
     def _update_uniforms(self, moments: Sequence[float]) -> bool:
         """Whether they differ from those of the last launch."""

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from vopgen.data import Array, Volume
+from vopgen.runtime import lookup_tables
 from vopgen.runtime.geometry import Geometry
 from vopgen.runtime.state import State
 from vopgen.runtime.topology import topology_table
@@ -97,3 +98,4 @@ def _corners(volume: Volume) -> Array:
 
 
 TABLES: dict[str, Callable[..., Buffer]] = {"attribute": _attribute, "topology": _topology, "bounds": _bounds}
+TABLES |= lookup_tables.TABLES

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -58,6 +59,10 @@ class Target(ABC):
     @abstractmethod
     def bounds(self, positions: Buffer, chosen: Buffer | None, keys: Buffer) -> None:
         """Set six ints as templates/support/bounds.h describes, for the chosen points or else all."""
+
+    def flag_setter(self, address: int) -> Callable[[], None]:
+        """What any thread may call to set an int to 1, even while a kernel that reads it is running."""
+        return lambda: setattr(ctypes.c_int.from_address(address), "value", 1)
 
     def synchronize(self) -> None:  # noqa: B027
         """Wait for the work that has been launched."""

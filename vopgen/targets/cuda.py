@@ -2,7 +2,7 @@
 
 import functools
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -86,6 +86,22 @@ class CudaTarget(Target):
         count, numbers = (chosen or positions).count, np.uint64(chosen.address() if chosen else 0)
         arguments = (np.uint64(positions.address()), positions.stride, numbers, count, np.uint64(keys.address()))
         self._call("bounds", min(_blocks(count), _BOUNDS_BLOCKS), *arguments)
+
+    def flag_setter(self, address: int) -> Callable[[], None]:
+        stream, runtime = self._side_stream, self._runtime
+
+        def set_flag() -> None:
+            one = np.ones(1, np.int32)
+            runtime.setDevice(self._device.id)
+            runtime.memcpyAsync(address, one.ctypes.data, one.nbytes, runtime.memcpyHostToDevice, stream.ptr)
+            stream.synchronize()
+
+        return set_flag
+
+    @functools.cached_property
+    def _side_stream(self) -> Any:
+        """One that does not wait for the kernels."""
+        return self._cupy.cuda.Stream(non_blocking=True)
 
     def synchronize(self) -> None:
         self._cupy.cuda.get_current_stream().synchronize()

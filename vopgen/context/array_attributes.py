@@ -1,0 +1,100 @@
+"""Array attributes.
+
+The array attribute `weights` of floats is kept as the int attribute "weights[float]". Each int says where, in a table
+of the geometry's, the array's length and then its words are; 0 is the empty array. So whatever moves or copies
+elements need not know about arrays. A kernel that changes one adds it to the table anew.
+"""
+
+from vopgen import ir
+from vopgen.context.contents import Contents
+from vopgen.context.element import Context
+from vopgen.context.inputs import Input
+from vopgen.errors import Error
+from vopgen.ir import Operand, Slot, Value
+from vopgen.library import arrays, signals
+from vopgen.library.arrays import Array
+from vopgen.library.conversion import convert, described
+from vopgen.types import ATTRIBUTE_TYPES, Owner, Type
+
+
+def column_name(name: str, type: Type) -> str:
+    return f"{name}[{type}]"
+
+
+def from_column_name(column: str) -> tuple[str, Type] | None:
+    """The array attribute that a column stands for, if it is such a column."""
+    name, _, type = column.removesuffix("]").rpartition("[")
+    return (name, Type(type)) if name and column.endswith("]") and type in ATTRIBUTE_TYPES else None
+
+
+def item_type(contents: Contents, owner: Owner, name: str) -> Type | None:
+    return next((type for type in ATTRIBUTE_TYPES if contents.type_of(owner, column_name(name, type))), None)
+
+
+def bound_item_type(context: Context, name: str) -> Type | None:
+    return next((type for type in ATTRIBUTE_TYPES if context.type_of(column_name(name, type))), None)
+
+
+def _at(geometry: Input, place: Value, stored: Type, type: Type) -> Array:
+    table = ir.table(Slot("array_items", (geometry.name,)))
+
+    def item(at: Value) -> Value:
+        first = place + 1 + at * stored.size
+        return ir.make(stored, [ir.gather(table, first + c, stored.component) for c in range(stored.size)])
+
+    convert(ir.zero(stored), type)  # so that a mismatch is reported here, and not where an item is first used
+    return Array(type, ir.gather(table, place, Type.INT), lambda at: convert(item(at), type))
+
+
+def of_element(geometry: Input, owner: Owner, name: str, at: Operand, type: Type) -> Array:
+    """Any element's array; empty if there is no such attribute or element."""
+    stored = item_type(geometry.contents, owner, name)
+    if stored is None:
+        return arrays.literal(type, [])
+    return _at(geometry, geometry.attribute(owner, column_name(name, stored), at, Type.INT), stored, type)
+
+
+def read(context: Context, name: str, type: Type, default: Array | None = None) -> Array:
+    """The running element's array."""
+    if scalar := context.type_of(name):
+        raise Error(f"the attribute {name!r} is {described(scalar)}, not an array")
+    stored = bound_item_type(context, name)
+    default = default or arrays.literal(type, [])
+    if stored is None:
+        return default
+    column = column_name(name, stored)
+    found, bound = _at(context.geometry, context.read(column, Type.INT), stored, type), context.is_bound(column)
+    if bound.is_constant or default.length.literal == 0:
+        return found
+    length = ir.select(bound, found.length, default.length)
+    return Array(type, length, lambda at: ir.select(bound, found.item(at), default.item(at)))
+
+
+def write(context: Context, name: str, array: Array) -> None:
+    if context.owner is Owner.VOXEL:
+        raise Error(f"cannot write the array {name!r}: a voxel holds none")
+    type = bound_item_type(context, name) or array.type
+    converted = arrays.mapped(array, type, lambda item: convert(item, type))
+    context.write(column_name(name, type), add(context.geometry, converted))
+
+
+def add(geometry: Input, array: Array) -> Value:
+    """Put an array in the table, and return its place. If it does not fit, the host makes room and reruns."""
+    table, size = ir.table(Slot("new_array_items", (geometry.name,))), array.type.size
+
+    def store() -> list[Value]:
+        words = ir.minimum(array.length, 2**30 // size) * size + 1
+        place = ir.atomic_add(signals.table(), signals.ITEMS_USED, words)
+        fits = (place > 0) & (words <= ir.size(table) - place)
+        ir.write(signals.table(), ir.select(fits, -1, signals.ITEMS_FULL), 1)
+        ir.write(table, ir.select(fits, place, -1), array.length)
+
+        def put(at: Value) -> list[Value]:
+            for c, part in enumerate(ir.components(array.item(at))):
+                ir.write(table, place + 1 + at * size + c, part)
+            return []
+
+        ir.repeat(ir.select(fits, array.length, 0), [], put)
+        return [place]
+
+    return ir.branch(array.length > 0, store, lambda: [0])[0]

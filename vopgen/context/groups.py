@@ -1,0 +1,120 @@
+"""A group pattern, as a test of one element."""
+
+import operator
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+
+from vopgen import ir
+from vopgen.context.element import Context
+from vopgen.context.inputs import Input
+from vopgen.data import GROUP_PREFIX
+from vopgen.errors import Error, located, unknown
+from vopgen.ir import Value
+from vopgen.library import strings
+from vopgen.types import Owner, Type
+
+_TESTS: dict[str, Callable[[Value, Value], Value]] = {
+    "==": ir.eq,
+    "=": ir.eq,
+    "!=": ir.ne,
+    "<=": operator.le,
+    ">=": operator.ge,
+    "<": operator.lt,
+    ">": operator.gt,
+}
+_TERM = re.compile(r'(?:[^\s",]|"[^"]*"|,(?=[\d-]))+')
+
+
+@dataclass
+class AnyElement:
+    """An element by its number. It is in no group that does not exist, as in VEX."""
+
+    geometry: Input
+    owner: Owner
+    number: Value
+
+    def find(self, name: str) -> Value | None:
+        if name == {Owner.POINT: "ptnum", Owner.PRIMITIVE: "primnum", Owner.VERTEX: "vtxnum"}.get(self.owner):
+            return self.number
+        type = self.geometry.contents.type_of(self.owner, name)
+        return self.geometry.attribute(self.owner, name, self.number, type) if type else None
+
+    def lacks(self, problem: str) -> Value:
+        return ir.lift(False)
+
+
+class RunningElement(AnyElement):
+    """The element of a step's group field, where a name that finds nothing is a mistake."""
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context.geometry, context.owner, ir.index())
+        self._context = context
+
+    def find(self, name: str) -> Value | None:
+        builtin = self._context.builtin(name)
+        type = self._context.type_of(name) if builtin is None else builtin.type
+        return self._context.read(name, type or Type.VECTOR) if type or name == "P" else None
+
+    def lacks(self, problem: str) -> Value:
+        raise Error(problem)
+
+
+def in_group(pattern: str, element: AnyElement) -> Value:
+    member = ir.lift(pattern.lstrip().startswith("^"))
+    for term in _TERM.findall(pattern):
+        with located(f"group {term!r}"):
+            found = _matches(term.lstrip("^!"), element)
+            member = member & ~found if term[0] == "^" else member | (~found if term[0] == "!" else found)
+    return member
+
+
+def _matches(term: str, element: AnyElement) -> Value:
+    if term == "*":
+        return ir.lift(True)
+    if match := re.fullmatch(r"@(\w+)(?:\.([xyzwrgba]))?(==|=|!=|<=|>=|<|>)(.+)", term):
+        return _compare(element, *match.groups())
+    if term[:1].isdigit():
+        return _among(element.number, term)
+    contents = element.geometry.contents
+    keys = [*contents.attributes, *contents.later]
+    groups = [name.removeprefix(GROUP_PREFIX) for _, name in keys if name.startswith(GROUP_PREFIX)]
+    names = [name for name in groups if fnmatchcase(name, term)] if "*" in term else [term]
+    member = ir.lift(False)
+    for name in names:
+        flag = element.find(GROUP_PREFIX + name)
+        member |= element.lacks(unknown(f"{element.owner} group", name, groups)) if flag is None else ir.ne(flag, 0)
+    return member
+
+
+def _among(number: Value, ranges: str) -> Value:
+    member = ir.lift(False)
+    for part in re.split(r"[,\s]+", ranges.strip()):
+        if not (match := re.fullmatch(r"(-?\d{1,9})(?:-(\d{1,9})(?::([1-9]\d{0,8}))?)?", part)):
+            raise Error("expected numbers or ranges such as 3, 0-9 or 0-99:2")
+        low, high = sorted((int(match[1]), int(match[2] or match[1])))
+        step, offset = int(match[3] or 1), number - low
+        member = member | ((number >= low) & (number <= high) & ir.eq(offset / step * step, offset))
+    return member
+
+
+def _compare(element: AnyElement, name: str, letter: str | None, test: str, text: str) -> Value:
+    value, text = element.find(name), text.strip('"')
+    if value is None:
+        return element.lacks(f"there is no attribute {name!r}")
+    if value.type is Type.STRING:
+        if test not in ("=", "==", "!="):
+            raise Error("a string can only be tested with == or !=")
+        if "*" in text:
+            return _TESTS[test](strings.matches.value(ir.text(text), value), ir.lift(1))
+        return _TESTS[test](value, ir.text(text))
+    if value.type is Type.INT and test in ("=", "==", "!="):
+        return ~_among(value, text) if test == "!=" else _among(value, text)
+    parts, which = ir.components(value), "xyzwrgba".index(letter or "x") % 4
+    if which >= len(parts):
+        raise Error(f"{name!r} has no component {letter!r}")
+    try:
+        return _TESTS[test](ir.to_float(parts[which]), ir.lift(float(text)))
+    except ValueError:
+        raise Error(f"{text!r} is not a number") from None

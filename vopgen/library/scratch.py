@@ -1,0 +1,228 @@
+"""Arrays that change. Each element of a launch has a stack of its own in the scratch table, so none waits for another.
+
+Word k of an element is at k * width + element % width, which keeps neighbouring lanes and threads together, and the
+host runs at most `width` elements at a time. A second table, of that size, counts each stack's words in use. An array
+that finds no room stays as it was and raises the signals; the host then deepens the stacks and runs the step again.
+"""
+
+from collections.abc import Callable, Sequence
+from contextvars import ContextVar
+from dataclasses import dataclass, replace
+
+from vopgen import ir
+from vopgen.ir import Operand, Slot, Value
+from vopgen.library import arrays, signals
+from vopgen.library.arrays import Array
+from vopgen.types import Type
+
+SCRATCH, TOPS = Slot("scratch"), Slot("scratch_tops")
+
+_allocations = ContextVar("allocations", default=0)
+
+
+def allocations() -> int:
+    """How many places that take room have been built so far. Code that adds none has nothing to `release`."""
+    return _allocations.get()
+
+
+def _stack() -> tuple[Value, Value, Value]:
+    """The two tables, and which of the stacks is this element's."""
+    width = ir.size(ir.table(TOPS))
+    return ir.table(SCRATCH), ir.table(TOPS), (ir.index() - ir.index() / width * width).named("stack")
+
+
+@dataclass(frozen=True)
+class Stored:
+    """An array on the stack. Its three values are what a branch or loop carries."""
+
+    type: Type
+    start: Value  # in words
+    length: Value
+    capacity: Value
+
+    def _places(self, at: Value) -> list[Value]:
+        _, tops, stack = _stack()
+        width = ir.size(tops)
+        first = stack + (self.start + at * self.type.size) * width
+        return [first + width * c for c in range(self.type.size)]
+
+    def item(self, at: Value) -> Value:
+        return ir.make(self.type, [ir.read(_stack()[0], place, self.type.component) for place in self._places(at)])
+
+    def put(self, at: Value, value: Value, only_if: Operand = True) -> None:
+        """Write an item, whose index must lie within the capacity."""
+        for place, part in zip(self._places(at), ir.components(value), strict=True):
+            ir.write(_stack()[0], ir.select(only_if, place, -1), part)
+
+    def view(self, *, borrowed: bool = True) -> Array:
+        return Array(self.type, self.length, self.item, borrowed)
+
+    @property
+    def values(self) -> list[Value]:
+        return [self.start, self.length, self.capacity]
+
+
+def empty(type: Type) -> Stored:
+    return Stored(type, *[ir.lift(0)] * 3)
+
+
+def mark() -> Value:
+    """How much of the stack is in use."""
+    return ir.read(*_stack()[1:], Type.INT)
+
+
+def release(top: Value, keeping: Sequence[Stored]) -> None:
+    """Give back what was taken since `mark` gave `top`, as far as the arrays that are still wanted allow."""
+    for array in keeping:
+        top = ir.maximum(top, array.start + array.capacity * array.type.size)
+    ir.write(*_stack()[1:], top)
+
+
+@ir.function
+def grow_array(
+    table: Value, tops: Value, stack: Value, flags: Value, start: Value, length: Value, capacity: Value, need: Value,
+    *, size: int,
+) -> list[Value]:  # fmt: skip
+    """Find room for more items: in place for the array on top of the stack, or else by moving it there."""
+    top, width = ir.read(tops, stack, Type.INT), ir.size(tops)
+    moves = ir.ne(start + capacity * size, top)
+    place = ir.select(moves, top, start)
+    wanted = ir.maximum(need, capacity * 2)
+
+    def take() -> list[Value]:
+        def move(word: Value) -> list[Value]:
+            old = ir.read(table, stack + (start + word) * width, Type.INT)
+            ir.write(table, stack + (place + word) * width, old)
+            return []
+
+        ir.repeat(ir.select(moves, length * size, 0), [], move)
+        ir.write(tops, stack, place + wanted * size)
+        return [place, wanted]
+
+    def give_up() -> list[Value]:
+        ir.write(flags, signals.WORDS_NEEDED, place + ir.minimum(wanted, 2**30 // size) * size)
+        ir.write(flags, signals.STOP, 1)
+        return [start, capacity]
+
+    return ir.branch(wanted <= (ir.size(table) / width - place) / size, take, give_up)
+
+
+def _sized(array: Stored, length: Value) -> Stored:
+    """The array with another length, and anything at all in its new items."""
+
+    def grow() -> list[Value]:
+        _allocations.set(allocations() + 1)
+        return grow_array(*_stack(), signals.table(), *array.values, length, size=array.type.size)
+
+    start, capacity = ir.branch(length > array.capacity, grow, lambda: [array.start, array.capacity])
+    return Stored(array.type, start, ir.minimum(ir.maximum(length, 0), capacity), capacity)
+
+
+def _fill(array: Stored, start: Value, end: Value, item: Callable[[Value], Value]) -> None:
+    def put(at: Value) -> list[Value]:
+        array.put(at, item(at))
+        return [at + 1]
+
+    ir.loop([start], lambda at: at < ir.minimum(end, array.length), put)
+
+
+def append(array: Stored, value: Value) -> Stored:
+    longer = _sized(array, array.length + 1)
+    longer.put(array.length, value, array.length < longer.length)
+    return longer
+
+
+def extend(array: Stored, more: Array) -> Stored:
+    longer = _sized(array, array.length + more.length)
+    if more.items is None:
+        _fill(longer, array.length, longer.length, lambda at: more.item(at - array.length))
+    for at, item in enumerate(more.items or ()):
+        longer.put(array.length + at, item, array.length + at < longer.length)
+    return longer
+
+
+def copy(array: Array) -> Stored:
+    return extend(empty(array.type), array)
+
+
+def kept(array: Array) -> Array:
+    """The array as it is now, whatever happens later."""
+    return copy(array).view(borrowed=False) if array.borrowed else array
+
+
+def assign(array: Stored, new: Array) -> Stored:
+    """Replace the items, reusing the room."""
+    return extend(replace(array, length=ir.lift(0)), kept(new))
+
+
+def resize(array: Stored, length: Value) -> Stored:
+    resized = _sized(array, length)
+    _fill(resized, array.length, resized.length, lambda _: ir.zero(array.type))
+    return resized
+
+
+def set_item(array: Stored, at: Value, value: Value) -> Stored:
+    """Past the end, the array grows and zeros fill the gap. Before the start, nothing happens."""
+    at = arrays.from_start(at, array.length)
+    length = ir.minimum(at, 2**30) + 1
+    grown = Stored(
+        array.type, *ir.branch(at >= array.length, lambda: resize(array, length).values, lambda: array.values)
+    )
+    grown.put(at, value, arrays.within(at, grown.length))
+    return grown
+
+
+def insert(array: Stored, at: Value, more: Array) -> Stored:
+    more = kept(more)
+    at = ir.minimum(ir.maximum(arrays.from_start(at, array.length), 0), 2**30)
+    longer = resize(array, ir.maximum(array.length, at) + more.length)
+
+    def move_up(to: Value) -> list[Value]:
+        longer.put(to, longer.item(to - more.length))
+        return [to - 1]
+
+    ir.loop([longer.length - 1], lambda to: to >= at + more.length, move_up)
+    _fill(longer, at, at + more.length, lambda to: more.item(to - at))
+    return longer
+
+
+def remove(array: Stored, at: Value) -> tuple[Value, Stored]:
+    """An item, and the array without it. Out of range, zero and the same array."""
+    removed = arrays.get(array.view(), at)
+    at = arrays.from_start(at, array.length)
+    found = arrays.within(at, array.length)
+    shorter = replace(array, length=array.length - ir.to_int(found))
+    _fill(shorter, ir.select(found, at, shorter.length), shorter.length, lambda to: array.item(to + 1))
+    return removed, shorter
+
+
+def collect(count: Value, wanted: Callable[[Value], Value]) -> Array:
+    """The numbers below `count` for which `wanted` holds."""
+
+    def consider(at: Value, *found: Value) -> list[Value]:
+        return ir.branch(wanted(at), lambda: append(Stored(Type.INT, *found), at).values, lambda: found)
+
+    return Stored(Type.INT, *ir.repeat(count, empty(Type.INT).values, consider)).view(borrowed=False)
+
+
+def argsort(keys: Array) -> Array:
+    """The order that sorts numbers, with equal ones as they were: a merge sort between two halves of one array."""
+    both = _sized(empty(Type.INT), keys.length * 2)
+    count = both.length / 2
+    _fill(both, ir.lift(0), count, lambda at: at)
+
+    def merge_runs(run: Value, source: Value) -> list[Value]:
+        def take(to: Value, left: Value, right: Value) -> list[Value]:
+            low = to & -(run * 2)
+            middle, high = ir.minimum(low + run, count), ir.minimum(low + run * 2, count)
+            left, right = ir.select(ir.eq(to, low), low, left), ir.select(ir.eq(to, low), middle, right)
+            a, b = both.item(source + left), both.item(source + right)
+            from_right = (right < high) & ((left >= middle) | (keys.item(b) < keys.item(a)))
+            both.put(count - source + to, ir.select(from_right, b, a))
+            return [left + ir.to_int(~from_right), right + ir.to_int(from_right)]
+
+        ir.repeat(count, [0, 0], take)
+        return [run * 2, count - source]
+
+    _, source = ir.loop([1, 0], lambda run, _: run < count, merge_runs)
+    return Array(Type.INT, count, lambda at: both.item(source + at))

@@ -1,0 +1,226 @@
+"""Functions of strings. They run in Python, by way of `questions.py`. Positions count characters."""
+
+import fnmatch
+import math
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from vopgen import ir
+from vopgen.errors import Error
+from vopgen.ir import Slot, Value
+from vopgen.ir.ops import INT_MAX, INT_MIN
+from vopgen.library import arrays
+from vopgen.library.arrays import Array
+from vopgen.library.questions import on_host
+from vopgen.types import Type
+
+LONGEST = 2**20  # characters in a string that code makes
+RANKS = Slot("string_ranks")  # each string's place in alphabetical order
+
+_NUMBER = re.compile(r"\s*[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
+_FIELD = re.compile(r"%([-+0 #]*)(\d+|\*)?(?:\.(\d*|\*))?l?([a-zA-Z%])")
+
+
+def _check_length(length: int) -> None:
+    if length > LONGEST:
+        raise Error(f"a string would be over {LONGEST:,} characters long")
+
+
+def _whole(number: float) -> int:
+    return 0 if math.isnan(number) else int(min(max(number, INT_MIN), INT_MAX))
+
+
+def formatted(template: str, *values: Any) -> str:
+    """VEX's printf. A vector or matrix is a flat tuple, and an array is a list. A field with no value stays."""
+    waiting = iter(values)
+
+    def fill(field: re.Match[str]) -> str:
+        flags, width, precision, letter = field.groups()
+        if letter == "%":
+            return "%"
+        width, precision = (_size(given, waiting) for given in (width, precision))
+        value = next(waiting, None)
+        if value is None:
+            return field[0]
+        return _field(f"%{flags}{width or ''}", "" if precision is None else f".{abs(precision)}", letter, value)
+
+    return _FIELD.sub(fill, template)
+
+
+def _size(given: str | None, waiting: Iterator[Any]) -> int | None:
+    if given is None:
+        return None
+    size = next(waiting, 0) if given == "*" else int(given[:10] or 0)
+    size = _whole(size) if isinstance(size, int | float) else 0
+    _check_length(abs(size))
+    return size
+
+
+def _field(start: str, precision: str, letter: str, value: Any) -> str:
+    if isinstance(value, list):
+        return "{" + ", ".join(_field(start, precision, letter, item) for item in value) + "}"
+    if isinstance(value, tuple):
+        side = {9: 3, 16: 4}.get(len(value))
+        parts = [value[row : row + side] for row in range(0, len(value), side)] if side else value
+        return "{" + ",".join(_field(start, precision, letter, part) for part in parts) + "}"
+    if isinstance(value, str):
+        return str(f"{start}{precision}s" % (f'"{value}"' if "+" in start else value))
+    if letter in "xX":
+        return str(f"{start.replace('%', '%#')}{precision}{letter}" % (_whole(value) % 2**32))
+    if letter in "dio" or (isinstance(value, int) and letter not in "feE"):
+        return str(f"{start}{precision}{'o' if letter == 'o' else 'd'}" % _whole(value))
+    return str(f"{start}{precision}{letter if letter in 'feEG' else 'g'}" % value)
+
+
+@on_host(Type.STRING)
+def sprintf(template: str, *values: Any) -> str:
+    text = formatted(template, *values)
+    _check_length(len(text))
+    return text
+
+
+@on_host(Type.STRING)
+def concat(*parts: str) -> str:
+    _check_length(sum(map(len, parts)))
+    return "".join(parts)
+
+
+def join(parts: Array, spacer: Value) -> Value:
+    if parts.items:
+        return concat.value(*[text for part in parts.items for text in (spacer, part)][1:])
+    return arrays.fold(parts, lambda joined, part: concat.value(joined, spacer, part))
+
+
+def ranks(texts: Array) -> Array:
+    """Numbers that sort as the strings do."""
+    return arrays.mapped(texts, Type.INT, lambda text: ir.gather(ir.table(RANKS), ir.string_number(text), Type.INT))
+
+
+@on_host(Type.INT)
+def compare(a: str, b: str) -> int:
+    return (a > b) - (a < b)
+
+
+@on_host(Type.STRING)
+def itoa(number: int) -> str:
+    return str(number)
+
+
+@on_host(Type.FLOAT)
+def atof(text: str) -> float:
+    found = _NUMBER.match(text)
+    return float(found[0]) if found else 0.0
+
+
+@on_host(Type.INT)
+def atoi(text: str) -> int:
+    return _whole(atof.compute(text))
+
+
+@on_host(Type.INT)
+def last_digits(text: str) -> int:
+    return _whole(float(["0", *re.findall("[0-9]+", text)][-1]))
+
+
+@on_host(Type.INT)
+def length(text: str) -> int:
+    return len(text)
+
+
+@on_host(Type.STRING)
+def character(text: str, at: int) -> str:
+    return text[at] if -len(text) <= at < len(text) else ""
+
+
+@on_host(Type.STRING)
+def sliced(text: str, has_start: int, start: int, has_end: int, end: int, step: int) -> str:
+    return text[start if has_start else None : end if has_end else None : step] if step else ""
+
+
+@on_host(Type.STRING)
+def inserted(text: str, at: int, more: str) -> str:
+    _check_length(len(text) + len(more))
+    return text[:at] + more + text[at:]
+
+
+@on_host(Type.INT, many=True)
+def find_all(text: str, needle: str, start: int = 0, end: int = INT_MAX) -> list[int]:
+    found = re.compile(re.escape(needle)).finditer(text, max(start, 0)) if needle else ()
+    return [match.start() for match in found if match.start() < end]
+
+
+@on_host(Type.INT)
+def find(text: str, needle: str, start: int = 0, end: int = INT_MAX) -> int:
+    return int([*find_all.compute(text, needle, start, end), -len(text) - 1][0])
+
+
+@on_host(Type.STRING, many=True)
+def split(text: str, separators: str = "", most: int = -1) -> list[str]:
+    """Runs of separators count as one, and give no empty pieces."""
+    separators = separators or " \t\r\n"
+    text = text.lstrip(separators)
+    pieces = re.split(f"[{re.escape(separators)}]+", text, maxsplit=max(most, 0)) if most else [text]
+    return [piece for piece in pieces if piece]
+
+
+@on_host(Type.STRING)
+def replace(text: str, old: str, new: str, most: int = -1) -> str:
+    _check_length(len(text) + text.count(old) * (len(new) - len(old)))
+    return text.replace(old, new, most) if old else text
+
+
+@on_host(Type.STRING)
+def stripped(left: int, right: int, text: str, characters: str | None = None) -> str:
+    text = text.lstrip(characters) if left else text
+    return text.rstrip(characters) if right else text
+
+
+@on_host(Type.STRING)
+def upper(text: str) -> str:
+    return text.upper()
+
+
+@on_host(Type.STRING)
+def lower(text: str) -> str:
+    return text.lower()
+
+
+@on_host(Type.INT)
+def starts_with(text: str, start: str) -> int:
+    return text.startswith(start)
+
+
+@on_host(Type.INT)
+def ends_with(text: str, end: str) -> int:
+    return text.endswith(end)
+
+
+@on_host(Type.INT)
+def is_alpha(text: str) -> int:
+    return text.isalpha()
+
+
+@on_host(Type.INT)
+def is_digit(text: str) -> int:
+    return text.isdigit()
+
+
+@on_host(Type.INT)
+def matches(patterns: str, text: str) -> int:
+    """Each pattern adds what it matches, or with "^" takes it away."""
+    matched = False
+    for pattern in patterns.replace(",", " ").split():
+        if fnmatch.fnmatchcase(text, pattern.removeprefix("^")):
+            matched = not pattern.startswith("^")
+    return matched
+
+
+@on_host(Type.INT)
+def code_point(text: str) -> int:
+    return ord(text[0]) if text else -1
+
+
+@on_host(Type.STRING)
+def from_code_point(number: int) -> str:
+    return chr(number) if 0 < number < 0xD800 or 0xE000 <= number < 0x110000 else ""

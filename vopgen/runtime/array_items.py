@@ -1,0 +1,99 @@
+"""The table that holds a geometry's array attributes, as `context/array_attributes.py` lays it out."""
+
+import numpy as np
+
+from vopgen.data import Array, Ragged, type_of
+from vopgen.errors import Error
+from vopgen.library import signals
+from vopgen.runtime.strings import Strings
+from vopgen.targets import Buffer
+from vopgen.targets.base import DeviceMemory
+from vopgen.types import Type
+
+MOST_WORDS = 2**30
+_SLACK = 4  # how many times the words in use the table may hold before it is packed
+
+
+def _runs(starts: Array, lengths: Array) -> Array:
+    """The numbers of each run, end to end."""
+    ends = np.cumsum(lengths, dtype=np.int64)
+    numbers: Array = np.repeat(starts - (ends - lengths), lengths) + np.arange(ends[-1] if len(ends) else 0)
+    return numbers
+
+
+class ArrayItems:
+    """Kernels only add to it, so now and then the arrays that are still in use are packed into a new one."""
+
+    def __init__(self, memory: DeviceMemory | None, strings: Strings) -> None:
+        self.buffer = Buffer(Type.INT, memory)
+        self._strings = strings
+        self._used = self._packed = 1  # word 0 is the length of the empty array
+        self.buffer.assign(np.zeros(1, np.int32))
+
+    def encode(self, ragged: Ragged) -> Array:
+        """Add some arrays, and return their places."""
+        offsets, values, type = np.asarray(ragged.offsets), ragged.values, type_of(ragged.values)
+        if (
+            offsets.dtype.kind not in "iu"
+            or (np.diff(offsets.astype(np.int64), prepend=0, append=len(values)) < 0).any()
+        ):
+            raise Error("its offsets must be whole numbers that rise from 0 to the number of its items")
+        values = self._strings.encode(values) if type is Type.STRING else values
+        words = np.ascontiguousarray(values[offsets[0] : offsets[-1]], type.dtype).view(np.int32).ravel()
+        lengths = np.diff(offsets).astype(np.int64)
+        sizes = lengths * type.size + 1
+        places = self._used + np.cumsum(sizes) - sizes
+        self._used = self._packed = self._checked(self._used + int(sizes.sum()))
+        table = np.resize(self.buffer.values(), self._used)
+        table[places], table[_runs(places + 1, sizes - 1)] = lengths, words
+        self.buffer.assign(table)
+        return np.where(lengths, places, 0).astype(np.int32)
+
+    def decode(self, places: Array, type: Type) -> Ragged:
+        table = self.buffer.values()
+        lengths = table[places]
+        values = table[_runs(places + 1, lengths * type.size)].view(type.dtype).reshape(-1, *type.shape)
+        offsets = np.concatenate([[0], np.cumsum(lengths)]).astype(np.int32)
+        return Ragged(offsets, self._strings.decode(values) if type is Type.STRING else values)
+
+    def tidy(self, columns: list[tuple[Buffer, Type]]) -> None:
+        """If most of the table is out of use, keep only the arrays in these columns."""
+        if self._used < min(_SLACK * self._packed + 2**16, (MOST_WORDS + self._packed) // 2):
+            return
+        table, kept, self._used = self.buffer.values(), [np.zeros(1, np.int32)], 1
+        for column, type in columns:
+            places = column.values()
+            sizes = np.where(places, table[places] * type.size + 1, 0)
+            kept.append(table[_runs(places, sizes)])
+            column.assign(np.where(sizes, self._used + np.cumsum(sizes) - sizes, 0))
+            self._used = self._packed = self._checked(self._used + len(kept[-1]))
+        room = self.buffer.count
+        self.buffer.assign(np.concatenate(kept))
+        self.buffer.resize(max(self._used, min(room, 2 * _SLACK * self._used)))
+
+    def restore(self, saved: "ArrayItems") -> None:
+        if self.buffer.version != saved.buffer.version and self._used + saved._used > 2:
+            room = self.buffer.count
+            self.buffer.copy_from(saved.buffer)
+            if room > self.buffer.count:
+                self.buffer.resize(room)
+        self._used, self._packed = saved._used, saved._packed
+
+    def prepare(self, words: Array, again: bool) -> None:
+        words[signals.ITEMS_USED] = self._used
+        self.buffer.address(writing=True)
+
+    def replenish(self, words: Array) -> bool:
+        if words[signals.ITEMS_FULL]:
+            needed = int(words[signals.ITEMS_USED]) % 2**32  # or less, if the count went round
+            self.buffer.resize(min(2 * self._checked(max(needed, self.buffer.count + 1)), MOST_WORDS))
+        return bool(words[signals.ITEMS_FULL])
+
+    def accept(self, words: Array) -> None:
+        self._used = int(words[signals.ITEMS_USED])
+
+    @staticmethod
+    def _checked(words: int) -> int:
+        if words > MOST_WORDS:
+            raise Error(f"a geometry's array attributes may hold {MOST_WORDS * 4 >> 30} GB, and these need more")
+        return words

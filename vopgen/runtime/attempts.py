@@ -1,0 +1,164 @@
+"""Launches that may be stopped, or may have to be done again.
+
+A kernel cannot grow its own tables or make a string. When it lacks something it says so (`library/signals.py`)
+and finishes as best it can. Here the lack is made good, the attributes are put back, and the kernel runs again.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any, Protocol
+
+import numpy as np
+
+from vopgen.codegen.signature import Signature
+from vopgen.data import Array
+from vopgen.errors import Error
+from vopgen.library import signals
+from vopgen.runtime.answers import answers_of
+from vopgen.runtime.interrupts import interruptible
+from vopgen.runtime.state import State
+from vopgen.targets import Buffer
+from vopgen.types import Type
+
+MOST_SCRATCH = 2**28  # words, for all the elements that run at once
+_FIRST_DEPTH = 64  # words an element
+
+
+class Supply(Protocol):
+    """What stands behind a table that kernels fill."""
+
+    def prepare(self, words: Array, again: bool) -> None:
+        """Get ready for an attempt, and set any signals. If it is `again`, forget what the last one added."""
+
+    def replenish(self, words: Array) -> bool:
+        """Given the signals after an attempt, make good any lack, and say whether there was one."""
+
+    def accept(self, words: Array) -> None:
+        """Keep what the attempt added, since it was the last."""
+
+
+class _Ranks:
+    """Each string's place in alphabetical order, brought up to date when there are new ones."""
+
+    def __init__(self, state: State) -> None:
+        self._texts, self._buffer = state.strings.texts, shared_buffer(state, "string_ranks")
+
+    def prepare(self, words: Array, again: bool) -> None:
+        if self._buffer.count != len(self._texts):
+            self._buffer.assign(np.argsort(sorted(range(len(self._texts)), key=self._texts.__getitem__)))
+
+    def replenish(self, words: Array) -> bool:
+        return False
+
+    def accept(self, words: Array) -> None:
+        pass
+
+
+# By the kind of a table; given the state and the slot's key.
+SUPPLIES: dict[str, Callable[..., Supply]] = {
+    "questions": answers_of,
+    "string_ranks": _Ranks,
+    "new_array_items": lambda state, geometry: state.geometry[geometry].array_items,
+}
+
+
+def shared_buffer(state: State, purpose: Any, count: int = 0) -> Buffer:
+    """One of the simulation's own tables of ints."""
+    if purpose not in state.kept:
+        state.kept[purpose] = Buffer.of(np.zeros(count, np.int32), Type.INT, state.target.memory)
+    buffer: Buffer = state.kept[purpose]
+    return buffer
+
+
+class Attempts:
+    """Runs one kernel."""
+
+    def __init__(self, signature: Signature, state: State) -> None:
+        slots = [field.slot for field in signature.tables]
+        self._state = state
+        self._supplied = [slot for slot in slots if slot.kind in SUPPLIES]
+        self._depth = _FIRST_DEPTH if any(slot.kind == "scratch_tops" for slot in slots) else 0
+        self._signals = shared_buffer(state, "signals", signals.COUNT)
+        self._saved: list[Buffer] = []
+
+    @staticmethod
+    def are_needed(signature: Signature) -> bool:
+        return any(field.slot.kind in ("signals", "scratch_tops", *SUPPLIES) for field in signature.tables)
+
+    def run(self, launch: Callable[[int, int], None], begin: int, end: int, changed: Sequence[Buffer]) -> None:
+        """`launch` runs a range of the elements, and changes these buffers."""
+        try:
+            if self._depth or self._supplied:
+                self._until_whole(launch, begin, end, changed)
+            else:
+                self._watched(launch, begin, end)
+        except BaseException:
+            self._state.target.synchronize()
+            self._signals.fill([0])
+            raise
+
+    def _watched(self, launch: Callable[[int, int], None], begin: int, end: int) -> None:
+        target = self._state.target
+        with interruptible(target.flag_setter(self._signals.address() + 4 * signals.STOP)):
+            launch(begin, end)
+            target.synchronize()
+
+    def _until_whole(self, launch: Callable[[int, int], None], begin: int, end: int, changed: Sequence[Buffer]) -> None:
+        if [buffer.type for buffer in self._saved] != [buffer.type for buffer in changed]:
+            self._saved = [Buffer(buffer.type, buffer.memory) for buffer in changed]
+        for saved, buffer in zip(self._saved, changed, strict=True):
+            saved.copy_from(buffer)
+        supplies = [SUPPLIES[slot.kind](self._state, *slot.key) for slot in self._supplied]
+        again = False
+        while True:
+            words = np.zeros(signals.COUNT, np.int32)
+            for supply in supplies:
+                supply.prepare(words, again)
+            words = self._attempt(launch, begin, end, words)
+            if not words[signals.STOP] and not any([supply.replenish(words) for supply in supplies]):  # noqa: C419
+                break
+            for saved, buffer in zip(self._saved, changed, strict=True):
+                buffer.copy_from(saved)
+            if words[signals.STOP]:
+                self._deepen(words, end - begin, supplies)
+            again = True
+        for supply in supplies:
+            supply.accept(words)
+        self._signals.fill([0])
+
+    def _attempt(self, launch: Callable[[int, int], None], begin: int, end: int, words: Array) -> Array:
+        self._signals.assign(words)
+        width = self._lay_out_stacks(end - begin) if self._depth else end - begin
+        for first in range(begin, end, width):
+            if self._depth:
+                shared_buffer(self._state, "scratch_tops").fill([0])
+            self._watched(launch, first, min(first + width, end))
+            self._signals.address(writing=True)
+            if (words := self._signals.values().copy())[signals.STOP]:
+                break
+        return words
+
+    def _lay_out_stacks(self, count: int) -> int:
+        """Size the scratch tables, and return how many elements may run at once.
+
+        On the CPU few enough to stay in the cache, but in any case enough to keep all threads busy.
+        """
+        wanted = max(2**26 // self._depth, 2**16) if self._state.target.memory else max(2**22 // self._depth, 2**13)
+        fitting = MOST_SCRATCH // self._depth
+        width = min(count, max(min(wanted, fitting - 16) // 64 * 64, 64))
+        stacks = width + 16 * (width > 64 and width % 32 == 0)  # so that an element's words use different cache sets
+        shared_buffer(self._state, "scratch_tops").resize(stacks)
+        if (scratch := shared_buffer(self._state, "scratch")).count < stacks * self._depth:
+            scratch.resize(0)
+            scratch.resize(stacks * self._depth)
+        return width
+
+    def _deepen(self, words: Array, count: int, supplies: Sequence[Supply]) -> None:
+        if any([supply.replenish(words) for supply in supplies]):  # noqa: C419
+            return  # the code was working with stand-ins, so what it asked for may be nonsense
+        needed, most = int(words[signals.WORDS_NEEDED]), MOST_SCRATCH // min(count, 64)
+        if needed > most:
+            raise Error(
+                f"one element's arrays need over {most * 4 >> 20:,} MB, which is the limit for a step over "
+                f"{min(count, 64)}{' or more' * (count >= 64)} elements; does a loop add to an array without end?"
+            )
+        self._depth = min(max(2 * needed, 4 * self._depth), most)

@@ -1,0 +1,1 @@
+"""VEX's functions and operators, a family to a module. `signatures.py` says how to declare one."""

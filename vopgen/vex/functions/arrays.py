@@ -1,0 +1,133 @@
+"""Arrays."""
+
+import operator
+from collections.abc import Callable
+from functools import reduce
+
+from vopgen import ir
+from vopgen.ir import Value
+from vopgen.library import arrays, scratch, strings
+from vopgen.library.arrays import Array
+from vopgen.library.scratch import Stored
+from vopgen.types import Type
+from vopgen.vex.evaluation import Call
+from vopgen.vex.signatures import builtin, pure
+
+
+def _one(item: Value) -> Array:
+    return arrays.literal(item.type, [item])
+
+
+def _add(array: Stored, more: Value | Array) -> Stored:
+    return scratch.append(array, more) if isinstance(more, Value) else scratch.extend(array, more)
+
+
+def _remove_value(array: Stored, value: Value) -> tuple[Value, Stored]:
+    at = arrays.find(array.view(), value)
+    return at >= 0, scratch.remove(array, at)[1]
+
+
+def _order(array: Array) -> Array:
+    return scratch.argsort(strings.ranks(array) if array.type is Type.STRING else array)
+
+
+def _find_all(array: Array, target: Value, start: Value | int = 0, end: Value | None = None) -> Array:
+    count = array.length if end is None else ir.minimum(array.length, end)
+    return scratch.collect(count, lambda at: (at >= start) & ir.eq(array.item(at), target))
+
+
+def _slice(
+    array: Array, has_start: Value, start: Value, has_end: Value, end: Value, has_step: Value, step: Value
+) -> Array:
+    step = ir.select(ir.ne(has_step, 0), step, 1)
+    start = ir.select(ir.ne(has_start, 0), start, ir.select(step < 0, array.length, 0))
+    end = ir.select(ir.ne(has_end, 0), end, ir.select(step < 0, -array.length - 1, array.length))
+    return arrays.sliced(array, start, end, step)
+
+
+def _mean(array: Array) -> Value:
+    count = ir.maximum(array.length, 1)
+    return arrays.fold(array, operator.add) / (count if array.type is Type.INT else ir.to_float(count))
+
+
+def _folding(combine: Callable[[Value, Value], Value]) -> Callable[[Array], Value]:
+    return lambda array: reduce(combine, array.items) if array.items else arrays.fold(array, combine)
+
+
+pure("int len(T[] array); int arraylength(T[] array)", "The number of items.", lambda array: array.length)
+pure("T getcomp(T[] array, int index)", "`array[index]`.", arrays.get)
+pure(
+    "T setcomp(T[] &array, T value, int index)",
+    "`array[index] = value`.",
+    lambda array, value, at: (value, scratch.set_item(array, at, value)),
+)
+pure(
+    "int isvalidindex(T[] array, int index)",
+    "Whether an index, which may count from the end, is in range.",
+    lambda array, at: (at < array.length) & (at >= -array.length),
+)
+pure("void resize(T[] &array, int size)", "Sets the length; new items are zero.", scratch.resize)
+for _name in ("append", "push"):
+    pure(f"void {_name}(T[] &array, T value); void {_name}(T[] &array, T[] values)", "Adds items at the end.", _add)
+pure(
+    "void insert(T[] &array, int index, T value); void insert(T[] &array, int index, T[] values)",
+    "Adds items before an index; zeros fill any gap.",
+    lambda array, at, more: scratch.insert(array, at, _one(more) if isinstance(more, Value) else more),
+)
+pure(
+    "T pop(T[] &array, int index=); T removeindex(T[] &array, int index)",
+    "Removes an item, by default the last, and returns it.",
+    lambda array, at=-1: scratch.remove(array, ir.lift(at)),
+)
+pure("int removevalue(T[] &array, T value)", "Removes the first equal item; 1 if there was one.", _remove_value)
+pure(
+    "int find(T[] array, T target, int start=, int end=)",
+    "Where an item first is, or `-len(array) - 1`.",
+    arrays.find,
+)
+pure("int[] find(T[] array, T target, int start=, int end=)", "Every place where an item is.", _find_all)
+pure("S[] sort(S[] values)", "In increasing order.", lambda array: arrays.reorder(array, _order(array)))
+pure("int[] argsort(S[] values)", "The indices in sorted order; equal items keep theirs.", _order)
+pure("T[] reorder(T[] values, int[] indices)", "The items at some indices.", arrays.reorder)
+pure("T[] reverse(T[] values)", "Last item first.", arrays.reverse)
+pure(
+    "T[] slice(T[] array, int start, int end, int step=)",
+    "`array[start:end:step]`.",
+    lambda array, start, end, step=1: arrays.sliced(array, start, end, ir.lift(step)),
+)
+pure(
+    "T[] slice(T[] array, int hasstart, int start, int hasend, int end, int hasstep, int step)",
+    "A slice in which any bound may be left out.",
+    _slice,
+)
+pure("N sum(N[] values)", "The items added up, from the first on.", _folding(operator.add))
+pure("N avg(N[] values)", "The mean of the items, or zero.", _mean)
+pure("N min(N[] values)", "The least item, or zero.", _folding(ir.minimum))
+pure("N max(N[] values)", "The greatest item, or zero.", _folding(ir.maximum))
+pure("float[] serialize(X[] values)", "The components of all the items.", arrays.serialize)
+pure("int ==(T[] a, T[] b)", "", arrays.equal)
+pure("int !=(T[] a, T[] b)", "", lambda a, b: ~arrays.equal(a, b))
+
+
+@builtin("X[] unserialize(float[] values); X[] set(float[] values)")
+def unserialize(call: Call, floats: Array) -> Array:
+    """Vectors or matrices from their components."""
+    return arrays.unserialize(floats, call.type)
+
+
+@builtin("X set(float[] values); matrix2 set(vector2[] rows); matrix3 set(vector[] rows); matrix set(vector4[] rows)")
+def from_items(call: Call, array: Array) -> Value:
+    """From the first items. The last float stands for any that are missing; missing rows are zero."""
+    last = array.length - 1 if array.type is Type.FLOAT else call.type.size
+    items = [arrays.get(array, ir.minimum(at, last)) for at in range(call.type.size // array.type.size)]
+    return ir.make(call.type, [component for item in items for component in ir.components(item)])
+
+
+@builtin("float[] set(X value); vector2[] set(matrix2 m); vector[] set(matrix3 m); vector4[] set(matrix m)")
+def to_items(call: Call, value: Value) -> Array:
+    """The components or rows."""
+    parts, size = ir.components(value), call.type.size
+    return arrays.literal(call.type, [ir.make(call.type, parts[at : at + size]) for at in range(0, len(parts), size)])
+
+
+pure("T[] set(T[] values)", "The same array.", lambda array: array)

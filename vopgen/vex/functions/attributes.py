@@ -1,0 +1,224 @@
+"""Attributes and groups of any element, as they were before the step."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from vopgen import ir
+from vopgen.context import Input, array_attributes
+from vopgen.context.groups import AnyElement, in_group
+from vopgen.data import GROUP_PREFIX
+from vopgen.errors import Error, unknown
+from vopgen.ir import Value
+from vopgen.library import arrays, scratch
+from vopgen.library.arrays import Array
+from vopgen.library.connectivity import nth
+from vopgen.library.conversion import conversion_cost, convert
+from vopgen.library.lookups import Lookup
+from vopgen.types import Owner, Type
+from vopgen.vex.evaluation import Call
+from vopgen.vex.signatures import builtin, pure
+from vopgen.vex.types import ArrayType
+
+CLASSES = {"point": Owner.POINT, "prim": Owner.PRIMITIVE, "vertex": Owner.VERTEX, "detail": Owner.DETAIL}
+_SPELLINGS = CLASSES | {"primitive": Owner.PRIMITIVE, "global": Owner.DETAIL}
+_COUNTED = {"points": "point", "primitives": "prim", "vertices": "vertex"}
+
+
+def attribute_key(class_name: str, name: str) -> tuple[Owner, str]:
+    """The owner and name that a class such as "prim" or "pointgroup", and a name, stand for."""
+    plain = class_name.lower().removesuffix("group")
+    if plain not in _SPELLINGS:
+        raise Error(unknown("attribute class", class_name, _SPELLINGS))
+    return _SPELLINGS[plain], GROUP_PREFIX * (plain != class_name.lower()) + name
+
+
+def _has(geometry: Input, owner: Owner, name: str) -> Value:
+    item = array_attributes.item_type(geometry.contents, owner, name)
+    return geometry.has(owner, array_attributes.column_name(name, item) if item else name)
+
+
+def _read(call: Call, geometry: Input, owner: Owner, name: str, at: Value) -> Value | Array:
+    contents = geometry.contents
+    at = ir.lift(0) if owner is Owner.DETAIL else at
+    if isinstance(call.returns, ArrayType):
+        return array_attributes.of_element(geometry, owner, name, at, call.type)
+    if array_attributes.item_type(contents, owner, name):
+        raise Error(f"the attribute {name!r} is an array: assign the result to an array variable")
+    if (owner, name) == (Owner.PRIMITIVE, "P") and not contents.type_of(owner, name):
+        return convert(geometry.topology.centre(geometry.positions, at), call.type)
+    if owner is Owner.VERTEX and name == "P" and not contents.type_of(owner, name):
+        return geometry.attribute(Owner.POINT, name, geometry.topology.vertex_point(at), call.type)
+    return geometry.attribute(owner, name, at, call.type)
+
+
+def _read_checked(call: Call, geometry: Input, owner: Owner, name: str, at: Value) -> tuple[Value | Array, Value]:
+    found = _has(geometry, owner, name) & (owner is Owner.DETAIL or geometry.holds(owner, at))
+    stored = geometry.contents.type_of(owner, name)
+    if stored and isinstance(call.returns, Type) and conversion_cost(stored, call.type) == float("inf"):
+        return ir.zero(call.type), ir.lift(0)
+    return _read(call, geometry, owner, name, at), ir.to_int(found)
+
+
+def _type_code(geometry: Input, owner: Owner, name: str) -> Value:
+    item = array_attributes.item_type(geometry.contents, owner, name)
+    type = item or geometry.contents.type_of(owner, name) or Type.FLOAT
+    code = [Type.INT, Type.FLOAT, Type.STRING].index(type.component) + 3 * bool(item)
+    return ir.select(_has(geometry, owner, name), code, -1)
+
+
+def _size(geometry: Input, owner: Owner, name: str) -> Value:
+    type = array_attributes.item_type(geometry.contents, owner, name) or geometry.contents.type_of(owner, name)
+    return ir.select(_has(geometry, owner, name), type.size if type else 0, 0)
+
+
+def _either(signature: str) -> str:
+    return f"T {signature}; T[] {signature}"
+
+
+def _declare_class(word: str, owner: Owner) -> None:
+    number = "int ignored=" if owner is Owner.DETAIL else f"int {word}"
+
+    @builtin(_either(f"{word}(geometry input, text attribute_name, {number})"), reads=owner)
+    def read(call: Call, geometry: Input, name: str, at: Value | int = 0) -> Value | Array:
+        """An element's attribute; zero if either does not exist."""
+        return _read(call, geometry, owner, name, ir.lift(at))
+
+    @builtin(_either(f"{word}attrib(geometry input, text attribute_name, int number, int &success)"), reads=owner)
+    def read_checked(call: Call, geometry: Input, name: str, at: Value, _: Value) -> tuple[Value | Array, Value]:
+        """An element's attribute, and whether both exist."""
+        return _read_checked(call, geometry, owner, name, at)
+
+    for pattern, summary, tell in _FACTS:
+        signature = f"int {pattern.format(word)}(geometry input, text attribute_name)"
+        pure(signature, summary, partial(lambda tell, geometry, name: tell(geometry, owner, name), tell))
+
+
+def _classed(use: Callable[..., Any]) -> Callable[..., Any]:
+    """Let a function of an owner and a name take a class's name."""
+    return lambda geometry, class_name, name, *rest: use(geometry, *attribute_key(class_name, name), *rest)
+
+
+_FACTS = [
+    ("has{}attrib", "Whether an attribute exists.", _has),
+    ("{}attribtype", "0, 1 or 2 for ints, floats or strings, 3 more for arrays of them, or -1.", _type_code),
+    ("{}attribsize", "The number of components in an attribute's type, or 0.", _size),
+]
+_NAMED = "geometry input, text class_name, text attribute_name"
+for _word, _owner in CLASSES.items():
+    _declare_class(_word, _owner)
+for _pattern, _summary, _tell in _FACTS:
+    pure(f"int {_pattern.format('')}({_NAMED})", _summary, _classed(_tell))
+pure("int geoself()", "The step's own geometry: 0.", lambda: ir.lift(0))
+
+
+@builtin(_either("vertex(geometry input, text attribute_name, int prim, int which)"), reads=Owner.VERTEX)
+def of_vertex_in_primitive(call: Call, geometry: Input, name: str, primitive: Value, which: Value) -> Value | Array:
+    """The same for a primitive's vertex; with `prim` -1, `which` is a linear number."""
+    at = ir.select(ir.eq(primitive, -1), which, geometry.topology.primitive_vertex(primitive, which))
+    return _read(call, geometry, Owner.VERTEX, name, at)
+
+
+@builtin(_either(f"attrib({_NAMED}, int number)"))
+def attrib(call: Call, geometry: Input, class_name: str, name: str, at: Value) -> Value | Array:
+    """An attribute of an element of any class."""
+    return _read(call, geometry, *attribute_key(class_name, name), at)
+
+
+@builtin(_either(f"getattrib({_NAMED}, int number, int &success)"))
+def getattrib(
+    call: Call, geometry: Input, class_name: str, name: str, at: Value, _: Value
+) -> tuple[Value | Array, Value]:
+    """An attribute of an element of any class, and whether both exist."""
+    return _read_checked(call, geometry, *attribute_key(class_name, name), at)
+
+
+@builtin("int ninputs()")
+def ninputs(call: Call) -> Value:
+    """One more than the number of the step's last input."""
+    return ir.lift(max(number + 1 for number in range(4) if call.context.has_input(number)))
+
+
+def _lookup(geometry: Input, owner: Owner, name: str, type: Type | None = None) -> Lookup:
+    stored = geometry.contents.type_of(owner, name)
+    if stored not in ((None, type) if type else (None, Type.INT, Type.STRING)):
+        raise Error(f"the attribute {name!r} is of type {stored}, not {type or 'int or string'}")
+    return Lookup(geometry.name, owner, name)
+
+
+def _with_value(geometry: Input, owner: Owner, name: str, value: Value) -> Array:
+    return _lookup(geometry, owner, name, value.type).elements_with(value)
+
+
+def _first_with(geometry: Input, owner: Owner, name: str, value: Value, which: Value | int = 0) -> Value:
+    return nth(_with_value(geometry, owner, name, value), ir.lift(which))
+
+
+def _by_id(owner: Owner, geometry: Input, id: Value) -> Value:
+    own_number = ir.select(geometry.holds(owner, id), id, -1)
+    return ir.branch(geometry.has(owner, "id"), lambda: [_first_with(geometry, owner, "id", id)], lambda: [own_number])[
+        0
+    ]
+
+
+pure(
+    f"int findattribval({_NAMED}, K value, int which=)",
+    "The first, or a later, element with a value; or -1.",
+    _classed(_first_with),
+)
+pure(f"int[] findattribval({_NAMED}, K value)", "Every element with a value.", _classed(_with_value))
+pure(
+    f"int findattribvalcount({_NAMED}, K value)",
+    "How many elements have a value.",
+    _classed(lambda *given: _with_value(*given).length),
+)
+pure(
+    f"int nuniqueval({_NAMED})",
+    "How many different values an int or string attribute has.",
+    _classed(lambda *given: _lookup(*given).distinct(Type.INT).length),
+)
+for _word in ("point", "prim"):
+    pure(
+        f"int idto{_word}(geometry input, int id)",
+        "The first element with an `id`, or -1. Without that attribute, numbers serve.",
+        partial(_by_id, CLASSES[_word]),
+    )
+    pure(
+        f"int nameto{_word}(geometry input, string name)",
+        "The first element with a `name`, or -1.",
+        partial(lambda owner, geometry, name: _first_with(geometry, owner, "name", name), CLASSES[_word]),
+    )
+
+
+@builtin(f"K uniqueval({_NAMED}, int which); K[] uniquevals({_NAMED})")
+def uniqueval(call: Call, geometry: Input, class_name: str, name: str, which: Value | None = None) -> Value | Array:
+    """An attribute's different values: ints in increasing order, strings but for "" as they first appear."""
+    values = _lookup(geometry, *attribute_key(class_name, name), call.type).distinct(call.type)
+    return values if which is None else arrays.get(values, which)
+
+
+def _is_member(owner: Owner, geometry: Input, pattern: str, at: Value) -> Value:
+    return geometry.holds(owner, at) & in_group(pattern.strip() or "*", AnyElement(geometry, owner, at))
+
+
+def _members(owner: Owner, geometry: Input, pattern: str) -> Array:
+    if pattern.isidentifier():
+        return Lookup(geometry.name, owner, GROUP_PREFIX + pattern).members()
+    if pattern.strip() in ("", "*"):
+        return Array(Type.INT, geometry.count(owner), lambda at: at)
+    return scratch.collect(geometry.count(owner), partial(_is_member, owner, geometry, pattern))
+
+
+def _count_members(owner: Owner, geometry: Input, pattern: str) -> Value:
+    if pattern.isidentifier():
+        return _members(owner, geometry, pattern).length
+    every = Array(Type.INT, geometry.count(owner), lambda at: ir.to_int(_is_member(owner, geometry, pattern, at)))
+    return arrays.fold(every, lambda count, one: count + one)
+
+
+for _plural, _word in _COUNTED.items():
+    _owner, _group = CLASSES[_word], "geometry input, text group_name"
+    pure(f"int n{_plural}(geometry input)", "How many there are.", partial(Input.count, owner=_owner))
+    pure(f"int n{_plural}group({_group})", "How many are in a group.", partial(_count_members, _owner))
+    pure(f"int in{_word}group({_group}, int {_word})", "Whether an element is in a group.", partial(_is_member, _owner))
+    pure(f"int[] expand{_word}group({_group})", "A group's members, in increasing order.", partial(_members, _owner))

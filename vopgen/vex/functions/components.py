@@ -1,0 +1,79 @@
+"""Vectors and matrices, put together and taken apart."""
+
+from vopgen import ir
+from vopgen.ir import Value
+from vopgen.library import arrays
+from vopgen.library.conversion import convert
+from vopgen.types import Type
+from vopgen.vex.evaluation import Call
+from vopgen.vex.signatures import builtin, pure
+from vopgen.vex.types import MATRICES, VECTORS
+
+
+def _floats(count: int, mark: str = "") -> str:
+    return ", ".join(f"float {mark}c{number}" for number in range(count))
+
+
+@builtin(
+    "; ".join(f"{type} set({_floats(type.size)})" for type in (*VECTORS, *MATRICES))
+    + """; matrix2 set(vector2 r0, vector2 r1); matrix3 set(vector r0, vector r1, vector r2);
+    matrix set(vector4 r0, vector4 r1, vector4 r2, vector4 r3)"""
+)
+def from_parts(call: Call, *parts: Value) -> Value:
+    """A vector or matrix from its components or rows."""
+    return ir.make(call.type, [component for part in parts for component in ir.components(part)])
+
+
+@builtin("T set(T value); X set(float value); X set(int value); W set(V value)")
+def resized(call: Call, value: Value) -> Value:
+    """A number in every component, or a vector padded with zeros or cut short."""
+    if value.type is call.type:
+        return value
+    if not value.type.shape:
+        return ir.spread(convert(value, Type.FLOAT), call.type)
+    return ir.make(call.type, [*ir.components(value), *[ir.lift(0.0)] * 2][: call.type.size])
+
+
+def _entry(whole: Value, at: Value, column: Value | None) -> Value:
+    """The number of a component, or -1."""
+    side = whole.type.shape[0]
+    at = arrays.from_start(at, side)
+    if column is None:
+        return at
+    column = arrays.from_start(column, side)
+    return ir.select(arrays.within(at, side) & arrays.within(column, side), at * side + column, -1)
+
+
+def _get(whole: Value, at: Value, column: Value | None = None) -> Value:
+    entry = _entry(whole, at, column)
+    return ir.select(arrays.within(entry, whole.type.size), arrays.pick(ir.components(whole), entry), 0.0)
+
+
+def _set(whole: Value, new: Value, at: Value, column: Value | None = None) -> tuple[Value, Value]:
+    entry = _entry(whole, at, column)
+    return new, ir.make(
+        whole.type, [ir.select(ir.eq(entry, c), new, old) for c, old in enumerate(ir.components(whole))]
+    )
+
+
+def _swizzle(vector: Value, *which: Value) -> Value:
+    return ir.vector(*(arrays.pick(ir.components(vector), ir.minimum(at, len(which) - 1)) for at in which))
+
+
+pure("float getcomp(V v, int index); float getcomp(M m, int row, int column)", "A component.", _get)
+pure(
+    "float setcomp(V &v, float value, int index); float setcomp(M &m, float value, int row, int column)",
+    "Sets a component.",
+    _set,
+)
+pure(
+    "; ".join(f"{type} swizzle({type} v, {', '.join(f'int i{c}' for c in range(type.size))})" for type in VECTORS),
+    "The components with these numbers, which are clamped.",
+    _swizzle,
+)
+pure(
+    "; ".join(f"void assign({_floats(type.size, '&')}, {type} source)" for type in (*VECTORS, *MATRICES)),
+    "Copies the components into variables.",
+    lambda *given: ir.components(given[-1]),
+)
+pure("int len(X value)", "The number of components.", lambda value: ir.lift(value.type.size))

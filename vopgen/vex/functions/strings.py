@@ -1,0 +1,75 @@
+"""Strings."""
+
+import operator
+from functools import partial
+
+from vopgen import ir
+from vopgen.ir import Value
+from vopgen.library import arrays, strings
+from vopgen.library.arrays import Array
+from vopgen.types import Type
+from vopgen.vex.signatures import pure
+
+
+def as_text(value: Value | Array) -> Value:
+    """An array as a string, since a format takes only single values."""
+    if isinstance(value, Value):
+        return value
+    items = arrays.mapped(value, Type.STRING, lambda item: strings.sprintf.value(ir.text("%g"), item))
+    return strings.concat.value(ir.text("{"), strings.join(items, ir.text(", ")), ir.text("}"))
+
+
+pure("string +(string a, string b)", "", strings.concat)
+for _symbol, _test in (("<", operator.lt), ("<=", operator.le), (">", operator.gt), (">=", operator.ge)):
+    pure(f"int {_symbol}(string a, string b)", "", partial(lambda test, a, b: test(strings.compare(a, b), 0), _test))
+
+pure("string concat(string a, string ...)", "The strings end to end.", strings.concat)
+pure("void append(string &s, string more)", "Adds to the end of a string.", strings.concat)
+pure("void insert(string &s, int index, string more)", "Adds to a string before an index.", strings.inserted)
+pure("string join(string[] parts, string spacer)", "The strings with a spacer between them.", strings.join)
+pure(
+    "string[] split(string s, string separators=, int maxsplits=)",
+    "The pieces between runs of any of the separators, by default white space.",
+    strings.split,
+)
+pure(
+    "string sprintf(string format, ...)",
+    "What `printf` would print.",
+    lambda *values: strings.sprintf(*map(as_text, values)),
+)
+pure("string itoa(int number)", "An int in decimal.", strings.itoa)
+pure("int atoi(string s)", "The number that a string starts with, truncated, or 0.", strings.atoi)
+pure("float atof(string s)", "The number that a string starts with, or 0.", strings.atof)
+pure("int opdigits(string s)", "The last run of digits, or 0.", strings.last_digits)
+pure("int len(string s); int strlen(string s)", "The number of characters.", strings.length)
+pure("string getcomp(string s, int index)", "`s[index]`.", strings.character)
+pure(
+    "string slice(string s, int start, int end, int step=)",
+    "`s[start:end:step]`.",
+    lambda text, start, end, step=1: strings.sliced(text, 1, start, 1, end, step),
+)
+pure(
+    "string slice(string s, int hasstart, int start, int hasend, int end, int hasstep, int step)",
+    "A slice in which any bound may be left out.",
+    lambda *given: strings.sliced(*given[:5], ir.select(ir.ne(given[5], 0), given[6], 1)),
+)
+pure("string reverse(string s)", "Last character first.", lambda text: strings.sliced(text, 0, 0, 0, 0, -1))
+pure(
+    "int find(string s, string needle, int start=, int end=)",
+    "Where a string first is, or `-len(s) - 1`.",
+    strings.find,
+)
+pure("int[] find(string s, string needle, int start=, int end=)", "Every place where a string is.", strings.find_all)
+pure("string replace(string s, string old, string new, int count=)", "With `old` replaced.", strings.replace)
+pure("string strip(string s, string whitespace=)", "Trimmed at both ends.", partial(strings.stripped, 1, 1))
+pure("string lstrip(string s, string whitespace=)", "Trimmed at the start.", partial(strings.stripped, 1, 0))
+pure("string rstrip(string s, string whitespace=)", "Trimmed at the end.", partial(strings.stripped, 0, 1))
+pure("string toupper(string s)", "In capitals.", strings.upper)
+pure("string tolower(string s)", "In small letters.", strings.lower)
+pure("int startswith(string s, string start)", "Whether a string starts with another.", strings.starts_with)
+pure("int endswith(string s, string end)", "Whether a string ends with another.", strings.ends_with)
+pure("int isalpha(string s)", "Whether it is all letters.", strings.is_alpha)
+pure("int isdigit(string s)", "Whether it is all digits.", strings.is_digit)
+pure("int match(string pattern, string s)", "Whether a string fits a pattern with `*`, `?` and `^`.", strings.matches)
+pure("int ord(string s)", "The code point of the first character, or -1.", strings.code_point)
+pure("string chr(int code)", "The character of a code point.", strings.from_code_point)

@@ -1,0 +1,139 @@
+"""Overload resolution, by argument types and then by the type that is wanted.
+
+`rand(1)` may be a float or a vector, and so may `rand(1) * 2`. So an expression is first checked into its `Readings`,
+one for each type that it could have. Only the overloads that fit the arguments best stay among them, which keeps
+`int i = x * 0.5` from truncating early. Whatever uses the expression then picks one, and only that one is built.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from vopgen.types import Type
+from vopgen.vex import typed
+from vopgen.vex.signatures import Overload, Parameter
+from vopgen.vex.source import Place
+from vopgen.vex.types import VALUE_TYPES, ArrayType, VexType, conversion_cost
+
+# Among readings that convert equally little, the one with the lowest sum of these wins.
+_MIXED_OPERANDS = 100  # so that a vector times rand(s) gets three different numbers
+_NOT_THE_ATTRIBUTES_TYPE = 1000
+_BUILT_IN = 1  # so that users may redefine a function
+
+
+class Reading(NamedTuple):
+    reluctance: int
+    build: Callable[[], typed.Expression]
+    assignable: bool = False
+
+
+class Fit(NamedTuple):
+    cost: int
+    reluctance: int
+    build: Callable[[], typed.Expression]
+
+
+Readings = dict[VexType, Reading]
+
+
+def only(expression: typed.Expression) -> Readings:
+    variable = typed.root(expression)
+    return {expression.type: Reading(0, lambda: expression, variable is not None and not variable.const)}
+
+
+def likeliest(readings: Readings) -> VexType:
+    return min(readings, key=lambda type: readings[type].reluctance)
+
+
+def rank(type: VexType) -> int:
+    if isinstance(type, ArrayType):
+        return len(VALUE_TYPES) + rank(type.item)
+    return 1 + VALUE_TYPES.index(type) if type in VALUE_TYPES else 0
+
+
+def fit(readings: Readings, want: VexType | None) -> Fit | None:
+    """The reading that converts to `want` most easily. None wants any value."""
+    if want is None:
+        values = {type: reading for type, reading in readings.items() if rank(type)}
+        return fit(values, likeliest(values)) if values else None
+    if want in readings:
+        return Fit(0, *readings[want][:2])
+    costs = [(cost, have) for have in readings if (cost := conversion_cost(have, want)) is not None]
+    if not costs:
+        return None
+    cost, have = min(costs, key=lambda pair: pair[0])
+    return Fit(cost, readings[have].reluctance, lambda: _converted(readings[have].build(), want))
+
+
+def _converted(value: typed.Expression, want: VexType) -> typed.Expression:
+    return typed.Convert(value.place, want, value)
+
+
+def fit_all(arguments: Sequence[Readings], wanted: Iterable[VexType | None]) -> list[Fit] | None:
+    fits = []
+    for readings, want in zip(arguments, wanted, strict=False):
+        if (found := fit(readings, want)) is None:
+            return None
+        fits.append(found)
+    return fits
+
+
+def built(fits: Sequence[Fit]) -> list[typed.Expression]:
+    return [each.build() for each in fits]
+
+
+def best(candidates: Iterable[tuple[VexType, int, list[Fit], Callable[..., typed.Expression]]]) -> Readings:
+    """The readings of the candidates that convert their arguments least.
+
+    Each is a type, a reluctance of its own, its arguments, and what makes the expression from the list of them.
+    """
+    readings: Readings = {}
+    least = None
+    for type, reluctance, fits, make in candidates:
+        cost = sum(each.cost for each in fits)
+        reluctance += sum(each.reluctance for each in fits)
+        if least is None or cost < least:
+            least, readings = cost, {}
+        if cost == least and (type not in readings or reluctance < readings[type].reluctance):
+            readings[type] = Reading(reluctance, partial(lambda make, fits: make(built(fits)), make, fits))
+    return readings
+
+
+def resolve(
+    place: Place,
+    callees: Iterable[Overload | typed.Function],
+    arguments: Sequence[Readings],
+    attribute_type: VexType | None = None,
+) -> Readings:
+    """The readings of a call; none if no overload takes these arguments."""
+    candidates = []
+    for callee in callees:
+        parameters = callee.taking(len(arguments))
+        if parameters is None or not _can_change(callee, parameters, arguments):
+            continue
+        fits = fit_all(arguments, (parameter.type for parameter in parameters))
+        if fits is None:
+            continue
+        reluctance = 0
+        if isinstance(callee, Overload):
+            reluctance += _BUILT_IN + _NOT_THE_ATTRIBUTES_TYPE * (attribute_type not in (None, callee.returns))
+            if not callee.declaration.is_operator:
+                reluctance += rank(callee.returns)
+            elif len(types := {parameter.type for parameter in parameters}) > 1 and types != {Type.INT, Type.FLOAT}:
+                reluctance += _MIXED_OPERANDS
+        candidates.append((callee.returns, reluctance, fits, partial(typed.Call, place, callee.returns, callee)))
+    return best(candidates)
+
+
+def _can_change(callee: object, parameters: Sequence[Parameter], arguments: Sequence[Readings]) -> bool:
+    """A variable that a function changes must have the very type. A plain value may stand for an unwanted output."""
+    for position, (parameter, readings) in enumerate(zip(parameters, arguments, strict=True)):
+        if parameter.changed:
+            if any(reading.assignable for reading in readings.values()):
+                if parameter.type not in readings:
+                    return False
+            elif position == 0 and isinstance(callee, Overload) and callee.returns is Type.VOID:
+                return False
+    return True

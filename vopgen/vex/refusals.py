@@ -1,0 +1,36 @@
+"""Houdini's VEX functions that we know of and do not have, so that the error says so in place of guessing at a typo."""
+
+import re
+
+from vopgen.errors import unknown
+
+_FAMILIES = {
+    "spatial queries are not supported": (
+        r"nearpoints?|pc\w+|pgfind|xyzdist|minpos|primuv\w*|primduv|prim_normal|prim_attribute|intersect(_all)?|uvsample"
+        r"|uvdist|uvintersect|surfacedist|primfind|windingnumber\w*|pointprimuv|primarclen"
+    ),
+    "geometry edits are not supported": (
+        r"add(point|prim|vertex|detail|)(attrib)?|remove(point|prim|vertex|detail|)(attrib|group)?"
+        r"|set(point|prim|vertex|detail|edge|)(attrib|group)|setprimvertex|setvertexpoint|setattribtypeinfo"
+    ),
+    "cameras are not supported": r"(to|from)NDC\w*|perspective",
+    "scene-graph look-ups are not supported": (
+        r"op(transform|fullpath|id|parenttransform|parmtransform|pre\w+)|[optvnw]{1,2}_?(transform|space)"
+        r"|chsop|chsraw|chid|chexpr\w*|chop\w*|usd_\w+"
+    ),
+    "packed primitives, agents and intrinsics are not supported": (
+        r"([gs]et)?packed\w+|(set)?(prim|detail)intrinsic|(set)?agent\w+"
+    ),
+    "dictionaries are not supported": r"keys|json_\w+|chdict",
+    "regular expressions are not supported": r"re_\w+",
+    "textures and colour management are not supported": r"colormap|rawcolormap|texture\w*|environment|ocio_\w+",
+    "edge groups are not supported": r"\w+edgegroup",
+    "Houdini's own include files are not supplied": r"vop_\w+|adjustPrimLength",
+}
+
+
+def why_missing(name: str, known: list[str]) -> str:
+    for reason, pattern in _FAMILIES.items():
+        if re.fullmatch(pattern, name):
+            return f"cannot call {name!r}: {reason}"
+    return unknown("function", name, known)

@@ -1,0 +1,160 @@
+'''The registry of VEX functions and operators. Each is declared once: signatures, a sentence, and its library call.
+
+    pure("float length(V v)", "The length of a vector.", vectors.length)
+
+    @builtin("int npoints(geometry input)")
+    def npoints(call: Call, input: Input) -> Value:
+        """The number of points."""
+
+A new module in vopgen/vex/functions/ is found by itself. Signatures are VEX, joined by ";", with these additions:
+
+- A capital letter is a type variable, the same throughout one signature: see `_VARIABLES`.
+- `float t=` may be left out, and the Python function supplies the default. `float ...` repeats; `...` takes any types.
+- `&` marks an argument that is changed. The function returns its result, if it has one, and then the new value of each.
+- `geometry` is an input's number or `@OpInputN`, and `text` is a string. Both must be known at compile time, and arrive
+  as a `context.Input` and a str. Other arguments are `ir.Value`s, or `library.arrays.Array`s (`Stored` if marked `&`).
+'''
+
+from __future__ import annotations
+
+import importlib
+import inspect
+import itertools
+import pkgutil
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, TypeVar
+
+from vopgen.types import Owner, Type
+from vopgen.vex.types import MATRICES, VALUE_TYPES, VECTORS, ArrayType, VexType
+
+Build = TypeVar("Build", bound=Callable[..., Any])
+
+_VARIABLES = {
+    "V": VECTORS,
+    "W": VECTORS,
+    "M": MATRICES,
+    "F": (Type.FLOAT, *VECTORS),
+    "R": (Type.FLOAT, *VECTORS),
+    "N": (Type.FLOAT, Type.INT, *VECTORS),
+    "X": (*VECTORS, *MATRICES),
+    "T": VALUE_TYPES,
+    "K": (Type.INT, Type.STRING),
+    "S": (Type.FLOAT, Type.INT, Type.STRING),
+    "geometry": (Type.INT, Type.STRING),
+}
+_PARAMETER = re.compile(r"(\w+(?:\[\])?)? ?(&)?(\w+|\.\.\.)(=)?")
+
+
+@dataclass(frozen=True)
+class Declaration:
+    name: str
+    signatures: tuple[str, ...]
+    summary: str
+    build: Callable[..., Any]
+    takes_call: bool = False
+    reads: Owner | None = None  # for f(input, name, ...): an overload of the attribute's own type is preferred
+
+    @property
+    def is_operator(self) -> bool:
+        return not self.name.isidentifier()
+
+
+@dataclass(frozen=True)
+class Parameter:
+    type: VexType | None  # None takes any type
+    name: str = ""
+    changed: bool = False
+    kind: str = ""  # "geometry" or "text" for the arguments that must be known at compile time
+
+
+@dataclass(frozen=True, eq=False)
+class Overload:
+    returns: VexType
+    parameters: tuple[Parameter, ...]
+    declaration: Declaration
+    repeats: Parameter | None = None
+
+    def taking(self, count: int) -> tuple[Parameter, ...] | None:
+        """A parameter for each of `count` arguments, if it takes so many."""
+        extra = count - len(self.parameters)
+        if extra > 0 and self.repeats:
+            return self.parameters + (self.repeats,) * extra
+        return None if extra else self.parameters
+
+
+_declared: dict[str, list[Declaration]] = {}
+
+
+def _declare(signatures: str, summary: str, build: Callable[..., Any], **options: Any) -> None:
+    by_name: dict[str, list[str]] = {}
+    for signature in signatures.split(";"):
+        signature = " ".join(signature.split())
+        by_name.setdefault(signature.partition("(")[0].split()[1], []).append(signature)
+    for name, own in by_name.items():
+        _declared.setdefault(name, []).append(Declaration(name, tuple(own), summary, build, **options))
+
+
+def pure(signatures: str, summary: str, build: Callable[..., Any]) -> None:
+    """Declare a function of its arguments alone."""
+    _declare(signatures, summary, build)
+
+
+def builtin(signatures: str, reads: Owner | None = None, summary: str = "") -> Callable[[Build], Build]:
+    """Declare a function that gets a `Call` before its arguments. Its docstring is its sentence."""
+
+    def register(build: Build) -> Build:
+        sentence = summary or " ".join((inspect.getdoc(build) or "").split())
+        _declare(signatures, sentence, build, takes_call=True, reads=reads)
+        return build
+
+    return register
+
+
+@cache
+def declarations() -> dict[str, list[Declaration]]:
+    package = importlib.import_module("vopgen.vex.functions")
+    for module in pkgutil.iter_modules(package.__path__):
+        importlib.import_module(f"{package.__name__}.{module.name}")
+    return _declared
+
+
+@cache
+def overloads(name: str) -> list[Overload]:
+    return [
+        overload
+        for declaration in declarations().get(name, [])
+        for signature in declaration.signatures
+        for overload in _expand(signature, declaration)
+    ]
+
+
+def _expand(signature: str, declaration: Declaration) -> Iterator[Overload]:
+    variables = [word for word in _VARIABLES if re.search(rf"(^|\(|, ){word}(\[\])? ", signature)]
+    head, _, tail = signature.removesuffix(")").partition("(")
+    written = [match.groups() for text in tail.split(", ") if (match := _PARAMETER.fullmatch(text))]
+    assert len(written) == len(tail.split(", ")) or not tail, signature
+    for choice in itertools.product(*(_VARIABLES[word] for word in variables)):
+        chosen = dict(zip(variables, choice, strict=True)) | {"text": Type.STRING}
+        returns = _type(head.split()[0], chosen)
+        parameters: list[Parameter] = []
+        for word, changed, name, optional in written:
+            if optional:
+                yield Overload(returns, tuple(parameters), declaration)
+            kind = word if word in ("geometry", "text") else ""
+            parameters.append(Parameter(_type(word, chosen) if word else None, name, bool(changed), kind))
+        repeats = parameters.pop() if parameters and parameters[-1].name == "..." else None
+        yield Overload(returns, tuple(parameters), declaration, repeats)
+
+
+def _type(word: str, chosen: dict[str, Type]) -> VexType:
+    name = word.removesuffix("[]")
+    type = chosen.get(name) or Type(name)
+    return type if name == word else ArrayType(type)
+
+
+def legend() -> dict[str, tuple[Type, ...]]:
+    """What each letter in a signature stands for."""
+    return {word: types for word, types in _VARIABLES.items() if len(word) == 1}

@@ -1,0 +1,145 @@
+"""A whole snippet to IR: its attributes are read before it, and those that it changes are written after it."""
+
+import re
+from collections.abc import Mapping
+from fnmatch import fnmatchcase
+from functools import partial
+from pathlib import Path
+
+from vopgen import ir
+from vopgen.context import Context, array_attributes
+from vopgen.data import GROUP_PREFIX
+from vopgen.errors import Error, Problems
+from vopgen.ir import Value
+from vopgen.library import assumptions
+from vopgen.library.arrays import Array
+from vopgen.library.conversion import convert
+from vopgen.types import Owner, Type
+from vopgen.vex import typed
+from vopgen.vex.checker import check
+from vopgen.vex.parser import parse, room_to_recurse
+from vopgen.vex.source import placed
+from vopgen.vex.state import Data, lent
+from vopgen.vex.statements import Statements
+from vopgen.vex.types import ArrayType, VexType
+
+_LARGEST_INCLUDE = 2**24  # bytes
+
+
+def lower_snippet(
+    code: str,
+    context: Context,
+    variables: Mapping[str, Value | Array] | None = None,
+    outer_code: str = "",
+    exports: str = "*",
+) -> dict[str, Value | Array]:
+    """Build a snippet in the current block, and return what its `variables` hold at its end.
+
+    Only attributes that match one of the patterns in `exports` may be changed.
+    """
+    tree = parse(code, partial(_included, context.settings.folder), outer_code)
+    given = {
+        typed.Variable(name, ArrayType(value.type) if isinstance(value, Array) else value.type, tree.place): value
+        for name, value in (variables or {}).items()
+    }
+    program = check(tree, list(given), partial(_attribute_type, context))
+    lowering, problems = Statements(context), Problems()
+    with room_to_recurse():
+        for variable, value in given.items():
+            lowering.state.declare(variable, value)
+        defaults = {each: lowering.data(each.default) if each.default else None for each in program.attributes}
+        for variable, default in defaults.items():
+            with problems.at(), placed(variable.place):
+                lowering.state.declare(variable, _read(context, variable, default))
+        problems.raise_any()
+        lowering.inline(typed.Function("", Type.VOID, [], program.body), tree.place)
+        for variable, default in defaults.items():
+            with problems.at(), placed(variable.place):
+                if _is_written(context, variable, exports):
+                    _write(context, variable.name[1:], lent(lowering.state.held[variable]), default)
+    problems.raise_any()
+    results = {variable.name: lent(lowering.state.held[variable]) for variable in given}
+    return {name: value for name, value in results.items() if isinstance(value, Value | Array)}
+
+
+def _included(folder: Path | None, name: str) -> str | None:
+    try:
+        if folder is None or not (path := folder / name).is_file():
+            return None
+        if path.stat().st_size > _LARGEST_INCLUDE:
+            raise Error(f"the include {name!r} is over {_LARGEST_INCLUDE:,} bytes")
+        return path.read_text(encoding="utf-8", errors="replace")
+    except (OSError, ValueError) as error:
+        raise Error(f"cannot read the include {name!r}: {error}") from None
+
+
+def _attribute_type(context: Context, input: int, owner: Owner, name: str) -> VexType | None:
+    if not context.has_input(input):
+        return None
+    contents = context.input(input).contents
+    item = array_attributes.item_type(contents, owner, name)
+    return ArrayType(item) if item else contents.type_of(owner, name)
+
+
+def _read(context: Context, variable: typed.Variable, default: Data | None) -> Data:
+    name, type = variable.name[1:], variable.type
+    if isinstance(type, ArrayType):
+        return array_attributes.read(context, name, type.item, default if isinstance(default, Array) else None)
+    assert isinstance(type, Type)
+    if item := array_attributes.bound_item_type(context, name):
+        raise Error(f"the attribute {name!r} is an array of {item}: write it with a prefix such as 'f[]@{name}'")
+    if other := re.fullmatch(r"opinput(\d{1,4})_(\w+)", name):
+        return _of_other_input(context, int(other[1]), other[2], type)
+    return context.read(name, type, default if isinstance(default, Value) else None)
+
+
+def _of_other_input(context: Context, number: int, name: str, type: Type) -> Value:
+    """The element with the same number, or else the detail. A voxel samples the volume at its own position."""
+    geometry = context.input(number)
+    if context.owner is Owner.VOXEL:
+        return geometry.from_volume(ir.text(name), type, lambda grid: grid.sample(context.read("P", Type.VECTOR)))
+    owner = context.owner
+    if geometry.contents.type_of(owner, name):
+        return geometry.attribute(owner, name, ir.index(), type)
+    if owner is Owner.VERTEX and geometry.contents.type_of(Owner.POINT, name):
+        return geometry.attribute(Owner.POINT, name, geometry.topology.vertex_point(ir.index()), type)
+    if owner is Owner.PRIMITIVE and name == "P":
+        return convert(geometry.topology.centre(geometry.positions, ir.index()), type)
+    return geometry.attribute(Owner.DETAIL, name, 0, type)
+
+
+def _is_written(context: Context, variable: typed.Variable, exports: str) -> bool:
+    """A binding with nowhere to go, such as @Frame, may still serve as a variable. A prototype makes its attribute."""
+    name = variable.name[1:]
+    has_no_home = (
+        context.builtin(name) is not None
+        or context.owner is Owner.NUMBER
+        or (name == "P" and context.owner is not Owner.POINT)
+        or re.match(r"opinput\d+_", name)
+    )
+    is_exported = any(fnmatchcase(name, pattern) for pattern in exports.split())
+    if not variable.changed:
+        is_new = context.owner is not Owner.VOXEL and not context.is_bound(name).literal
+        return variable.prototyped and is_exported and is_new and not has_no_home
+    if not is_exported:
+        raise Error(f"{variable.name} is changed, but 'exportlist' does not name it")
+    if has_no_home and name.startswith("opinput") and variable.mentions == 1:
+        raise Error("an attribute of another input cannot be written")
+    return not (has_no_home and variable.mentions > 1)
+
+
+def _write(context: Context, name: str, data: Data, default: Data | None) -> None:
+    if isinstance(data, Array):
+        array_attributes.write(context, name, data)
+        return
+    assert isinstance(data, Value)
+    if name.startswith(GROUP_PREFIX) and data.type in (Type.INT, Type.FLOAT):
+        data = ir.to_int(ir.ne(data, 0))
+    stored = context.geometry.contents.attributes.get((context.owner, name))
+    if context.owner is Owner.VOXEL:
+        stored = context.type_of(name) or (Type.VECTOR if context.is_bound(name).literal else None)
+    is_narrower = stored and stored.is_vector and data.type.size < stored.size and data.type is not Type.STRING
+    if stored and is_narrower and assumptions.A_NARROW_BINDING_WRITES_LEADING_COMPONENTS:
+        new = ir.components(data if data.type.shape else ir.to_float(data))
+        data = ir.make(stored, [*new, *ir.components(context.read(name, stored))[len(new) :]])
+    context.write(name, data, default if isinstance(default, Value) else None)

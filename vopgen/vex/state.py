@@ -1,0 +1,184 @@
+"""What the variables hold as lowering goes along, and how that is carried through the IR's branches and loops."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple, TypeAlias
+
+from vopgen import ir
+from vopgen.ir import Value
+from vopgen.library import arrays, scratch
+from vopgen.library.arrays import Array
+from vopgen.library.scratch import Stored
+from vopgen.types import FLOATING_BY_SHAPE, Type
+from vopgen.vex import typed
+from vopgen.vex.types import ArrayType, StructType, VexType
+
+# A struct is the tuple of its fields. An array is `Stored` only inside a variable, from when it is first changed.
+Data: TypeAlias = Value | Array | Stored | tuple["Data", ...]
+
+
+class Step(NamedTuple):
+    part: typed.Part
+    at: Value | None = None
+
+
+class Reference(NamedTuple):
+    """A variable or a part of one, with its indices worked out. A function's parameter stands for one of these."""
+
+    variable: typed.Variable
+    path: tuple[Step, ...] = ()
+
+
+def zero(type: VexType) -> Data:
+    if isinstance(type, StructType):
+        return tuple(map(zero, type.fields.values()))
+    return arrays.literal(type.item, []) if isinstance(type, ArrayType) else ir.zero(type)
+
+
+def lent(data: Data) -> Data:
+    """What an expression gets when it reads a variable."""
+    return tuple(map(lent, data)) if isinstance(data, tuple) else data.view() if isinstance(data, Stored) else data
+
+
+def changeable(data: Data) -> Data:
+    if isinstance(data, tuple):
+        return tuple(map(changeable, data))
+    return scratch.copy(data) if isinstance(data, Array) else data
+
+
+def _kept(data: Data) -> Data:
+    return (
+        tuple(map(_kept, data)) if isinstance(data, tuple) else scratch.kept(data) if isinstance(data, Array) else data
+    )
+
+
+def assigned(old: "Data | None", new: Data) -> Data:
+    """What a variable holds after `new` is assigned. Arrays are values, but one that cannot change is not copied."""
+    if isinstance(new, tuple):
+        fields = list(map(_kept, new))  # they may be swapping places
+        return tuple(map(assigned, old if isinstance(old, tuple) else [None] * len(new), fields))
+    if not isinstance(new, Array):
+        return new
+    return scratch.assign(old, new) if isinstance(old, Stored) else scratch.copy(new) if new.borrowed else new
+
+
+def leaves(data: Iterable[Data]) -> Iterator[Value | Array | Stored]:
+    for each in data:
+        yield from leaves(each) if isinstance(each, tuple) else [each]
+
+
+def _rows(whole: Value) -> list[Value]:
+    """The components of a vector, or the rows of a matrix."""
+    parts, type = ir.components(whole), FLOATING_BY_SHAPE[whole.type.shape[1:]]
+    return [ir.make(type, parts[start : start + type.size]) for start in range(0, len(parts), type.size)]
+
+
+def part_of(whole: Data, step: Step) -> Data:
+    part = step.part
+    if isinstance(part, typed.Field):
+        assert isinstance(whole, tuple)
+        return whole[part.which]
+    if isinstance(part, typed.Components):
+        assert isinstance(whole, Value)
+        return ir.vector(*(whole[which] for which in part.which))
+    if isinstance(whole, Value):
+        rows = _rows(whole)
+        whole = Array(rows[0].type, ir.lift(len(rows)), lambda at: arrays.pick(rows, at))
+    assert step.at is not None and not isinstance(whole, tuple)
+    return arrays.get(whole.view() if isinstance(whole, Stored) else whole, step.at)
+
+
+def _with_part(whole: Data, step: Step, new: Data) -> Data:
+    part = step.part
+    if isinstance(part, typed.Field):
+        assert isinstance(whole, tuple)
+        return (*whole[: part.which], new, *whole[part.which + 1 :])
+    assert isinstance(new, Value)
+    if isinstance(part, typed.Components):
+        assert isinstance(whole, Value)
+        parts = dict(enumerate(ir.components(whole))) | dict(zip(part.which, ir.components(new), strict=True))
+        return ir.make(whole.type, list(parts.values()))
+    assert step.at is not None
+    if not isinstance(whole, Value):
+        stored = changeable(whole)
+        assert isinstance(stored, Stored)
+        return scratch.set_item(stored, step.at, new)
+    at = arrays.from_start(step.at, whole.type.shape[0])
+    rows = [ir.select(ir.eq(at, number), new, row) for number, row in enumerate(_rows(whole))]
+    return ir.make(whole.type, [component for row in rows for component in ir.components(row)])
+
+
+class State:
+    def __init__(self) -> None:
+        self.held: dict[typed.Variable, Data] = {}
+        self.parameters: dict[typed.Variable, Reference] = {}
+
+    def reference(self, variable: typed.Variable) -> Reference:
+        return self.parameters.get(variable) or Reference(variable)
+
+    def load(self, reference: Reference) -> Data:
+        data = self.held[reference.variable]
+        for step in reference.path:
+            data = part_of(data, step)
+        return data
+
+    def update(self, reference: Reference, change: Callable[[Data], Data]) -> None:
+        def inside(data: Data, path: Sequence[Step]) -> Data:
+            return _with_part(data, path[0], inside(part_of(data, path[0]), path[1:])) if path else change(data)
+
+        variable = reference.variable
+        self.held[variable] = _named(inside(self.held[variable], reference.path), variable)
+
+    def declare(self, variable: typed.Variable, data: Data) -> None:
+        self.held[variable] = _named(assigned(None, data), variable)
+
+    def flag(self, variable: typed.Variable) -> Value:
+        value = self.held[variable]
+        assert isinstance(value, Value)
+        return value
+
+
+def _named(data: Data, variable: typed.Variable) -> Data:
+    return data.named(variable.name.lstrip("@")) if isinstance(data, Value) else data
+
+
+class Carried:
+    """The variables that a branch or loop may change, as the flat list of values that the IR wants."""
+
+    def __init__(self, state: State, written: Iterable[typed.Variable]) -> None:
+        roots = dict.fromkeys(state.reference(variable).variable for variable in written)
+        self._state = state
+        self._variables = [variable for variable in roots if variable in state.held]
+        for variable in self._variables:
+            state.held[variable] = changeable(state.held[variable])
+        self._like = [state.held[variable] for variable in self._variables]
+
+    def arrays(self) -> list[Stored]:
+        return [leaf for leaf in self._leaves() if isinstance(leaf, Stored)]
+
+    def _leaves(self) -> Iterator[Value | Array | Stored]:
+        return leaves(self._state.held[variable] for variable in self._variables)
+
+    def values(self) -> list[Value]:
+        flat: list[Value] = []
+        for leaf in self._leaves():
+            assert not isinstance(leaf, Array)
+            flat += leaf.values if isinstance(leaf, Stored) else [leaf]
+        return flat
+
+    def restore(self, values: Iterable[Value]) -> None:
+        flat = iter(values)
+
+        def rebuilt(like: Data) -> Data:
+            if isinstance(like, tuple):
+                return tuple(map(rebuilt, like))
+            return Stored(like.type, next(flat), next(flat), next(flat)) if isinstance(like, Stored) else next(flat)
+
+        for variable, like in zip(self._variables, self._like, strict=True):
+            self._state.held[variable] = _named(rebuilt(like), variable)
+
+
+def truth(value: Value) -> Value:
+    """Whether a value is not zero. A comparison's 1 or 0 turns back into the comparison."""
+    if value.op == "select" and value.type is Type.INT and {arg.literal for arg in value.args[1:]} == {0, 1}:
+        return value.args[0] if value.args[1].literal else ~value.args[0]
+    return ir.ne(value, ir.zero(value.type))

@@ -1,0 +1,199 @@
+"""Lowers statements to the IR, whose branches and loops have one way out.
+
+So `break`, `continue` and `return` each set a flag, which is carried like a variable, and the statements after one run
+only where no flag is set. Functions are inlined.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+
+from vopgen import ir
+from vopgen.context import Context
+from vopgen.ir import Value
+from vopgen.library import scratch
+from vopgen.library.signals import stoppable_loop
+from vopgen.types import Type
+from vopgen.vex import typed
+from vopgen.vex.evaluation import Evaluation, NotConstantError
+from vopgen.vex.source import Place
+from vopgen.vex.state import Carried, Data, Reference, lent, zero
+
+_MOST_UNROLLED = 256
+_FLAG_NAMES = {"break": "broken", "continue": "skipping", "return": "returned"}
+
+
+class Statements(Evaluation):
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self._flags: dict[str, typed.Variable] = {}  # of the innermost loop and function
+        self._result: typed.Variable | None = None
+        self._origin = ir.current_origin()
+
+    def inline(self, function: typed.Function, place: Place) -> Data:
+        outer = self._flags, self._result
+        result = self._result = typed.Variable(function.name, function.returns, place)
+        self._flags = {}
+        self._lower_flags(place, "return")
+        self.state.declare(result, () if function.returns is Type.VOID else zero(function.returns))
+        try:
+            self.run(function.body)
+        finally:
+            self._flags, self._result = outer
+        return lent(self.state.held.pop(result))
+
+    def _lower_flags(self, place: Place, *kinds: str) -> None:
+        self._flags = self._flags | {kind: typed.Variable(_FLAG_NAMES[kind], Type.BOOL, place) for kind in kinds}
+        for kind in kinds:
+            self.state.declare(self._flags[kind], ir.lift(False))
+
+    def _written(self, nodes: Iterable[typed.Node | None]) -> list[typed.Variable]:
+        written: list[typed.Variable] = []
+        for node in filter(None, nodes):
+            written += [*node.writes, *(self._flags[kind] for kind in sorted(node.exits))]
+            written += [self._result] if self._result and "return" in node.exits else []
+        return written
+
+    def _going(self, exits: Iterable[str]) -> Value:
+        left = ir.lift(False)
+        for kind in sorted(exits):
+            left |= self.state.flag(self._flags[kind])
+        return ~left
+
+    def run(self, node: typed.Node | None) -> None:
+        if node is None:
+            return
+        self.spend(node.place)
+        with ir.origin(f"{self._origin} {node.place}".lstrip()):
+            match node:
+                case typed.Expression():
+                    self.data(node)
+                case typed.Declare():
+                    self.state.declare(node.variable, self.data(node.value))
+                case typed.Block():
+                    self._sequence(node.statements, set())
+                    for statement in node.statements:
+                        if isinstance(statement, typed.Declare):
+                            self.state.held.pop(statement.variable, None)
+                case typed.If():
+                    sides = (node.then, node.otherwise)
+                    condition = self.test(node.condition)
+                    self.branch(node.place, condition, self._written(sides), *(partial(self.run, s) for s in sides))
+                case typed.Jump():
+                    if node.value and self._result:
+                        self.store(Reference(self._result), self.data(node.value))
+                    self.state.held[self._flags[node.kind]] = ir.lift(True)
+                case typed.Loop():
+                    self._loop(node)
+
+    def _sequence(self, statements: Sequence[typed.Node], exits: set[str]) -> None:
+        """Run statements where none of `exits` has been taken.
+
+        Each stretch up to the next jump gets its own guard, so that many jumps do not nest deeply. But a stretch
+        that declares something takes all the rest inside its guard, where the variable is in scope.
+        """
+        at = 0
+        while at < len(statements):
+            end = next((after for after in range(at + 1, len(statements)) if statements[after - 1].exits), None)
+            stretch = statements[at:end]
+            if not exits:
+                for statement in stretch:
+                    self.run(statement)
+            else:
+                stretch = statements[at:] if any(isinstance(each, typed.Declare) for each in stretch) else stretch
+                self._guarded(stretch[0].place, exits, stretch, partial(self._sequence, stretch, set()))
+            exits = exits | stretch[-1].exits
+            at += len(stretch)
+
+    def _guarded(
+        self, place: Place, exits: set[str], nodes: Sequence[typed.Node | None], build: Callable[[], None]
+    ) -> None:
+        def unflagged() -> None:
+            for variable in lowered:
+                self.state.held[variable] = ir.lift(False)
+            build()
+
+        lowered = [self._flags[kind] for kind in sorted(exits)]
+        self.branch(place, self._going(exits), [*self._written(nodes), *lowered], unflagged)
+
+    def _loop(self, node: typed.Loop) -> None:
+        outer = self._flags
+        self._lower_flags(node.place, "break", "continue")
+        before = dict(self.state.held)
+        try:
+            self._rolled(node)
+        except NotConstantError:
+            self.state.held = before
+            if (turns := self._turns(node)) is None:
+                raise
+            for _ in range(turns):
+                self._guarded(node.place, node.body.exits - {"continue"}, [node.body], partial(self._turn, node))
+                self.run(node.step)
+        finally:
+            self._flags = outer
+
+    def _turn(self, node: typed.Loop) -> None:
+        self.run(node.body)
+        self.state.held[self._flags["continue"]] = ir.lift(False)
+
+    def _rolled(self, node: typed.Loop) -> None:
+        place, condition, broken = node.place, node.condition, self._flags["break"]
+        # A test that changes something, or that comes last, is part of the body, and breaks.
+        test_inside = condition is not None and (bool(condition.writes) or not node.tests_first)
+        exits = (node.body.exits - {"continue"}) | ({"break"} if test_inside else set())
+        written = [*self._written([condition, node.body, node.step]), *[broken] * test_inside]
+        carried = Carried(self.state, [variable for variable in written if variable is not self._flags["continue"]])
+
+        def test(*values: Value) -> Value:
+            carried.restore(values)
+            going = self._going(exits)
+            if condition is None or test_inside:
+                return going
+            return ir.branch(going, lambda: [self.test(condition)], lambda: [False])[0]
+
+        def break_unless_true() -> None:
+            assert condition
+            self.state.held[broken] = ~self.test(condition)
+
+        def body(*values: Value) -> list[Value]:
+            carried.restore(values)
+            for kind in exits:
+                self.state.held[self._flags[kind]] = ir.lift(False)
+            top = scratch.mark() if node.has_arrays else None
+            allocations = scratch.allocations()
+            if test_inside and node.tests_first:
+                break_unless_true()
+            self._guarded(place, exits, [node.body], partial(self._turn, node))
+            if test_inside and not node.tests_first:
+                self._guarded(place, exits, [condition], break_unless_true)
+            # A plain counter steps on after a break, so that it stays the same in every lane.
+            self._guarded(place, set() if node.counts else exits, [node.step], partial(self.run, node.step))
+            if top is not None and scratch.allocations() > allocations:
+                scratch.release(top, carried.arrays())
+            return carried.values()
+
+        innermost = not any(part and part.has_loops for part in (condition, node.body, node.step))
+        is_short = innermost and self._turns(node) is not None
+        loop = ir.loop if is_short else partial(stoppable_loop, innermost=innermost)
+        self.nested(place, lambda: carried.restore(loop(carried.values(), test, body)))
+
+    def _turns(self, node: typed.Loop) -> int | None:
+        """How often a loop runs, if that is known and small. It is counted in a block that is thrown away."""
+        turns = None
+
+        def count() -> list[Value]:
+            nonlocal turns
+            unknown = Carried(self.state, node.body.writes)
+            unknown.restore([Value("parameter", value.type) for value in unknown.values()])
+            for turn in range(_MOST_UNROLLED + 1):
+                going = self.test(node.condition).literal if node.condition else None
+                if not going:
+                    turns = None if going is None else turn
+                    break
+                self.run(node.step)
+            return []
+
+        before = dict(self.state.held)
+        if node.counts and node.tests_first:
+            ir.trace(count, nested=True)
+        self.state.held = before
+        return turns

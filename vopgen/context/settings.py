@@ -9,7 +9,10 @@ from vopgen import ir
 from vopgen.errors import Error, unknown
 from vopgen.graph.parameters import Parameter, as_components
 from vopgen.ir import Slot, Value
+from vopgen.library.arithmetic import clamp, divide
+from vopgen.library.colours import hsv_to_rgb
 from vopgen.library.conversion import convert
+from vopgen.library.ramps import ramp_at
 from vopgen.types import Type
 
 
@@ -20,6 +23,26 @@ class Ramp:
     name: str
     type: Type
     color_space: str
+
+    def at(self, position: Value) -> Value:
+        """The value at a position, which is clamped to 0..1."""
+        value = ramp_at(self._table, position, type=self.type)
+        return hsv_to_rgb(value) if self._is_hsv else value
+
+    def slope(self, position: Value) -> Value:
+        """The derivative of `at`. For a ramp that blends in HSV it is a central difference."""
+        if self._is_hsv:
+            before, after = position - 2.0**-10, position + 2.0**-10
+            return divide(self.at(after) - self.at(before), clamp(after, 0.0, 1.0) - clamp(before, 0.0, 1.0))
+        return ramp_at(self._table, position, type=self.type, slope=True)
+
+    @property
+    def _table(self) -> Value:
+        return ir.table(Slot("ramp", (self.name,)))
+
+    @property
+    def _is_hsv(self) -> bool:
+        return self.color_space == "hsv" and self.type is Type.VECTOR
 
 
 @dataclass(frozen=True)

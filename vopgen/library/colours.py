@@ -9,7 +9,9 @@ from vopgen.library.arithmetic import clamp, divide, dot, frac
 def hsv_to_rgb(hsv: Value) -> Value:
     """The hue wraps around."""
     sector = (frac(hsv.x) * 6.0).named("sector")
-    lacking = ir.vector(2.0 - ir.absolute(sector - 3.0), ir.absolute(sector - 2.0) - 1.0, ir.absolute(sector - 4.0) - 1.0)
+    lacking = ir.vector(
+        2.0 - ir.absolute(sector - 3.0), ir.absolute(sector - 2.0) - 1.0, ir.absolute(sector - 4.0) - 1.0
+    )
     return (1.0 - clamp(lacking, 0.0, 1.0) * hsv.y) * hsv.z
 
 

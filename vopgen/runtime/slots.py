@@ -8,6 +8,7 @@ import numpy as np
 from vopgen.data import Array, Volume
 from vopgen.runtime import lookup_tables
 from vopgen.runtime.geometry import Geometry
+from vopgen.runtime.ramps import ramp_table
 from vopgen.runtime.state import State
 from vopgen.runtime.topology import topology_table
 from vopgen.targets import Buffer
@@ -97,5 +98,10 @@ def _corners(volume: Volume) -> Array:
     return np.array([corner + sum(np.minimum(edges, 0)), corner + sum(np.maximum(edges, 0))])
 
 
-TABLES: dict[str, Callable[..., Buffer]] = {"attribute": _attribute, "topology": _topology, "bounds": _bounds}
+TABLES: dict[str, Callable[..., Buffer]] = {
+    "attribute": _attribute,
+    "topology": _topology,
+    "bounds": _bounds,
+    "ramp": ramp_table,
+}
 TABLES |= lookup_tables.TABLES

@@ -39,7 +39,11 @@ def compare(call: Call) -> Value:
 
 @node(
     "twoway",
-    inputs=[Input("condition", Type.INT, 0), Input("input1", T, ZERO_OR_IDENTITY), Input("input2", T, ZERO_OR_IDENTITY)],
+    inputs=[
+        Input("condition", Type.INT, 0),
+        Input("input1", T, ZERO_OR_IDENTITY),
+        Input("input2", T, ZERO_OR_IDENTITY),
+    ],
     outputs={"result": T},
     settings=[Setting("condtype", "true", ("true", "false"))],
     signatures=over(*EVERY),

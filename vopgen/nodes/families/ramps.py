@@ -23,7 +23,9 @@ def _default(call: Call) -> Parameter:
     with located(f"parm {stem!r}"):
         points = parms.get(stem)
         if not isinstance(points, list):
-            numbers = (name[len(stem) :].rstrip("abcdefghijklmnopqrstuvwxyz") for name in parms if name.startswith(stem))
+            numbers = (
+                name[len(stem) :].rstrip("abcdefghijklmnopqrstuvwxyz") for name in parms if name.startswith(stem)
+            )
             most = max([2, *(int(number) for number in numbers if number.isdecimal())])
             count = most if points is None else points
             if not isinstance(count, int) or not 0 < count <= len(parms) + 2:

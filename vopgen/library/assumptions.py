@@ -52,3 +52,27 @@ A_VECTOR_IS_A_ROW_ON_EITHER_SIDE = True
 # The slope of a ramp at its first and last point, as a share of the slope of the line to the next point.
 CATMULL_ROM_END_SLOPE = 0.5
 MONOTONE_CUBIC_END_SLOPE = 0.0
+
+# The logarithm of zero or less is 0. False gives minus infinity and NaN.
+LOG_OF_ZERO_OR_LESS_IS_ZERO = True
+
+# asin and acos clamp their argument to -1..1. False gives NaN outside.
+ARC_FUNCTIONS_CLAMP = True
+
+# rand hashes a single float seed once. False hashes it twice, as it does longer seeds.
+RAND_HASHES_ONE_FLOAT_ONCE = True
+
+# The standard deviation of one octave of each noise. The documentation gives only their ranges.
+NOISE_DEVIATIONS = {"perlin": 0.1, "simplex": 0.13, "original": 0.26, "sparse": 0.48}
+
+# Noise nodes sample at pos * freq plus this times the offset. Only Curl Noise is known to subtract.
+NOISE_OFFSET_SIGN = -1.0
+
+# onoise, snoise and anoise sum this many more octaves than their turbulence, since 0 still gives noise.
+OCTAVES_BEYOND_TURBULENCE = 1
+
+# The amplitude scales a turbulent noise after it is raised to the attenuation. False scales it before.
+AMPLITUDE_FOLLOWS_ATTENUATION = True
+
+# Curl Noise steps by h in the space of pos, so its result grows with the frequency. False steps after scaling.
+CURL_GROWS_WITH_FREQUENCY = True

@@ -93,4 +93,43 @@ VOPGEN_PRIMITIVE int atomic_add(int* place, int amount) { return __atomic_fetch_
 VOPGEN_PRIMITIVE int unchanging(const int* place) { return *place; }
 #undef VOPGEN_EACH_LANE
 
+// Masked access. Where it goes lane by lane it is called, since many inlined copies take long to compile.
+#if defined(__clang__) && __has_builtin(__builtin_masked_scatter) && defined(__AVX512F__)
+typedef bool BitLanes __attribute__((ext_vector_type(VOPGEN_LANES)));
+typedef int ClangLanes __attribute__((ext_vector_type(VOPGEN_LANES)));
+VOPGEN_PRIMITIVE IntLanes read(const int* from, IntLanes at, MaskLanes mask) {
+    const BitLanes taking = __builtin_convertvector(mask < 0, BitLanes);
+    return IntLanes(__builtin_masked_gather(taking, ClangLanes(at), from, ClangLanes{}));
+}
+VOPGEN_PRIMITIVE void write(int* to, IntLanes at, IntLanes value, MaskLanes mask) {
+    __builtin_masked_scatter(__builtin_convertvector(mask < 0, BitLanes), ClangLanes(at), ClangLanes(value), to);
+}
+#else
+VOPGEN_CALLED IntLanes read(const int* from, const IntLanes& at, const MaskLanes& mask) {
+    IntLanes value;
+    for (int i = 0; i < VOPGEN_LANES; ++i) value[i] = mask[i] ? from[at[i]] : 0;
+    return value;
+}
+VOPGEN_CALLED void write(int* to, const IntLanes& at, const IntLanes& value, const MaskLanes& mask) {
+    for (int i = 0; i < VOPGEN_LANES; ++i) if (mask[i]) to[at[i]] = value[i];
+}
+#endif
+
+// Lanes in a row that add to one place do so together, since threads may be contending for it.
+VOPGEN_CALLED IntLanes add_each(int* to, const IntLanes& at, const IntLanes& amount, const MaskLanes& mask) {
+    IntLanes before{};
+    for (int first = 0, end; first < VOPGEN_LANES; first = end) {
+        end = first + 1;
+        if (!mask[first]) continue;
+        unsigned total = amount[first];
+        for (; end < VOPGEN_LANES && (!mask[end] || at[end] == at[first]); ++end) total += amount[end] & mask[end];
+        total = atomic_add(to + at[first], int(total));
+        for (int i = first; i < end; ++i) {
+            before[i] = int(total) & mask[i];
+            total += amount[i] & mask[i];
+        }
+    }
+    return before;
+}
+
 }  // namespace lanes

@@ -53,33 +53,16 @@ template <class T> VOPGEN_PRIMITIVE T gather(Table table, int at) {
     return unsigned(at) < unsigned(table.size) ? fetch<T>(table, at) : T{};
 }
 
-#define VOPGEN_EACH_ACTIVE(table, at, active)                 \
-    const MaskLanes taking = (active & holds(table, at)).raw; \
-    for (int i = 0; i < VOPGEN_LANES; ++i)                    \
-        if (lanes::get(taking, i))
-
 template <class T> VOPGEN_PRIMITIVE T read(Table table, Int at, Mask active) {
     T value;
-    VOPGEN_EACH_WORD(T) {
-        const volatile int* row = row_of(table, c);
-        IntLanes word{};
-        VOPGEN_EACH_ACTIVE(table, at, active) lanes::set(word, i, row[lanes::get(at.raw, i)]);
-        set_word(value, c, Int(word));
-    }
+    VOPGEN_EACH_WORD(T) set_word(value, c, Int(lanes::read(row_of(table, c), at.raw, (active & holds(table, at)).raw)));
     return value;
 }
 template <class T> VOPGEN_PRIMITIVE void write(Table table, Int at, const T& value, Mask active) {
-    VOPGEN_EACH_WORD(T) {
-        const IntLanes word = word_of(value, c).raw;
-        VOPGEN_EACH_ACTIVE(table, at, active) row_of(table, c)[lanes::get(at.raw, i)] = lanes::get(word, i);
-    }
+    VOPGEN_EACH_WORD(T) lanes::write(row_of(table, c), at.raw, word_of(value, c).raw, (active & holds(table, at)).raw);
 }
 VOPGEN_PRIMITIVE Int atomic_add(Table table, Int at, Int amount, Mask active) {
-    IntLanes before{};
-    VOPGEN_EACH_ACTIVE(table, at, active) {
-        lanes::set(before, i, lanes::atomic_add(table.data + lanes::get(at.raw, i), lanes::get(amount.raw, i)));
-    }
-    return Int(before);
+    return Int(lanes::add_each(table.data, at.raw, amount.raw, (active & holds(table, at)).raw));
 }
 
 // Whether a loop should end. The signals are those of vopgen/library/signals.py: STOP, ASKED and PATIENCE.

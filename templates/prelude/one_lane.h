@@ -47,5 +47,8 @@ VOPGEN_PRIMITIVE void set(int& value, int, int lane) { value = lane; }
 VOPGEN_PRIMITIVE int load(const int* from) { return *from; }
 VOPGEN_PRIMITIVE void store(int* to, int value) { *to = value; }
 VOPGEN_PRIMITIVE int gather(const int* from, int at) { return unchanging(from + at); }
+VOPGEN_PRIMITIVE int read(const volatile int* from, int at, bool mask) { return mask ? from[at] : 0; }
+VOPGEN_PRIMITIVE void write(int* to, int at, int value, bool mask) { if (mask) to[at] = value; }
+VOPGEN_PRIMITIVE int add_each(int* to, int at, int amount, bool mask) { return mask ? atomic_add(to + at, amount) : 0; }
 
 }  // namespace lanes

@@ -41,7 +41,10 @@ def import_hip(scene: ScenePath, node: str) -> dict[str, Any]:
 
     Geometry that the scene itself stores is written to the user's cache folder, and the graph refers to it there.
     """
-    translation = translated(scene, node)
+    return stored_in_cache(translated(scene, node))
+
+
+def stored_in_cache(translation: Translation) -> dict[str, Any]:
     folder = platformdirs.user_cache_path("vopgen") / "scene_geometry"
     names = {name: folder / f"{hashlib.sha256(data).hexdigest()[:32]}.bgeo" for name, data in translation.files.items()}
     return store_geometry(translation, {name: (path, str(path)) for name, path in names.items()})
@@ -125,7 +128,7 @@ def _is_network(type: str) -> bool:
 
 
 def _not_a_network(path: str, types: Mapping[str, str], found: Mapping[str, str]) -> str:
-    what = f"{path} is a {types[path]} node, not a VOP network, a wrangle or a Solver SOP"
+    what = f"{path} is a {types.get(path)} node, not a VOP network, a wrangle or a Solver SOP"
     problem = what if types.get(path) else f"there is no node {path}"
     related = [
         other

@@ -47,6 +47,10 @@ def try_graph(document: dict[str, Any], *, is_whole: bool = True) -> Trial:
 
 def _in_the_scene(problem: str, document: dict[str, Any]) -> str:
     """Name a problem's place by its path in the scene."""
+    # Houdini spelled these names, so they are no slips of the pen.
+    problem = re.sub(r"unknown node type '(\S*::\D\S*)'.*", r"the asset \1 is not supported", problem)
+    problem = re.sub(r"unknown node type '(\S*)'.*", r"the \1 node is not supported", problem)
+    problem = re.sub(r"unknown (parm|input|output|signature) ('\S*');?.*", r"the \1 \2 is not supported", problem)
     place = _PLACE.match(problem)
     if place and place[2] in document["networks"]:
         path = document["networks"][place[2]]["description"]

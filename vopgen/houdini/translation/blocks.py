@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import posixpath
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from vopgen.errors import Error
 from vopgen.houdini.description import Node
-from vopgen.houdini.translation.vop_parms import PARM_TYPES, setting
+from vopgen.houdini.translation.vop_parms import setting
 
 if TYPE_CHECKING:
     from vopgen.houdini.translation.vops import Flattening, Link
@@ -144,19 +144,11 @@ class Blocks:
             if wire := flat.wire(node, index):
                 entry["inputs"][port] = wire
             elif is_begin and kind != "bywire":
-                entry["inputs"][port] = self._zero(node, port, _VEX_TYPES.get(kind, kind))
+                entry["inputs"][port] = flat.zero(f"{flat.name(node)}:{port}", node, _VEX_TYPES.get(kind, kind))
             elif number <= 0 and (parm := next((p for p in (port, port[:-3]) if p in node.parms), None)):
                 entry["parms"][port] = setting(flat.network, node, parm, is_value=True, type="int")
         if not is_begin:
             entry["parms"]["blockpath"] = flat.name(partner)
-
-    def _zero(self, node: Node, port: str, kind: str) -> str:
-        if kind not in PARM_TYPES:
-            raise Error(f"an unwired value of type {kind!r} is not supported")
-        name = f"{self.flat.name(node)}:{port}"
-        parms: dict[str, Any] = {"consttype": kind, f"{kind}def": "" if PARM_TYPES[kind] == "string" else 0}
-        self.flat.add(name, node, "constant", parms=parms)
-        return f"{name}.Value"
 
     def finish(self) -> None:
         for node in self.flat.nodes.values():

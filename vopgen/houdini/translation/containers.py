@@ -192,5 +192,5 @@ def attributes_used(body: dict[str, Any]) -> tuple[set[str], set[str]]:
         if node["type"] in OUTPUTS:
             written |= set(inputs)
         elif node["type"] == "bind" and parms:
-            (written if inputs and parms["exportparm"] != "off" else bound).add(parms["parmname"])
+            (written if inputs and parms.get("exportparm") != "off" else bound).add(parms["parmname"])
     return bound | written, written

@@ -9,7 +9,7 @@ from vopgen.errors import Error, located
 from vopgen.houdini.description import Node, Ramp
 from vopgen.houdini.translation.job import Network
 from vopgen.houdini.translation.parameters import SIZES, TYPE_OF_SIZE
-from vopgen.houdini.translation.parms import components, text_of, tidy
+from vopgen.houdini.translation.parms import Reader, components, text_of, tidy
 from vopgen.houdini.translation.wrangles import adopt
 
 # The graph's type for each choice of a `parmtype` menu, in the menu's order.
@@ -31,7 +31,8 @@ PARM_TYPES = {
 }
 NAMED_BY_USER = ("bind", "parameter", "rampparm", "constant")
 
-_LAYOUT = re.compile(r"(stdswitcher|folder|sepparm|(out)?label)[0-9_]*|(out)?name[0-9]+|outtype[0-9]+")
+_LAYOUT = re.compile(r"(stdswitcher|folder|sepparm|(out)?label)[0-9_]*")
+_SLOT = re.compile(r"(name|outname|outtype)[0-9]+")
 # Stock assets work these out from their signature, in Python.
 _DERIVED = {"unifiednoise": ("ui_foldername", "pfx", "ptype", "rtype", "dim")}
 _TEXT = re.compile(r".*_s|(string|file|image|geometry)def|group|attrib(ute)?|format|(out)?name[0-9]*")
@@ -46,35 +47,39 @@ def users_name(network: Network, node: Node) -> str:
     return read.text("parmprefix") + read.text("parmname") + read.text("parmpostfix")
 
 
-def dump(network: Network, node: Node, wired: set[str]) -> dict[str, Any]:
-    """Each parm that fails adds a problem of its own."""
+def dump(network: Network, node: Node, wired: set[str], parms: dict[str, Any]) -> None:
+    """Fill in `parms`. Each that fails adds a problem of its own."""
     if node.base_type in NAMED_BY_USER:
-        return _named(network, node)
+        _named(network, node, parms)
+        return
     read = network.job.read(node)
     ports = {port.name for port in node.inputs}
     signature = read.text("signature")
-    parms: dict[str, Any] = {}
     for name in node.parms:
         variant = _VARIANT.fullmatch(name)
         port = variant[1] if variant and name not in ports and variant[1] in ports else name
         in_use = f"{port}_{signature}" if f"{port}_{signature}" in node.parms else port
         if port in wired or (name != in_use and signature and in_use in node.parms):
             continue
-        if name in _DERIVED.get(node.base_type.removesuffix("_static"), ()):
-            continue
-        if name in ("file", "filename") and read.text("opinput", "file") != "file":
-            continue
         with network.job.problems.at(f"{node.path}: parm {name}"):
-            if _LAYOUT.fullmatch(name) and (
-                ("name" not in name and "type" not in name) or read.text(name) in ("", "undef")
-            ):
+            if _is_idle(read, name):
                 continue
             if name in ("code", "outercode"):
                 raw = None if read.number("expandcode") else node.parms[name].raw
                 parms[name] = adopt(network, read.code(name) if raw is None else raw)
-            elif not node.parms[name].spare:
-                parms[name] = setting(network, node, name, is_value=port in ports or node.base_type.endswith("const"))
-    return {name: value for name, value in parms.items() if value != []}
+                continue
+            value = setting(network, node, name, is_value=port in ports or node.base_type.endswith("const"))
+            if value != []:
+                parms[name] = value
+
+
+def _is_idle(read: Reader, name: str) -> bool:
+    """Whether a parm is only part of the interface, or an unused slot."""
+    if _LAYOUT.fullmatch(name) or name in _DERIVED.get(read.node.base_type.removesuffix("_static"), ()):
+        return True
+    if name in ("file", "filename"):
+        return read.text("opinput", "file") != "file"
+    return read.text(name) in ("", "undef") if _SLOT.fullmatch(name) else read.node.parms[name].spare
 
 
 def setting(network: Network, node: Node, name: str, *, is_value: bool, type: str | None = None) -> Any:
@@ -104,21 +109,22 @@ def _refer(network: Network, parameter: str) -> dict[str, str]:
     return {"parameter": name}
 
 
-def _named(network: Network, node: Node) -> dict[str, Any]:
+def _named(network: Network, node: Node, parms: dict[str, Any]) -> None:
     job, read, name = network.job, network.job.read(node), users_name(network, node)
     if node.base_type == "rampparm":
         kind = read.choice("ramptype", ("rgb", "flt"), "rgb")
+        parms.update(parmname=name, ramptype=kind)
         _promote(network, node, name, "ramp", "rampcolordefault" if kind == "rgb" else "rampfloatdefault")
         if kind == "rgb" and read.text("rampcolortype", "rgb").lower() not in ("rgb", "0"):
             if read.text("rampcolortype").lower() not in ("hsv", "1"):
                 raise Error("parm rampcolortype: only rgb and hsv are supported")
             job.parameters.declared[network.names[name]]["color_space"] = "hsv"
-        return {"parmname": name, "ramptype": kind}
+        return
 
     menu = "consttype" if node.base_type == "constant" else "parmtype"
     kind = read.text(menu, "float")
     kind = read.choice(menu, list(PARM_TYPES), "float") if kind.isdigit() else kind
-    parms: dict[str, Any] = {"constname" if menu == "consttype" else "parmname": name, menu: kind}
+    parms.update({"constname" if menu == "consttype" else "parmname": name, menu: kind})
     default = f"{kind}def"
     if node.base_type == "parameter":
         if kind not in PARM_TYPES:
@@ -133,9 +139,8 @@ def _named(network: Network, node: Node) -> dict[str, Any]:
         parms["exportparm"] = read.choice("exportparm", ("off", "on", "whenconnected"), "off")
         if read.number("usebound"):
             parms["usebound"] = "on"
-    if "overridetype" in node.parms and not read.number("overridetype"):
-        parms["overridetype"] = "off"
-    return parms
+    if read.number("overridetype"):
+        parms["overridetype"] = "on"
 
 
 def _promote(network: Network, node: Node, name: str, type: str, default: str) -> None:

@@ -29,7 +29,8 @@ _FILTERS = re.compile(
     r"|xform|cross|and|or|xor|not|invert|transpose|rotate|scale|translate|vecsetcompon|degtorad|radtodeg|hsvtorgb"
     r"|rgbtohsv|colorcorrection|hueshift|displacenml|rampparm|bind"
 )
-_CONTROLS = ("switcher", "condition")
+_SELECTORS = ("switcher", "condition", "file", "filename", "group", "attribute", "attrib", "ptnum", "primnum", "handle")
+_SIGNATURES = {"i": "int", "s": "string", "u": "float2", "v": "vector", "v4": "float4", "m3": "float9", "m": "float16"}
 
 Link = tuple[Node, int]  # an input, by its node and position
 
@@ -58,7 +59,7 @@ class Flattening:
             entry = self.nodes[self.name(node)]
             if not entry["type"].startswith("block_"):
                 with self.job.problems.at(node.path):
-                    entry["parms"] = vop_parms.dump(self.network, node, set(entry["inputs"]))
+                    vop_parms.dump(self.network, node, set(entry["inputs"]), entry["parms"])
         self.blocks.finish()
         return {name: {key: value for key, value in self.nodes[name].items() if value} for name in sorted(self.nodes)}
 
@@ -180,17 +181,33 @@ class Flattening:
                 return known.index(port)
         raise Error(f"{posixpath.basename(inner.parent)} has an output {port!r} that its Subnet Output lacks")
 
-    def _bypass(self, source: Node, output: int) -> Link | None:
+    def _bypass(self, source: Node, output: int) -> Link | str:
+        """Houdini passes on the first input of the output's type, or else zero. Scenes do not record types."""
         port, names = source.outputs[output], [input.name for input in source.inputs]
-        for name in (source.bypass_inputs.get(port), port, port.removeprefix("out"), port.removesuffix("out") + "in"):
-            if name in names:
-                return source, names.index(name)
-        values = [index for index, name in enumerate(names) if name not in _CONTROLS]
-        if not any(source.inputs[index].wire for index in values):
-            return None
-        if output == 0 and _FILTERS.fullmatch(source.base_type):
-            return source, values[0]
-        raise Error(
-            f"it is wired to the bypassed {source.path}, and the scene does not say which input that passes on: "
-            "wire around it"
+        read = self.job.read(source)
+        twins = [source.bypass_inputs.get(port), port, port.removeprefix("out"), port.removesuffix("out") + "in"]
+        is_noise = "noise" in source.type and "pos" in names and output == 0
+        if is_noise and ("curl" in source.type or read.text("signature").startswith("v")):
+            twins.append("pos")
+        values = [i for i, name in enumerate(names) if name not in _SELECTORS and not (is_noise and name == "pos")]
+        passed = [names.index(name) for name in twins if name in names]
+        passed += values[:1] if output == 0 and _FILTERS.fullmatch(source.base_type) else []
+        if passed and source.inputs[passed[0]].wire:
+            return source, passed[0]
+        if not passed and any(source.inputs[index].wire for index in values):
+            raise Error(
+                f"it is wired to the bypassed {source.path}, and the scene does not say which input that passes on: "
+                "wire around it"
+            )
+        self.job.notes.append(f"{source.path} is bypassed and has nothing to pass on, so it gives zero")
+        kind = read.text("consttype") or read.text("parmtype")
+        return self.zero(
+            f"{self.name(source)}:bypassed", source, kind or _SIGNATURES.get(read.text("signature"), "float")
         )
+
+    def zero(self, name: str, place: Node, kind: str) -> str:
+        if kind not in vop_parms.PARM_TYPES:
+            raise Error(f"an unwired value of type {kind!r} is not supported")
+        value = "" if vop_parms.PARM_TYPES[kind] == "string" else 0
+        self.add(name, place, "constant", parms={"consttype": kind, f"{kind}def": value})
+        return f"{name}.Value"

@@ -1,0 +1,113 @@
+from __future__ import annotations
+
+import math
+import os
+import re
+import sys
+import webbrowser
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from vopgen.cli._common import Inputs, Sets, TargetName, frame_range, open_simulation, printable
+from vopgen.errors import Error, located
+
+if TYPE_CHECKING:
+    from vopgen.view.clips import Clip
+
+_LARGEST_SIDE = 4096
+
+
+def command(
+    source: Annotated[Path, typer.Argument(help="A graph, a folder of frames, or a geometry file.", show_default=False)],
+    out: Annotated[
+        Path | None,
+        typer.Option("-o", "--out", metavar="FILE", help="A .png, .jpg, .gif, .webp or .html. Default: open a page."),
+    ] = None,
+    frames: Annotated[
+        str | None,
+        typer.Option("--frame", "--frames", metavar="A-B", help="Default: the last for .png and .jpg, else all."),
+    ] = None,
+    colour: Annotated[str | None, typer.Option("--color", "--colour", metavar="ATTRIBUTE", help="Default: Cd.")] = None,
+    geometry: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Show this geometry. Default: those that are written.")
+    ] = None,
+    size: Annotated[str, typer.Option(metavar="WxH", help="Of a picture, in pixels.")] = "960x720",
+    orbit: Annotated[
+        str | None, typer.Option(metavar="ROUND,UP", help="The camera, in degrees round from +Z and up.")
+    ] = None,
+    target: TargetName = "auto",
+    sets: Sets = None,
+    inputs: Inputs = None,
+) -> None:
+    """Show geometry as a picture, an animation, or a page with orbit and a timeline."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    from vopgen.formats.files import extension_of
+    from vopgen.graph.paths import has_frame
+    from vopgen.view import clips, images, page
+    from vopgen.view.picture import Painter
+    from vopgen.view.survey import Survey
+
+    wanted, pixels, angles = frame_range(frames), _size(size), _orbit(orbit)
+    with located(out):
+        kind = extension_of(out.suffix or out.name, [*images.FORMATS, ".html", ".htm"]) if out else ".html"
+    if source.suffix.lower() == ".json" and not source.is_dir():
+        clip = clips.of_simulation(lambda: open_simulation(source, target, sets, inputs), geometry or ())
+    elif sets or inputs:
+        raise Error(f"--set and --input are for a graph, and {source} is not a .json file")
+    else:
+        clip = clips.of_files(source, geometry or ())
+    path = out or Path("outputs", f"{clip.name}.html")
+    numbers = _numbers(clip, wanted, is_still=kind in (".png", ".jpg", ".jpeg") and not has_frame(path.name))
+    if kind in images.FORMATS:
+        images.check_images(path, len(numbers), pixels)
+
+    with Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as bar:
+        task = bar.add_task("frames", total=2 * len(numbers))
+        survey = Survey(clip, numbers, lambda: bar.advance(task))
+        notes = ["there are no points or volumes to show"] * survey.is_empty
+        notes += [f"up to {survey.skipped:,} points a frame are left out: P is NaN or infinite"] * bool(survey.skipped)
+        if kind in images.FORMATS:
+            images.write_images(path, survey, Painter(survey, pixels, angles, colour))
+        else:
+            notes += page.write_page(path, survey, angles, colour)
+    shown = f"frame {numbers[0]}" if len(numbers) == 1 else f"frames {numbers[0]} to {numbers[-1]}"
+    print(printable(f"wrote {path}" + f" ({shown})" * (len(clip.numbers) > 1)))
+    for note in notes:
+        print(f"note: {note}", file=sys.stderr)
+    if out is None and sys.stdout.isatty():
+        _open_in_browser(path)
+
+
+def _numbers(clip: Clip, wanted: tuple[int, int] | None, is_still: bool) -> list[int]:
+    return clip.between(*wanted) if wanted else list(clip.numbers[-1:] if is_still else clip.numbers)
+
+
+def _size(text: str) -> tuple[int, int]:
+    match = re.fullmatch(r"\s*(\d{1,6})\s*[xX,]\s*(\d{1,6})\s*", text)
+    if not match or not all(16 <= int(side) <= _LARGEST_SIDE for side in match.groups()):
+        raise Error(f"--size {text}: expected a width and a height from 16 to {_LARGEST_SIDE}, such as 1280x720")
+    return int(match[1]), int(match[2])
+
+
+def _orbit(text: str | None) -> tuple[float, float] | None:
+    if text is None:
+        return None
+    try:
+        around, up = map(float, text.replace(",", " ").split())
+    except ValueError:
+        around = up = math.nan
+    if not (math.isfinite(around) and -90 <= up <= 90):
+        raise Error(f"--orbit {text}: expected the degrees round and the degrees up (-90 to 90), such as 45,20")
+    return around, up
+
+
+def _open_in_browser(path: Path) -> None:
+    """Not where there is no display: a text browser would take over the terminal and show nothing."""
+
+
+    if sys.platform in ("win32", "darwin") or os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"):
+        webbrowser.open(path.resolve().as_uri())

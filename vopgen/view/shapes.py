@@ -1,0 +1,120 @@
+"""Geometry as the three things that both the picture and the page draw: triangles, lines and sprites."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from vopgen.data import Array, GeometryData, Ragged, Values
+from vopgen.sources.triangles import triangulate
+from vopgen.types import Owner
+
+PLAIN = (0.78, 0.8, 0.84)
+
+
+def _none(*shape: int) -> Array:
+    return np.zeros((0, *shape), np.int32)
+
+
+@dataclass(frozen=True)
+class Shape:
+    """`triangles`, `lines` and `sprites` are rows of `positions`, and every other array has one row for each."""
+
+    positions: Array
+    values: Mapping[str, Array] = field(default_factory=dict)  # one number for each attribute, to colour by
+    colours: Array | None = None
+    triangles: Array = field(default_factory=lambda: _none(3))
+    lines: Array = field(default_factory=lambda: _none(2))
+    sprites: Array = field(default_factory=_none)
+    radii: Array | None = None
+    alphas: Array | None = None
+    welds: Array | None = None  # the point of each position, where points were split into their vertices
+    skipped: int = 0  # points that are nowhere: NaN or infinite
+
+    @property
+    def size(self) -> int:
+        """Roughly, in bytes."""
+        return len(self.positions) * (48 + 4 * len(self.values)) + self.triangles.nbytes + self.lines.nbytes
+
+
+def of_points(data: GeometryData) -> Shape:
+    """The polygons, the polylines, and the points that neither uses."""
+    topology = data.topology
+    is_finite = np.isfinite(data.positions).all(axis=1)
+    skipped = int(np.count_nonzero(~is_finite))
+    count, sizes = len(is_finite), np.diff(topology.offsets)
+    primitives = np.repeat(np.arange(len(sizes)), sizes)
+    positions = np.where(is_finite[:, None], data.positions, data.positions[is_finite][:1] if skipped < count else 0)
+
+    is_face = topology.closed & (sizes > 2)
+    starts = np.flatnonzero((primitives[:-1] == primitives[1:]) & ~is_face[primitives[:-1]])
+    lines, triangles = np.stack([starts, starts + 1], axis=1), _triangles(data, positions, primitives)
+    lines, triangles = (rows[is_finite[topology.points[rows]].all(axis=1)] for rows in (lines, triangles))
+    is_loose = is_finite.copy()
+    is_loose[topology.points[lines]] = is_loose[topology.points[triangles]] = False
+    sprites = np.flatnonzero(is_loose)
+
+    held = {owner: _numeric(attributes) for owner, attributes in data.attributes.items()}
+    rows: dict[Owner, Array] = {Owner.POINT: np.arange(count)}
+    welds = None
+    if len(primitives) and (held[Owner.VERTEX] or held[Owner.PRIMITIVE]):
+        welds = np.concatenate([topology.points, sprites])
+        vertices = np.concatenate([np.arange(len(primitives)), np.zeros_like(sprites)])
+        rows = {Owner.PRIMITIVE: primitives[vertices], Owner.POINT: welds, Owner.VERTEX: vertices}
+        positions, sprites = positions[welds], len(primitives) + np.arange(len(sprites))
+    else:
+        lines, triangles = topology.points[lines], topology.points[triangles]
+    # As in Houdini, a vertex's attribute hides its point's, which hides its primitive's, which hides the detail's.
+    rows = {Owner.DETAIL: np.zeros(len(positions), int), **rows}
+    found = {name: values[taken] for owner, taken in rows.items() for name, values in held[owner].items()}
+    colours = found.get("Cd", _none())
+    radii, alphas = (found[name] if name in found and found[name].ndim == 1 else None for name in ("pscale", "Alpha"))
+    return Shape(
+        positions.astype(np.float32),
+        {name: _number(values) for name, values in found.items() if name != "P" or values.ndim != 2},
+        np.clip(np.nan_to_num(colours[:, :3]), 0, 1) if colours.shape[1:] in ((3,), (4,)) else None,
+        triangles,
+        lines,
+        sprites,
+        None if radii is None else np.abs(np.nan_to_num(radii)),
+        None if alphas is None else np.clip(np.nan_to_num(alphas), 0, 1),
+        welds,
+        skipped,
+    )
+
+
+def face_normals(positions: Array, triangles: Array) -> Array:
+    """Each is twice as long as its triangle's area."""
+    a, b, c = positions[triangles.T].astype(np.float64)
+    return np.cross(c - a, b - a)
+
+
+def summed(vectors: Array, groups: Array, count: int) -> Array:
+    return np.stack([np.bincount(groups, vectors[:, axis], count) for axis in range(3)], axis=1)
+
+
+def unit(vectors: Array) -> Array:
+    units: Array = vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-300)
+    return units
+
+
+def _triangles(data: GeometryData, positions: Array, primitives: Array) -> Array:
+    topology = data.topology
+    if not len(primitives):
+        return _none(3)
+    corners = positions[topology.points].astype(np.float64)
+    spokes = corners - corners[topology.offsets[primitives]]  # each polygon's first is zero, which ends the last's fan
+    normals = summed(np.cross(np.roll(spokes, -1, axis=0), spokes), primitives, len(topology.closed))
+    return triangulate(topology, corners, normals)
+
+
+def _numeric(attributes: Mapping[str, Values]) -> dict[str, Array]:
+    return {
+        name: values.astype(np.float32)
+        for name, values in attributes.items()
+        if not isinstance(values, Ragged) and values.dtype.kind in "biuf" and values.ndim <= 2
+    }
+
+
+def _number(values: Array) -> Array:
+    return values if values.ndim == 1 else np.sqrt(np.einsum("ij,ij->i", values, values))

@@ -65,8 +65,8 @@ def _bounds(call: Call, of_points: bool) -> tuple[Value, Value]:
     settings=[OPINPUT],
 )
 def relative_to_bounds(call: Call) -> Value:
-    """Where `P` lies in the box around a geometry's primitives, or its points if it has none: 0 at the low side and 1 at
-    the high. A flat axis gives 0.5. `group` must be empty."""
+    """Where `P` lies in the box around a geometry's primitives, or its points if it has none: 0 at the low side and 1
+    at the high. A flat axis gives 0.5. `group` must be empty."""
     return relative_to_box(call.or_attribute("P"), *_bounds(call, of_points=False))
 
 

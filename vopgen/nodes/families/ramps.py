@@ -62,8 +62,8 @@ def _default(call: Call) -> Parameter:
     ],
 )
 def ramp_parameter(call: Call) -> Mapping[str, Value]:
-    """The graph's ramp `parmname` at a position, which is clamped to 0..1. If the graph has no such parameter, this node
-    declares it, from the points in `rampfloatdefault` or `rampcolordefault`. Both outputs are the same."""
+    """The graph's ramp `parmname` at a position, which is clamped to 0..1. If the graph has no such parameter, this
+    node declares it, from the points in `rampfloatdefault` or `rampcolordefault`. Both outputs are the same."""
     name = "".join(call.setting(part) for part in ("parmprefix", "parmname", "parmpostfix"))
     settings = call.context.settings
     value = settings.ramp(name, settings.find(name) or _default(call)).at(call["input"])

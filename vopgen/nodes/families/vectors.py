@@ -63,7 +63,8 @@ simple(
 )
 def displace_along_normal(call: Call) -> Outputs:
     """Moves `P` along `nN` by `amount` times `scale`, unless `bump` is on. Unwired, they are the element's `P` and its
-    normalized `N`. `dispN` is that normal, unchanged. As in Houdini's SOPs, the shears, `polys` and `objspace` do nothing."""
+    normalized `N`. `dispN` is that normal, unchanged. As in Houdini's SOPs, the shears, `polys` and `objspace` do
+    nothing."""
     position = call.or_attribute("P")
     normal = call["nN"] if call.given("nN") else arithmetic.normalize(call.context.read("N", Type.VECTOR))
     moved = position + normal * (call["amount"] * call["scale"])

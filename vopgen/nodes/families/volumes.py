@@ -38,5 +38,5 @@ def sample(call: Call) -> Value:
     signatures=_BY_NUMBER_OR_NAME,
 )
 def sample_vector(call: Call) -> Value:
-    """As `volumesamplefile`, for a vector volume, or three float volumes in a row or named NAME.x, NAME.y and NAME.z."""
+    """As `volumesamplefile`, for a vector volume, or three float volumes in a row or named NAME.x, .y and .z."""
     return _from_volume(call, Type.VECTOR, lambda grid: grid.sample(call["samplepos"]))

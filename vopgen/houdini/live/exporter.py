@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from os import PathLike
@@ -137,6 +137,12 @@ class Snapshot:
                 with _writing(file):
                     geometry.saveToFile(file.as_posix())
                 self.stored.add(file)
+
+    def write_inputs_for(self, graph: Path, frame: int, waiting: Callable[[], None]) -> None:
+        """Write all that it takes to get one frame's result."""
+        for needed in range(self.frames[0], frame + 1) if self.carries_over else (self.frames[0], frame):
+            self.write_inputs(graph, needed)
+            waiting()
 
     def discard_inputs(self, graph: Path, frame: int) -> None:
         """Remove the files that only this frame reads."""

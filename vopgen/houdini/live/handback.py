@@ -6,7 +6,7 @@ Starting from the input keeps all that vopgen does not hold, such as edge groups
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -15,13 +15,16 @@ import hou
 _OWNERS = {"point": "Point", "vertex": "Vertex", "primitive": "Prim", "detail": "Global"}
 
 
-def fits(start: hou.Geometry, counts: Mapping[str, int]) -> bool:
-    """Whether Houdini counts the elements as vopgen does. A polygon soup, for one, is many primitives to vopgen."""
-    return all(start.intrinsicValue(f"{owner}count") == count for owner, count in counts.items())
+def counts(geometry: hou.Geometry) -> dict[str, Any]:
+    return {owner: geometry.intrinsicValue(f"{owner}count") for owner in ("point", "vertex", "primitive")}
 
 
-def apply(geometry: hou.Geometry, start: hou.Geometry, edits: Sequence[Mapping[str, Any]]) -> None:
+def apply(geometry: hou.Geometry, start: hou.Geometry, result: Mapping[str, Any]) -> None:
+    if "file" in result:
+        geometry.loadFromFile(Path(result["file"]).as_posix())
+        return
     geometry.merge(start)
+    edits = result["edits"]
     volumes = []
     if any("volume" in edit for edit in edits):
         volumes = [primitive for primitive in geometry.prims() if isinstance(primitive, hou.Volume)]

@@ -102,8 +102,7 @@ def _check(
             request["source"] = source_of(scene, described).source
         else:
             snapshot = Snapshot(sop, frame)
-            for each in range(snapshot.frames[0] if snapshot.carries_over else frame, frame + 1):
-                snapshot.write_inputs(graph, each)
+            snapshot.write_inputs_for(graph, frame, task.updateProgress)
             snapshot.write_graph(graph)
             request["graph"] = str(graph)
         differences = worker.ask(request, task.updateProgress)

@@ -57,29 +57,19 @@ class Session:
         geometry.clear()
         if frame < snapshot.frames[0]:  # a Solver SOP is empty before it starts
             return
-        for needed in range(snapshot.frames[0] if snapshot.carries_over else frame, frame + 1):
-            snapshot.write_inputs(graph, needed)
-            operation.updateProgress()
+        snapshot.write_inputs_for(graph, frame, operation.updateProgress)
         feed = snapshot.feeds.get(STATE)
+        start = feed.geometry(frame if feed.per_frame else snapshot.frames[0]) if feed else hou.Geometry()
         request = {
             "do": "cook",
             "graph": str(graph),
             "target": target,
             "frame": frame,
             "start": str(snapshot.input_file(graph, STATE, frame)) if feed else None,
+            "counts": handback.counts(start),
         }
-        result = self.worker.ask(request, operation.updateProgress)
-        start = feed.geometry(frame if feed.per_frame else snapshot.frames[0]) if feed else hou.Geometry()
-        if result["edits"] is not None and handback.fits(start, result["counts"]):
-            handback.apply(geometry, start, result["edits"])
-        else:
-            whole = (
-                self.worker.ask({**request, "whole": True}, operation.updateProgress)
-                if "file" not in result
-                else result
-            )
-            geometry.loadFromFile(Path(whole["file"]).as_posix())
-        if not snapshot.carries_over:
+        handback.apply(geometry, start, self.worker.ask(request, operation.updateProgress))
+        if not snapshot.carries_over and frame != snapshot.frames[0]:
             snapshot.discard_inputs(graph, frame)
         for note in snapshot.notes:
             self.sop.addMessage(note)

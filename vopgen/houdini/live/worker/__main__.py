@@ -1,0 +1,52 @@
+"""Answer each line of JSON on the standard input with one on the standard output."""
+
+import json
+import os
+import queue
+import sys
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from vopgen.errors import Error
+from vopgen.houdini.live.worker import cases, comparing
+from vopgen.houdini.live.worker.cooking import Cook
+
+
+def _listen(requests: queue.Queue[bytes]) -> None:
+    """The input closes when Houdini gives up or ends. A kernel may be looping for ever, so do not wait for it."""
+    for line in sys.stdin.buffer:
+        requests.put(line)
+    os._exit(0)
+
+
+def main() -> None:
+    replies = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # what a network prints goes to the log
+    requests: queue.Queue[bytes] = queue.Queue()
+    threading.Thread(target=_listen, args=(requests,), daemon=True).start()
+    jobs: dict[str, Callable[..., Any]] = {
+        "cook": Cook(Path("results").absolute()).frame,
+        "cases": lambda: cases.all_cases(Path.cwd()),
+        "compare": comparing.compare,
+    }
+    while True:
+        request = json.loads(requests.get())
+        try:
+            reply = {"result": jobs[request.pop("do")](**request)}
+        except Error as error:
+            reply = {"problems": error.problems}
+        except (MemoryError, OSError) as error:
+            reply = {"problems": [f"{type(error).__name__}: {error}"]}
+        sys.stdout.flush()
+        replies.write(json.dumps(reply).encode() + b"\n")
+        replies.flush()
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except BaseException:  # the listening thread holds the input, so an ordinary exit would abort
+        sys.excepthook(*sys.exc_info())
+        os._exit(1)

@@ -15,8 +15,6 @@ from tests.houdini.standin_geometry import Geometry, Volume
 from tests.houdini.stubs import checked
 from vopgen import errors
 from vopgen.houdini import description
-from vopgen.houdini.hip import SavedScene
-from vopgen.houdini.hip.records import Records
 
 _VOP_HOLDERS = ("attribvop", "volumevop", "vopsop", "popvop", "voppop", "geometryvop", "gasfieldvop")
 _BASES = dict(
@@ -43,12 +41,17 @@ class State:
         self.add("/obj", "obj")
 
     def load(self, path):
+        from vopgen.houdini.hip import SavedScene
+        from vopgen.houdini.hip.records import Records
+
         self.reset()
         self.saved, self.records = SavedScene(path), Records(Path(path))
         self.settings, self.nodes = self.saved.settings, {}
 
     def add(self, path, type, *inputs, outputs=(), **parms):
         """An input is a sibling's name, or a (port, sibling, output)."""
+        if posixpath.dirname(path) != "/" and not self.node(posixpath.dirname(path)):
+            self.add(posixpath.dirname(path), "subnet")
         ports = [("", port, 0) if isinstance(port, str) else port for port in inputs]
         wired = [description.Input(name, description.Wire(node, output)) for name, node, output in ports]
         node = self.adopt(description.Node(path, type, wired, outputs, {}))
@@ -78,6 +81,16 @@ class State:
 state = State()
 
 
+@dataclasses.dataclass
+class Still:
+    """A parm's value at every frame, in a form that can be pickled for another Python."""
+
+    value: object
+
+    def __call__(self, frame):
+        return self.value
+
+
 def _new(cls, **fields):
     """Houdini's own objects have no public constructor."""
     made = cls.__new__(cls)
@@ -98,6 +111,9 @@ class OperationInterrupted(Error): ...
 
 
 class NodeError(Error): ...
+
+
+class ObjectWasDeleted(Error): ...
 
 
 @checked
@@ -546,7 +562,18 @@ def selectedNodes():
 
 hou = types.ModuleType("hou")
 for _class in (
-    *(Error, OperationFailed, OperationInterrupted, NodeError, Node, OpNode, SopNode, VopNode, NetworkDot),
+    *(
+        Error,
+        OperationFailed,
+        OperationInterrupted,
+        NodeError,
+        ObjectWasDeleted,
+        Node,
+        OpNode,
+        SopNode,
+        VopNode,
+        NetworkDot,
+    ),
     *(SubnetIndirectInput, Geometry, Volume, InterruptableOperation, StringParmTemplate, playbar, hipFile, text, ui),
 ):
     setattr(hou, stubs.member("", _class.__name__).name, _class)

@@ -1,6 +1,7 @@
 """The stand-in's `hou.Geometry`: the bytes of a .bgeo file, and the edits made since."""
 
 import array
+import re
 from pathlib import Path
 
 from tests.houdini.stubs import checked, function
@@ -43,13 +44,9 @@ class Geometry:
         return (hash(self._bytes),)
 
     def intrinsicValue(self, intrinsic_name):
-        return self._header()[intrinsic_name]
-
-    def _header(self):
-        from vopgen.formats.geo import binary_json
-
-        document = binary_json.load(self._bytes)
-        return dict(zip(document[::2], document[1::2]))
+        """A count, from the file's header: its name, a token for the integer's width, and the integer."""
+        found = re.search(intrinsic_name.encode() + rb"(?:&.)?([\x11-\x13])", self._bytes, re.DOTALL)
+        return int.from_bytes(self._bytes[found.end() :][: 1 << found[1][0] - 0x11], "little") if self._bytes else 0
 
     def prims(self):
         """Only the volumes."""

@@ -1,0 +1,251 @@
+"""The exporter and the Python SOP, through the stand-in for `hou`."""
+
+import json
+import shutil
+import sys
+
+import numpy as np
+import pytest
+
+from tests.houdini import standin
+from vopgen import Error, Simulation, formats
+from vopgen.data import GeometryData, Topology, Volume, box_transform
+from vopgen.houdini.live.installation import MODULES
+from vopgen.types import Owner
+
+POINTS = np.array([[0, 0, 0], [1, 0, 0], [0, 0, 1]], np.float32)
+TRIANGLE = Topology(np.array([0, 3]), np.arange(3), np.array([True]))
+
+
+@pytest.fixture
+def scene(houdini, tmp_path):
+    """`shape` is a still triangle, and `mover` is the same at height $F. `cooked` lists what Houdini cooked."""
+
+    def cook(node, frame):
+        houdini.cooked.append((node.name(), frame))
+        height = frame if node.name() == "mover" else 0
+        points = {
+            "P": POINTS + np.float32([0, height + node.evalParm("lift"), 0]),
+            "tag": np.array(list("abc"), object),
+        }
+        geometry = houdini.geometry or GeometryData({Owner.POINT: points}, TRIANGLE)
+        formats.write(tmp_path / "cooked.bgeo", geometry)
+        return (tmp_path / "cooked.bgeo").read_bytes()
+
+    houdini.cook, houdini.cooked, houdini.geometry = cook, [], None
+    houdini.add("/obj/geo/shape", "torus", lift=0)
+    houdini.add("/obj/geo/mover", "torus", lift=0)._moves = True
+    houdini.sop = houdini.add("/obj/geo/python", "python")
+    yield houdini
+    for node in houdini.nodes.values():
+        if session := node.cachedUserData("vopgen"):
+            session.worker.close()
+
+
+def push(scene, path, *inputs, by=(0, 1, 0)):
+    """An Attribute VOP that adds its promoted parm `by` to P, and keeps that as the attribute `by`."""
+    scene.add(path, "attribvop", *inputs, by=by)
+    scene.add(f"{path}/global", "geometryvopglobal::2.0", outputs=["P"])
+    scene.add(f"{path}/by", "parameter", outputs=["by"], parmname="by", parmtype="float3")
+    scene.add(f"{path}/add", "add", ("input1", "global", 0), ("input2", "by", 0), outputs=["sum"])
+    scene.add(f"{path}/out", "geometryvopoutput", ("P", "add", 0))
+    scene.add(f"{path}/keep", "bind", ("input", "by", 0), parmname="moved", parmtype="float3", exportparm="on")
+    return scene.node(path)
+
+
+def solver(scene, first="shape", start=1, source="Prev_Frame"):
+    scene.add("/obj/geo/solver", "solver", first, startframe=start)
+    scene.add("/obj/geo/solver/d/s/Prev_Frame", "dopimport")
+    scene.add("/obj/geo/solver/d/s/Input_1", "object_merge", objpath1='`opinputpath("../..",0)`')
+    network = push(scene, "/obj/geo/solver/d/s/push", source)
+    scene.add("/obj/geo/solver/d/s/OUT", "output", "push")
+    return network
+
+
+def cooked(scene, network, frame):
+    from vopgen.houdini.live.sop import cook
+
+    scene.frame, scene.cooking = frame, scene.sop
+    cook(scene.sop, f"../{network}", "cpu")
+    return scene.sop._output._read()
+
+
+def height(scene, network, frame):
+    return cooked(scene, network, frame).positions[0, 1]
+
+
+def test_the_sop_shows_what_a_run_of_the_export_writes(scene, tmp_path):
+    from vopgen.houdini.live.exporter import export
+
+    push(scene, "/obj/geo/push", "mover", by=lambda frame: (frame / 3, 0.5, 0))
+    graph = export("/obj/geo/push")
+    assert graph == tmp_path / "vopgen/shot.geo.push.json"
+    moved = shutil.move(graph.parent, tmp_path / "farm")
+    Simulation(moved / graph.name, "cpu").run(tmp_path / "out")
+    for frame in (7, 2, 10):
+        shown, written = cooked(scene, "push", frame), formats.read(tmp_path / f"out/push.{frame:04}.bgeo")
+        assert np.array_equal(shown.positions, POINTS + np.float32([frame / 3, frame + 0.5, 0]))
+        assert {name: values.tolist() for name, values in shown.points.items()} == {
+            name: values.tolist() for name, values in written.points.items()
+        }
+    assert [edit[:3] for edit in scene.sop._output._edits] == [
+        ("set", "point", "P"),
+        ("add", "point", "moved"),
+        ("set", "point", "moved"),
+    ]
+    assert height(scene, "push", 25) == 25.5 and height(scene, "push", -3) == -2.5
+
+
+def test_export_writes_again_only_after_a_change(scene, tmp_path):
+    from vopgen.houdini.live.exporter import export
+
+    network, file = push(scene, "/obj/geo/push", "mover"), tmp_path / "a b/graph.json"
+    for change, frames in [(None, 10), (None, 0), (network, 10), (scene.node("/obj/geo/mover"), 10)]:
+        if change:
+            change._set("by" if change is network else "lift", (1, 2, 3) if change is network else 2)
+        scene.cooked.clear()
+        export(network, file)
+        assert len(scene.cooked) == frames
+    assert json.loads(file.read_text())["parameters"]["by"]["value"] == [1, 2, 3]
+    with pytest.raises(Error, match="cannot write"):
+        export(network, file / "inside.json")
+    with pytest.raises(Error, match=r"must end in \.json"):
+        export(network, "$HIP/shot.hip")
+
+
+def test_a_solver_keeps_its_state_and_scrubs_backwards(scene):
+    network = solver(scene, start=3)
+    assert not len(cooked(scene, "solver", 2).positions)
+    assert [height(scene, "solver", frame) for frame in (3, 4, 9, 8, 5, 4, 30, 9.5)] == [1, 2, 7, 6, 3, 2, 28, 7]
+    network._set("by", (0, 10, 0))
+    assert height(scene, "solver", 9) == 70
+    scene.node("/obj/geo/shape")._set("lift", 0.5)
+    assert height(scene, "solver", 9) == 70.5
+
+
+def test_a_solver_steps_once_a_frame_and_forgets_the_oldest(scene, tmp_path, monkeypatch):
+    from vopgen.houdini.live.exporter import export
+    from vopgen.houdini.live.worker import cooking
+
+    solver(scene)
+    graph, steps, step = export("/obj/geo/solver"), [], Simulation.step
+    monkeypatch.setattr(Simulation, "step", lambda self, frames=1: (steps.append(frames), step(self, frames)))
+    monkeypatch.setattr(cooking, "CACHE_BYTES", 3 * 2 * POINTS.nbytes)
+    cook, start = cooking.Cook(tmp_path / "results"), str(next(graph.parent.glob("*/input0.bgeo")))
+    for frame, cost in [(1, 1), (2, 1), (3, 1), (1, 0), (4, 1), (2, 0), (1, 1), (9, 8), (8, 8), (7, 0)]:
+        steps.clear()
+        result = cook.frame(str(graph), "cpu", frame, start, {"point": 3})
+        assert (np.fromfile(result["edits"][0]["file"], np.float32)[1], sum(steps)) == (frame, cost)
+    assert len(list((tmp_path / "results").iterdir())) == 3
+
+
+def test_a_solver_follows_an_animated_first_input(scene):
+    solver(scene, "mover", source="Input_1")
+    assert [height(scene, "solver", frame) for frame in (1, 5, 3)] == [2, 6, 4]
+
+
+def test_volumes_come_back_voxel_for_voxel(scene):
+    voxels = np.arange(24, dtype=np.float32).reshape(2, 3, 4)
+    box = box_transform([0, 0, 0], [4, 3, 2])
+    scene.geometry = GeometryData(volumes={"heat": Volume(voxels * 0, box), "density": Volume(voxels, box)})
+    scene.add("/obj/geo/fog", "volumevop", "shape")
+    scene.add("/obj/geo/fog/global", "volumevopglobal", outputs=["density"])
+    scene.add("/obj/geo/fog/add", "add", ("input1", "global", 0), ("input2", "global", 0), outputs=["sum"])
+    scene.add("/obj/geo/fog/out", "volumevopoutput", ("density", "add", 0))
+    assert np.array_equal(cooked(scene, "fog", 1).volumes["density"].values, voxels * 2)
+    assert [edit[:2] for edit in scene.sop._output._edits] == [("voxels", 1)]
+
+
+def test_what_has_no_bulk_call_comes_back_whole(tmp_path):
+    from vopgen.houdini.live.worker.edits import describe
+
+    start = GeometryData({Owner.POINT: {"P": POINTS}})
+    for points, counts in [
+        ({"P": POINTS[:2]}, 3),
+        ({"P": POINTS, "group_a": np.arange(3) % 2}, 3),
+        ({"P": -POINTS}, 4),
+    ]:
+        result = describe(start, GeometryData({Owner.POINT: points}), {"point": counts}, tmp_path)
+        assert formats.read(result["file"]).points.keys() == points.keys()
+
+
+def test_every_kind_of_attribute_is_handed_back(scene, tmp_path):
+    from vopgen.houdini.live import handback
+    from vopgen.houdini.live.worker.edits import describe
+
+    start = scene.node("/obj/geo/shape").geometry()
+    result = start._read()
+    for owner, attributes in result.attributes.items():
+        numbers = np.arange(result.count(owner) * 16, dtype=np.float32).reshape(-1, 4, 4) - 0.5
+        attributes |= {"m": numbers, "f": numbers[:, 1, 1], "u": numbers[:, 2, :2], "i": numbers[:, 3, 3].astype("i4")}
+        attributes |= {"s": np.array([f"é{n}" for n in range(len(numbers))], object)}
+    shown = standin.Geometry()
+    handback.apply(
+        shown, start, json.loads(json.dumps(describe(start._read(), result, handback.counts(start), tmp_path)))
+    )
+    assert len(shown._edits) == 2 * 5 * 4
+    for owner, attributes in shown._read().attributes.items():
+        assert all(np.array_equal(attributes[name], values) for name, values in result.attributes[owner].items())
+
+
+def test_a_crash_or_an_interrupt_costs_only_the_worker(scene):
+    solver(scene)
+    assert height(scene, "solver", 2) == 2
+    worker = scene.sop.cachedUserData("vopgen").worker
+
+    def crash():
+        worker._processes[0].kill()
+
+    worker._start()  # a new one is still importing, so it cannot answer first
+    with pytest.raises(Error, match="the vopgen process stopped with code"):
+        worker.ask({"do": "cases"}, crash)
+    scene.interrupt = lambda: bool(worker._processes)
+    with pytest.raises(standin.OperationInterrupted):
+        height(scene, "solver", 4)
+    assert not worker._processes
+    scene.interrupt = lambda: False
+    assert height(scene, "solver", 4) == 4
+    worker.close()
+    assert not worker.folder.exists()
+
+
+def test_mistakes_become_the_nodes_error(scene, monkeypatch):
+    push(scene, "/obj/geo/push", "shape")
+    push(scene, "/obj/geo/loop", "python")
+    push(scene, "/obj/geo/uncooked", "broken")
+    scene.add("/obj/geo/broken", "torus")
+    cook = scene.cook
+    scene.cook = lambda node, frame: None if node.name() == "broken" else cook(node, frame)
+    monkeypatch.delenv("VOPGEN_PYTHON")
+    for name, message in {
+        "absent": "there is no node '../absent'",
+        "shape": "not a VOP network",
+        "loop": "is fed by this node",
+        "uncooked": "/obj/geo/broken does not cook",
+        "push": "run `vopgen houdini install`",
+    }.items():
+        with pytest.raises(standin.NodeError, match=message):
+            cooked(scene, name, 1)
+    monkeypatch.setenv("VOPGEN_PYTHON", sys.executable)
+    scene.add("/obj/geo/push/odd", "nosuchvop", outputs=["value"])
+    scene.node("/obj/geo/push/out").setInput(0, scene.node("/obj/geo/push/odd"))
+    assert "invalidate /obj/geo/python" in scene.calls
+    with pytest.raises(standin.NodeError, match="nosuchvop"):
+        cooked(scene, "push", 1)
+
+
+def test_the_shelf_tools(scene, tmp_path):
+    from xml.etree import ElementTree
+
+    shelf = ElementTree.parse(MODULES.parent / "toolbar/vopgen.shelf")
+    tools = {tool.get("name"): tool.findtext("script") for tool in shelf.iter("tool")}
+    assert list(tools) == [member.get("name") for member in shelf.iter("memberTool")]
+    exec(tools["vopgen_export"])
+    assert scene.messages == ["vopgen: select one VOP network, wrangle or Solver SOP"]
+    scene.selected, scene.chosen_file = (push(scene, "/obj/geo/push", "shape"),), "$HIP/chosen.json"
+    exec(tools["vopgen_export"])
+    assert (tmp_path / "chosen.json").exists()
+    exec(tools["vopgen_run"])
+    scene.cooking = scene.node("/obj/geo/push_vopgen")
+    exec(scene.cooking.evalParm("python"), {"hou": standin.hou})
+    assert scene.cooking._output._read().positions[:, 1].tolist() == [1, 1, 1]

@@ -1,0 +1,95 @@
+"""The self-check's cases: each node type in each signature, each SOP, and each assumption."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from vopgen.houdini.live.worker.probes import probes
+from vopgen.houdini.live.worker.samples import VARIANTS, Nodes, node, over, sop, write_samples
+from vopgen.nodes import node_types
+from vopgen.nodes.declaration import NodeType, Open
+from vopgen.sources.declarations import SOPS
+from vopgen.types import Type
+
+Case = dict[str, Any]
+
+_BIND_TYPES = {"vector2": "float2", "vector4": "float4", "matrix2": "floatm2", "matrix3": "float9", "matrix": "float16"}
+_POSITIONS = ("pos", "P", "position", "samplepos")
+
+
+def all_cases(folder: Path) -> list[Case]:
+    write_samples(folder)
+    types = [type for name, type in sorted(node_types().items()) if name == type.name]
+    return [*probes(folder), *_sop_cases(), *(case for type in types for case in _node_cases(folder, type))]
+
+
+def _node_cases(folder: Path, type: NodeType) -> Iterator[Case]:
+    outputs = [name for name in type.outputs if re.fullmatch(r"\w+", name)]
+    if not outputs:
+        yield {"name": f"node {type.name}", "skip": "it has no outputs of its own to compare"}
+        return
+    is_noise = "noise" in type.family
+    firsts = {types: signature for signature, types in reversed(type.signatures.items())} or {(): ""}
+    for types, signature in reversed(firsts.items()):
+        vops: Nodes = {}
+        wires = {}
+        for index, (port, port_type) in enumerate(_ports(type, types)):
+            if port in _POSITIONS or not is_noise:  # noise is compared at its defaults, over many of its features
+                attribute = "P" if is_noise and port_type is Type.VECTOR else f"{port_type}{index % VARIANTS}"
+                parms = {"parmname": attribute, "parmtype": _BIND_TYPES.get(port_type, str(port_type))}
+                vops[attribute], wires[port] = node("bind", parms), attribute
+        vops["checked"] = {**node(type.name, {"signature": signature} if signature else {}, **wires), "keep": outputs}
+        yield {
+            "name": f"node {type.name} {' '.join(types)}".strip(),
+            "sops": over(folder, ("rich",), "attribvop", {}, vops=vops),
+            "statistics": is_noise,
+        }
+
+
+def _ports(type: NodeType, types: tuple[Type, ...]) -> Iterator[tuple[str, Type]]:
+    """The inputs to wire. Whole numbers and text keep their defaults, since most of them choose a mode."""
+    for input in type.inputs:
+        is_open = isinstance(input.type, Open)
+        port_type = (*types, *[Type.FLOAT] * 3)[input.type.value] if isinstance(input.type, Open) else input.type
+        if (
+            input.port
+            and re.fullmatch(r"\w+", input.name)
+            and (is_open or port_type.is_floating or input.default is None)
+        ):
+            for name in [f"{input.name}1", f"{input.name}2"] if input.many else [input.name]:
+                yield name, port_type
+
+
+def _sop_cases() -> Iterator[Case]:
+    """Each shape with each choice of its menus, and the SOPs that change one."""
+    shapes: dict[str, dict[str, Any]] = {
+        "grid": {"type": "poly", "size": [2, 3], "rows": 3, "cols": 4},
+        "sphere": {"type": "polymesh", "rad": [1, 2, 3], "rows": 4, "cols": 5},
+        "box": {"type": "polymesh", "size": [1, 2, 3], "divrate": [2, 3, 4]},
+        "tube": {"type": "poly", "rad": [1, 2], "cap": 1, "rows": 3, "cols": 5},
+        "circle": {"type": "poly", "rad": [1, 2], "divs": 5, "angle": [10, 200]},
+        "line": {"type": "poly", "dir": [1, 2, 3], "points": 4},
+        "volume": {"name": "fog", "size": [1, 0.56, 0.34], "initialval": [1, 2, 3]},
+    }
+    for type, base in shapes.items():
+        variants = {"": base}
+        for name, parm in SOPS[type].parms.items():
+            others = [token for token in parm.only if parm.menu and token not in (base.get(name, parm.default), "prim")]
+            variants |= {f" {name}={token}": base | {name: token} for token in others}
+        for name, parms in variants.items():
+            yield {"name": f"sop {type}{name}", "source": True, "sops": {"shape": sop(type, parms)}}
+    pose = {"t": [1, 2, 3], "r": [10, 20, 30], "s": [1, 2, 3], "shear": [0.1, 0.2, 0.3], "p": [1, 0, 2]}
+    changes: dict[str, dict[str, Any]] = {
+        "xform": pose,
+        "xform order": pose | {"xOrd": "trs", "rOrd": "zxy", "pr": [5, 0, 9], "prexform_r": [0, 40, 0]},
+        "normal vertex": {"cuspangle": 100},
+        "normal point": {"type": "typepoint"},
+        "color": {"colortype": 1},
+        "add": {"points": 1, "usept0": 1, "pt0": [1, 2, 3], "prim0": "0-6:2 8"},
+    }
+    for name, parms in changes.items():
+        sops = {"box": sop("box", {"type": "poly", "size": [1, 2, 3]}), "change": sop(name.split()[0], parms, "box")}
+        yield {"name": f"sop {name}", "source": True, "sops": sops}
+    sops = {"grid": sop("grid", {"size": [2, 3]}), "scatter": sop("scatter::2.0", {"npts": 2000}, "grid")}
+    yield {"name": "sop scatter", "source": True, "sops": sops, "statistics": True}

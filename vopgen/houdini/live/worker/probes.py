@@ -1,0 +1,2 @@
+def probes(folder):
+    return []

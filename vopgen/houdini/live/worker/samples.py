@@ -1,0 +1,56 @@
+"""The geometry that the self-check's networks run over, and the small language in which its cases are written."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from vopgen import formats
+from vopgen.data import Array, GeometryData, Volume, box_transform
+from vopgen.sources import exact, meshes
+from vopgen.types import ATTRIBUTE_TYPES, Owner, Type
+
+Nodes = dict[str, dict[str, Any]]
+
+VARIANTS = 6  # attributes of each type, so that a node's inputs differ
+_SIDE = 32
+
+
+def node(type: str, parms: dict[str, Any] | None = None, **inputs: str) -> dict[str, Any]:
+    return {"type": type, "parms": parms or {}, "inputs": inputs}
+
+
+def sop(type: str, parms: dict[str, Any], *inputs: str, **more: Any) -> dict[str, Any]:
+    return {**node(type, parms), "inputs": {str(index): name for index, name in enumerate(inputs)}, **more}
+
+
+def over(folder: Path, samples: tuple[str, ...], type: str, parms: dict[str, Any], **more: Any) -> Nodes:
+    """A SOP with one of the samples on each input."""
+    files = {name: sop("file", {"file": (folder / f"{name}.bgeo").as_posix()}) for name in samples}
+    return {**files, "network": sop(type, parms, *samples, **more)}
+
+
+def write_samples(folder: Path) -> None:
+    bare, flat, rich = _sheet(4, 1), _sheet(4, 0), _sheet(_SIDE, 1)
+    bare.attributes[Owner.VERTEX]["corner"] = np.arange(bare.count(Owner.VERTEX), dtype=np.float32) + 1
+    bare.attributes[Owner.PRIMITIVE]["face"] = np.arange(bare.count(Owner.PRIMITIVE), dtype=np.float32) + 1
+    for stream, (type, variant) in enumerate((type, each) for type in ATTRIBUTE_TYPES for each in range(VARIANTS)):
+        rich.points[f"{type}{variant}"] = _values(type, stream)
+    voxels = exact.uniform(0, 0, 60).reshape(5, 4, 3).astype(np.float32) + 1
+    fog = GeometryData(volumes={"density": Volume(voxels, box_transform([-1, -1, -1], [1, 1, 1]))})
+    samples = {"bare": bare, "flat": flat, "rich": rich, "loose": meshes.mesh(bare.positions), "fog": fog}
+    for name, geometry in samples.items():
+        formats.write(folder / f"{name}.bgeo", geometry)
+
+
+def _sheet(side: int, roughness: float) -> GeometryData:
+    z, x = np.indices((side, side)).reshape(2, -1) * 0.75 - 1
+    positions = np.stack([x, exact.uniform(1, 0, side * side) * roughness, z], axis=1)
+    return meshes.mesh(positions, meshes.surface(np.arange(side * side).reshape(side, side), "quads"))
+
+
+def _values(type: Type, stream: int) -> Array:
+    numbers = exact.uniform(2, stream, _SIDE * _SIDE * type.size).reshape(-1, *type.shape)
+    if type is Type.STRING:
+        return np.array(["", "a", "ab", "b_12"], object)[(numbers * 4).astype(int)]
+    return (numbers * 4).astype(np.int32) if type is Type.INT else (numbers * 4 - 2).astype(np.float32)

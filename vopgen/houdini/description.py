@@ -163,3 +163,4 @@ class Translation:
     notes: list[str] = field(default_factory=list)  # what the artist should know, such as inputs left to supply
     feeds: dict[str, str] = field(default_factory=dict)  # the path of the SOP behind each geometry that has one
     feed_outputs: dict[str, int] = field(default_factory=dict)  # and which of its outputs
+    obstacles: dict[str, list[str]] = field(default_factory=dict)  # why each geometry that must be supplied must be

@@ -17,6 +17,7 @@ def declare(job: Job, result: Translation, name: str, feed: Feed | None, *, upst
     if feed.file:
         return {"file": feed.file}
     if not feed.sop:
+        result.obstacles[name] = ["it comes from a simulation"]
         return {"required": True, "description": "It comes from a simulation."}
     result.feeds[name], result.feed_outputs[name] = feed.sop, feed.output
     if not upstream:
@@ -29,6 +30,7 @@ def declare(job: Job, result: Translation, name: str, feed: Feed | None, *, upst
             raise Error("only a SOP's first output can be a source")
         cooked = source_of(job.scene, sop)
     except Error as error:
+        result.obstacles[name] = list(error.problems)
         reasons = "; ".join(error.problems)
         return {"required": True, "description": f"It comes from {feed.sop}, which cannot be cooked here: {reasons}."}
     result.files.update(cooked.files)

@@ -71,7 +71,8 @@ def _in_values(a: Array, b: Array) -> str | None:
     if not len(wrong):
         return None
     first = wrong[0]
-    return f"differs in {len(wrong)} of {len(a)}; number {first} is {_shown(a[first])} in Houdini and {_shown(b[first])} in vopgen"
+    example = f"number {first} is {_shown(a[first])} in Houdini and {_shown(b[first])} in vopgen"
+    return f"differs in {len(wrong)} of {len(a)}; {example}"
 
 
 def _in_spread(a: Array, b: Array) -> str | None:

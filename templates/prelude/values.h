@@ -73,33 +73,25 @@ VOPGEN_CALL(Int, Float, to_int) VOPGEN_CALL(Int, Float, float_bits)
 VOPGEN_PRIMITIVE Float infinity() { return bits_to_float(0x7f800000); }
 VOPGEN_PRIMITIVE Float not_a_number() { return bits_to_float(0x7fc00000); }
 
-// Vectors, and matrices by rows.
-template <int N> struct Floats {
-    Float c[N];
+// Vectors, and matrices by rows. I... are the components' numbers: expanding them, in place of a loop in every
+// operation, keeps compile time in proportion to the code.
+template <int... I> struct Floats {
+    Float c[sizeof...(I)];
     VOPGEN_PRIMITIVE Float operator[](int i) const { return c[i]; }
 };
-typedef Floats<2> Vector2;
-typedef Floats<3> Vector;
-typedef Floats<4> Vector4;
-typedef Floats<4> Matrix2;
-typedef Floats<9> Matrix3;
-typedef Floats<16> Matrix;
+typedef Floats<0, 1> Vector2;
+typedef Floats<0, 1, 2> Vector;
+typedef Floats<0, 1, 2, 3> Vector4;
+typedef Floats<0, 1, 2, 3> Matrix2;
+typedef Floats<0, 1, 2, 3, 4, 5, 6, 7, 8> Matrix3;
+typedef Floats<0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15> Matrix;
 
-#if defined(__CUDACC__)
-#define VOPGEN_UNROLLED _Pragma("unroll")
-#else
-#define VOPGEN_UNROLLED _Pragma("GCC unroll 16")
-#endif
-#define VOPGEN_COMPONENTWISE(signature, expression)                           \
-    template <int N> VOPGEN_PRIMITIVE Floats<N> signature {                   \
-        Floats<N> result;                                                     \
-        VOPGEN_UNROLLED for (int i = 0; i < N; ++i) result.c[i] = expression; \
-        return result;                                                        \
-    }
-#define VOPGEN_ARITHMETIC(symbol)                                                                       \
-    VOPGEN_COMPONENTWISE(operator symbol(const Floats<N>& a, const Floats<N>& b), a.c[i] symbol b.c[i]) \
-    VOPGEN_COMPONENTWISE(operator symbol(const Floats<N>& a, Float b), a.c[i] symbol b)                 \
-    VOPGEN_COMPONENTWISE(operator symbol(Float a, const Floats<N>& b), a symbol b.c[i])
+#define VOPGEN_COMPONENTWISE(signature, expression) \
+    template <int... I> VOPGEN_PRIMITIVE Floats<I...> signature { return { {(expression)...} }; }
+#define VOPGEN_ARITHMETIC(symbol)                                                                             \
+    VOPGEN_COMPONENTWISE(operator symbol(const Floats<I...>& a, const Floats<I...>& b), a.c[I] symbol b.c[I]) \
+    VOPGEN_COMPONENTWISE(operator symbol(const Floats<I...>& a, Float b), a.c[I] symbol b)                    \
+    VOPGEN_COMPONENTWISE(operator symbol(Float a, const Floats<I...>& b), a symbol b.c[I])
 VOPGEN_ARITHMETIC(+) VOPGEN_ARITHMETIC(-) VOPGEN_ARITHMETIC(*) VOPGEN_ARITHMETIC(/)
-VOPGEN_COMPONENTWISE(operator-(const Floats<N>& x), -x.c[i])
-VOPGEN_COMPONENTWISE(select(Mask mask, const Floats<N>& a, const Floats<N>& b), select(mask, a.c[i], b.c[i]))
+VOPGEN_COMPONENTWISE(operator-(const Floats<I...>& x), -x.c[I])
+VOPGEN_COMPONENTWISE(select(Mask mask, const Floats<I...>& a, const Floats<I...>& b), select(mask, a.c[I], b.c[I]))

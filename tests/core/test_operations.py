@@ -1,0 +1,124 @@
+"""Every operation of the IR against NumPy, on awkward values, at run time and folded."""
+
+import itertools
+import shutil
+from fractions import Fraction
+
+import numpy as np
+import pytest
+
+from tests.harness import assert_same_bits, evaluate
+from vopgen import ir
+from vopgen.targets.cpu import CpuTarget
+from vopgen.toolchain.processor import usable_profiles
+from vopgen.types import Type
+
+f32, i32 = np.float32, np.int32
+FLOATS = f32([0, -0.0, 1, -1, 0.5, -0.5, 2.5, -3.5, 0.1, 1e-45, -1e-40, 1.1754944e-38, 0.99999994, 8388609, 2**31])
+FLOATS = np.append(FLOATS, f32([-(2**31), -3e9, 3.4028235e38, np.inf, -np.inf, np.nan]))
+INTS = i32([0, 1, -1, 2, -2, 3, 7, -7, 31, 32, 33, 16777217, 2**31 - 1, -(2**31), -(2**31) + 1])
+
+
+def fused(a, b, c):
+    if not np.isfinite([a, b, c]).all() or (exact := Fraction(float(a)) * Fraction(float(b)) + Fraction(float(c))) == 0:
+        return f32(float(a) * float(b) + float(c))
+    near = f32(float(exact))
+    if not np.isfinite(near):
+        return near
+    around = [x for x in (np.nextafter(near, f32(-np.inf)), near, np.nextafter(near, f32(np.inf))) if np.isfinite(x)]
+    best = min(around, key=lambda x: (abs(Fraction(float(x)) - exact), x.view(i32) & 1))
+    return np.copysign(best, f32(1 if exact > 0 else -1))
+
+
+def quotient(a, b):
+    return np.array([int(Fraction(int(x), int(y))) if y else 0 for x, y in zip(a, b, strict=True)]).astype(i32)
+
+
+BOTH = {
+    "add": (lambda a, b: a + b, np.add),
+    "subtract": (lambda a, b: a - b, np.subtract),
+    "multiply": (lambda a, b: a * b, np.multiply),
+    "negate": (lambda a, b: -a, lambda a, b: -a),
+    "abs": (lambda a, b: ir.absolute(a), lambda a, b: np.abs(a)),
+    "min": (ir.minimum, lambda a, b: np.where(b < a, b, a)),
+    "max": (ir.maximum, lambda a, b: np.where(b > a, b, a)),
+    "less": (lambda a, b: a < b, np.less),
+    "at least": (lambda a, b: a >= b, np.greater_equal),
+    "equal": (ir.eq, np.equal),
+    "not equal": (ir.ne, np.not_equal),
+    "logic": (lambda a, b: ir.eq(~(a < b) ^ (b < 1), a > 0), lambda a, b: (~(a < b) ^ (b < 1)) == (a > 0)),
+}
+OF_FLOATS = BOTH | {
+    "divide": (lambda a, b: a / b, np.divide),
+    "fma": (lambda a, b: ir.fma(a, b, -a), lambda a, b: [fused(x, y, -x) for x, y in zip(a, b, strict=True)]),
+    "unfused": (lambda a, b: a * b - a, lambda a, b: a * b - a),
+    "sqrt": (lambda a, b: ir.sqrt(a), lambda a, b: np.sqrt(a)),
+    "floor": (lambda a, b: ir.floor(a), lambda a, b: np.floor(a)),
+    "ceil": (lambda a, b: ir.ceil(a), lambda a, b: np.ceil(a)),
+    "trunc": (lambda a, b: ir.trunc(a), lambda a, b: np.trunc(a)),
+    "round": (lambda a, b: ir.round_even(a), lambda a, b: np.rint(a)),
+    "to int": (lambda a, b: ir.to_int(a), lambda a, b: np.nan_to_num(a.astype(float)).clip(-(2**31), 2**31 - 1)),
+    "plus zero": (lambda a, b: a + 0.0, lambda a, b: a + f32(0)),
+    "times zero": (lambda a, b: a * 0.0, lambda a, b: a * f32(0)),
+}
+OF_INTS = BOTH | {
+    "divide": (lambda a, b: a / b, quotient),
+    "bits": (lambda a, b: (a & b) | (~a ^ b), lambda a, b: (a & b) | (~a ^ b)),
+    "left": (lambda a, b: a << b, lambda a, b: a << (b & 31)),
+    "right": (lambda a, b: a >> b, lambda a, b: a >> (b & 31)),
+    "unsigned": (ir.shift_right_unsigned, lambda a, b: (a.view(np.uint32) >> (b & 31).view(np.uint32)).view(i32)),
+    "to float": (lambda a, b: ir.to_float(a), lambda a, b: a.astype(f32)),
+}
+CASES = [(OF_FLOATS, FLOATS, Type.FLOAT), (OF_INTS, INTS, Type.INT)]
+
+
+def pairs(values):
+    return np.array(list(itertools.product(values, repeat=2))).T.copy()
+
+
+def check_all(target):
+    for cases, values, _ in CASES:
+        a, b = pairs(values)
+        found = evaluate(
+            lambda x, y, cases=cases: {n: ours(x, y) for n, (ours, _) in cases.items()}, a, b, target=target
+        )
+        for name, (_, reference) in cases.items():
+            with np.errstate(all="ignore"):
+                print(name)
+                assert_same_bits(found[name], reference(a, b))
+
+
+def test_operations(target):
+    check_all(target)
+
+
+@pytest.mark.parametrize("profile", usable_profiles()[1:], ids=lambda profile: profile.name)
+def test_narrower_instruction_sets(profile):
+    check_all(CpuTarget(profile))
+
+
+@pytest.mark.skipif(not shutil.which("g++"), reason="no GCC")
+def test_gcc(monkeypatch):
+    monkeypatch.setenv("CXX", "g++")
+    check_all("cpu")
+
+
+@pytest.mark.parametrize(("cases", "values", "type"), CASES, ids=["float", "int"])
+def test_constants_fold_to_the_same_bits(cases, values, type):
+    a, b = pairs(values)
+    for ours, reference in cases.values():
+        folded = [ours(ir.constant(x, type), ir.constant(y, type)) for x, y in zip(a.tolist(), b.tolist(), strict=True)]
+        found = np.array([value.literal for value in folded], folded[0].type.dtype)
+        with np.errstate(all="ignore"):
+            assert_same_bits(
+                np.where(found != found, f32("nan"), found) if found.dtype == f32 else found, reference(a, b)
+            )
+
+
+def test_fma_rounds_once_where_doubles_would_round_twice():
+    a, b, c = f32([1 + 2**-23, 1 + 2**-12]), f32([2**-24 - 2**-47, 1 + 2**-12]), f32([1 + 2**-23, 2**-80])
+    expected = [fused(*each) for each in zip(a, b, c, strict=True)]
+    assert (f32(a.astype(float) * b + c) != expected).all()
+    for profile in usable_profiles():
+        assert_same_bits(evaluate(ir.fma, a, b, c, target=CpuTarget(profile)), expected)
+    assert [ir.fma(*map(float, each)).literal for each in zip(a, b, c, strict=True)] == expected

@@ -1,0 +1,55 @@
+import numpy as np
+import pytest
+from scipy import ndimage
+from scipy.spatial.transform import Rotation
+
+import vopgen
+from tests.harness import export, graph_of, node
+from vopgen.data import GeometryData, Volume
+
+BOX = {"resolution": [5, 3, 4], "min": [-1, 0, 2], "max": [1.5, 3, 3]}
+
+
+def test_voxels_know_their_place(target):
+    nodes = {"global": node("volumevopglobal"), "where": export("where", "global.P")}
+    nodes |= {"out": node("volumevopoutput", {"density": "global.iy"})}
+    coarse = BOX | {"resolution": [2, 2, 1]}
+    graph = graph_of(nodes, geometry={"g": {"volumes": {"where": BOX | {"type": "vector"}, "density": coarse}}})
+    simulation = vopgen.Simulation(graph, target)
+    simulation.step()
+    k, j, i = np.indices((4, 3, 5))
+    centres = np.stack([-1 + (i + 0.5) * 0.5, j + 0.5, 2 + (k + 0.5) * 0.25], axis=-1)
+    np.testing.assert_allclose(simulation.geometry["g"]["where"], centres, atol=1e-6)
+    assert simulation.geometry["g"]["density"].tolist() == [[[0, 0], [1, 1]]]
+
+
+def test_sampling_matches_scipy(target):
+    random = np.random.default_rng(1)
+    values = random.normal(size=(4, 1, 5)).astype(np.float32), random.normal(size=(4, 3, 5)).astype(np.float32)
+    turned = np.vstack([Rotation.from_rotvec([0.3, 0.5, 0.1]).as_matrix() * [[2], [3], [1]], [1, 0, -1]])
+    upright = np.vstack([np.diag([2.0, 3, 1]), [0, -1, 0]])
+    modes = {"constant": "grid-constant", "repeat": "grid-wrap", "streak": "nearest"}
+    volumes = {
+        f"{border}{number}": Volume(values[number], transform, border, 7)
+        for border in modes
+        for number, transform in enumerate((upright, turned))
+    }
+    nodes = {"global": node("geometryvopglobal")}
+    for name in volumes:
+        wires = {"filename": "global.OpInput2", "samplepos": "global.P"}
+        nodes[name] = node("volumesamplefile", wires, signature="s", primnum_s=name)
+        nodes[f"keep {name}"] = export(name, f"{name}.volumevalue")
+    graph = graph_of(nodes, geometry={"g": {}, "v": {}}, steps=[{"run": "net", "over": "g", "inputs": ["v"]}])
+    P = np.vstack([random.uniform(-2, 3, (3000, 3)), [[np.nan] * 3, [np.inf, -np.inf, 1e30]]])
+    simulation = vopgen.Simulation(graph, target, {"g": {"P": P}, "v": GeometryData(volumes=volumes)})
+    simulation.step()
+    for name, volume in volumes.items():
+        places = (P[:-2] - volume.transform[3]) @ np.linalg.inv(volume.transform[:3]) * volume.resolution - 0.5
+        expected = ndimage.map_coordinates(volume.values, places.T[::-1], order=1, mode=modes[volume.border], cval=7)
+        np.testing.assert_allclose(simulation.geometry["g"][name][:-2], expected, atol=5e-5)
+
+
+def test_writing_a_volume_that_does_not_exist_is_an_error():
+    nodes = {"global": node("volumevopglobal"), "out": export("vell", "global.P")}
+    with pytest.raises(vopgen.Error, match=r"node 'out'.*did you mean 'vel'"):
+        vopgen.Simulation(graph_of(nodes, geometry={"g": {"volumes": {"vel": BOX}}}), "cpu")

@@ -60,7 +60,7 @@ def test_each_kind_matches_scipy(target):
 
 def test_colours_steps_and_long_ramps(target):
     rng = np.random.default_rng(0)
-    colours, many = rng.random((7, 3)), np.sort(rng.random(200))
+    colours, many = rng.random((7, 3)), np.sort(rng.random(200, np.float32))
     shades = rng.random((200, 3))
     ramps = {
         "rgb": ramp(XS, colours),
@@ -81,7 +81,7 @@ def test_colours_steps_and_long_ramps(target):
         "mixed": np.where(AT < 0.5, 1, 4 * AT),
     }
     for name, values in expected.items():
-        np.testing.assert_allclose(found[name], values, atol=1e-4 if name == "long" else 5e-6, err_msg=name)
+        np.testing.assert_allclose(found[name], values, atol=5e-6, err_msg=name)
 
 
 def test_an_edit_or_a_keyframe_takes_effect(fast_target):

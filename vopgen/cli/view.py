@@ -20,7 +20,9 @@ _LARGEST_SIDE = 4096
 
 
 def command(
-    source: Annotated[Path, typer.Argument(help="A graph, a folder of frames, or a geometry file.", show_default=False)],
+    source: Annotated[
+        Path, typer.Argument(help="A graph, a folder of frames, or a geometry file.", show_default=False)
+    ],
     out: Annotated[
         Path | None,
         typer.Option("-o", "--out", metavar="FILE", help="A .png, .jpg, .gif, .webp or .html. Default: open a page."),
@@ -107,7 +109,6 @@ def _orbit(text: str | None) -> tuple[float, float] | None:
 
 def _open_in_browser(path: Path) -> None:
     """Not where there is no display: a text browser would take over the terminal and show nothing."""
-
 
     if sys.platform in ("win32", "darwin") or os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"):
         webbrowser.open(path.resolve().as_uri())

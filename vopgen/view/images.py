@@ -1,5 +1,6 @@
 """Save pictures: one, one for each frame, or an animation."""
 
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -36,7 +37,7 @@ def write_images(path: Path, survey: Survey, painter: Painter) -> None:
     # GIF counts in hundredths of a second. Rounding each frame's end, not its length, keeps the pace.
     tick = 10 if path.suffix.lower() == ".gif" else 1
     ends = [tick * round(1000 * count / survey.clip.fps / tick) for count in range(len(rest) + 2)]
-    lengths = [max(end - start, 2 * tick) for start, end in zip(ends, ends[1:], strict=False)]  # noqa: RUF007
+    lengths = [max(end - start, 2 * tick) for start, end in pairwise(ends)]
     _save(path, first, save_all=True, append_images=rest, duration=lengths, loop=0)
 
 

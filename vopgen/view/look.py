@@ -58,7 +58,9 @@ def ground(survey: Survey) -> tuple[Array, float]:
 
 def scaled(values: Array, low: float, high: float) -> Array:
     """From 0 at `low` to 1 at `high`."""
-    return (values.astype(np.float64) - low) / (high - low) if high > low else np.where(np.isfinite(values), 0.5, np.nan)
+    return (
+        (values.astype(np.float64) - low) / (high - low) if high > low else np.where(np.isfinite(values), 0.5, np.nan)
+    )
 
 
 def scale_colours(shares: Array) -> Array:

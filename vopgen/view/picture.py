@@ -10,7 +10,7 @@ from vopgen import toolchain
 from vopgen.data import Array
 from vopgen.resources import TEMPLATES
 from vopgen.view import look
-from vopgen.view.shapes import PLAIN, Shape, face_normals, summed, unit
+from vopgen.view.shapes import Shape, face_normals, point_normals, unit
 from vopgen.view.survey import Survey
 
 _FINE = 2  # triangles and lines are drawn this much larger, and reduced
@@ -62,7 +62,7 @@ class Painter:
         self._reduced_backdrop = self._backdrop.reduced()
 
     def paint(self, number: int, shapes: list[Shape]) -> Image.Image:
-        if solids := [shape for shape in shapes if shape.triangles.size or shape.lines.size]:
+        if solids := [shape for shape in shapes if shape.is_solid]:
             canvas = _Canvas(self._backdrop.colour, self._backdrop.nearness)
             for shape in solids:
                 self._solid(canvas, shape)
@@ -78,7 +78,7 @@ class Painter:
 
     def _colours(self, shape: Shape) -> Array:
         if self._colour_by is None:
-            return np.broadcast_to(PLAIN, shape.positions.shape) if shape.colours is None else shape.colours
+            return shape.painted
         if self._colour_by not in shape.values:
             return np.broadcast_to(look.MISSING, shape.positions.shape)
         return look.scale_colours(look.scaled(shape.values[self._colour_by], *self._survey.ranges[self._colour_by]))
@@ -87,11 +87,11 @@ class Painter:
         placed = self._survey.placed(shape.positions)
         marks = canvas.marks(self._camera.project(placed), self._colours(shape))
         faces = face_normals(placed, shape.triangles) @ self._camera.axes.T
-        points = shape.triangles if shape.welds is None else shape.welds[shape.triangles]
-        smooth = unit(summed(np.repeat(faces, 3, axis=0), points.ravel(), 0))
+        smooth = point_normals(shape, placed) @ self._camera.axes.T
         for start in range(0, len(faces), _BATCH):
             batch = slice(start, start + _BATCH)
-            flat, normals, corners = unit(faces[batch])[:, None], smooth[points[batch]], marks[shape.triangles[batch]]
+            flat, rows = unit(faces[batch])[:, None], shape.triangles[batch]
+            normals, corners = smooth[rows], marks[rows]
             normals = np.where((normals * flat).sum(axis=-1, keepdims=True) > _CUSP, normals, flat)
             a, b, c = corners.transpose(1, 2, 0)
             is_back = (b[0] - a[0]) * (c[1] - a[1]) < (b[1] - a[1]) * (c[0] - a[0])

@@ -32,6 +32,14 @@ class Shape:
     skipped: int = 0  # points that are nowhere: NaN or infinite
 
     @property
+    def is_solid(self) -> bool:
+        return bool(self.triangles.size or self.lines.size)
+
+    @property
+    def painted(self) -> Array:
+        return np.broadcast_to(PLAIN, self.positions.shape) if self.colours is None else self.colours
+
+    @property
     def size(self) -> int:
         """Roughly, in bytes."""
         return len(self.positions) * (48 + 4 * len(self.values)) + self.triangles.nbytes + self.lines.nbytes
@@ -87,6 +95,14 @@ def face_normals(positions: Array, triangles: Array) -> Array:
     """Each is twice as long as its triangle's area."""
     a, b, c = positions[triangles.T].astype(np.float64)
     return np.cross(c - a, b - a)
+
+
+def point_normals(shape: Shape, positions: Array) -> Array:
+    """For each position, the mean by area of the triangles round its point."""
+    points = np.arange(len(positions)) if shape.welds is None else shape.welds
+    faces = np.repeat(face_normals(positions, shape.triangles), 3, axis=0)
+    normals: Array = unit(summed(faces, points[shape.triangles].ravel(), points.max() + 1))[points]
+    return normals
 
 
 def summed(vectors: Array, groups: Array, count: int) -> Array:

@@ -72,7 +72,7 @@ class Survey:
 
 def _outline(shape: Shape) -> Array:
     """The furthest positions in 26 directions, and some of the rest."""
-    if not (shape.sprites.size or shape.lines.size or shape.triangles.size):
+    if not (shape.sprites.size or shape.is_solid):
         return np.zeros((0, 3))
     positions = shape.positions.astype(np.float64)
     taken = [pick(along) for along in (positions @ each for each in _DIRECTIONS) for pick in (np.argmin, np.argmax)]

@@ -89,7 +89,9 @@ def _arrows(name: str, volume: Volume) -> Shape:
     is_seen = lengths > 0
     tails, shares = samples.positions(np.argwhere(is_seen)), lengths[is_seen, None] / max(lengths.max(), 1e-300)
     if name == "Cd":
-        return Shape(tails, {name: lengths[is_seen]}, np.clip(samples.values[is_seen], 0, 1), sprites=np.arange(len(tails)))
+        return Shape(
+            tails, {name: lengths[is_seen]}, np.clip(samples.values[is_seen], 0, 1), sprites=np.arange(len(tails))
+        )
     heads = tails + unit(samples.values[is_seen]) * np.sqrt(shares) * 1.5 * samples.spacing
     return Shape(
         np.concatenate([tails, heads], dtype=np.float32),

@@ -9,6 +9,7 @@ from vopgen import ir
 from vopgen.context.contents import Contents
 from vopgen.context.element import Context
 from vopgen.context.inputs import Input
+from vopgen.context.other_inputs import counterpart, of_other_input
 from vopgen.errors import Error
 from vopgen.ir import Operand, Slot, Value
 from vopgen.library import arrays, signals
@@ -56,6 +57,11 @@ def of_element(geometry: Input, owner: Owner, name: str, at: Operand, type: Type
 
 def read(context: Context, name: str, type: Type, default: Array | None = None) -> Array:
     """The running element's array."""
+    if found_in := of_other_input(name):
+        other, name = context.input(found_in[0]), found_in[1]
+        if item_type(other.contents, context.owner, name):
+            return of_element(other, context.owner, name, counterpart(context, other), type)
+        return of_element(other, Owner.DETAIL, name, 0, type)
     if scalar := context.type_of(name):
         raise Error(f"the attribute {name!r} is {described(scalar)}, not an array")
     stored = bound_item_type(context, name)

@@ -7,6 +7,7 @@ from vopgen import ir
 from vopgen.context.builtins import builtin, element_number
 from vopgen.context.contents import Contents, attribute_slot, default_of
 from vopgen.context.inputs import Input
+from vopgen.context.other_inputs import of_other_input, read_other_input
 from vopgen.context.settings import Settings
 from vopgen.errors import Error, located, unknown
 from vopgen.ir import Slot, Value
@@ -38,6 +39,7 @@ class Context:
         self.owner = owner
         self.settings: Settings = settings
         self.volume = volume  # over voxels, a volume whose voxels they are
+        self.match = "id"  # the attribute by which elements of other inputs correspond
         self.stores: dict[Slot, Value] = {}
         self.defaults: dict[Slot, Value] = {}  # what a stored attribute is for an element that the step skips
         self._inputs = inputs
@@ -94,6 +96,8 @@ class Context:
         with located(f"the attribute {name!r}"):
             if (value := self.builtin(name)) is not None:
                 return convert(value, type)
+            if other := of_other_input(name):
+                return read_other_input(self, *other, type, default)
             if self.owner is Owner.VOXEL and (volumes := self._volumes_of(name)):
                 parts = [self._read_volume(volume) for volume in volumes]
                 return convert(parts[0] if len(parts) == 1 else ir.vector(*parts), type)
@@ -104,6 +108,8 @@ class Context:
         contents = self.geometry.contents
         if self.owner is Owner.NUMBER:
             raise Error(f"cannot write {name!r}: a step over numbers has no element to hold it")
+        if of_other_input(name):
+            raise Error(f"cannot write {name!r}, which is an attribute of another input")
         if self.builtin(name) is not None:
             raise Error(f"cannot write {name!r}, which is read-only in a step over the class {self.owner.value!r}")
         if self.owner is Owner.VOXEL:

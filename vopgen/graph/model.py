@@ -53,6 +53,7 @@ class Network:
     nodes: Mapping[str, Node]
     vex: str | None = None
     parameters: Mapping[str, str] = field(default_factory=dict)
+    match: str = "id"
 
 
 @dataclass(frozen=True)

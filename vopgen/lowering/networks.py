@@ -17,6 +17,7 @@ from vopgen.types import Type
 
 def lower_network(network: Network, context: Context) -> None:
     """Build a network's IR in the current block. What it writes is left in `context.stores`."""
+    context.match = network.match
     with located(f"network {network.name!r}"):
         if network.vex is not None:
             from vopgen.vex.snippets import lower_snippet  # only now, to spare other graphs the parser

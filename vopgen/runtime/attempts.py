@@ -14,7 +14,7 @@ from vopgen.data import Array
 from vopgen.errors import Error
 from vopgen.library import signals
 from vopgen.runtime.answers import answers_of
-from vopgen.runtime.interrupts import interruptible
+from vopgen.runtime.interrupts import Brake
 from vopgen.runtime.state import State
 from vopgen.targets import Buffer
 from vopgen.types import Type
@@ -79,6 +79,10 @@ class Attempts:
         self._depth = _FIRST_DEPTH if any(slot.kind == "scratch_tops" for slot in slots) else 0
         self._signals = shared_buffer(state, "signals", signals.COUNT)
         self._saved: list[Buffer] = []
+        if "brake" not in state.kept:
+            state.kept["brake"] = Brake(state.target, self._signals)
+        self._brake: Brake = state.kept["brake"]
+        state.target.waiting = self._brake.armed
 
     @staticmethod
     def are_needed(signature: Signature) -> bool:
@@ -86,21 +90,14 @@ class Attempts:
 
     def run(self, launch: Callable[[int, int], None], begin: int, end: int, changed: Sequence[Buffer]) -> None:
         """`launch` runs a range of the elements, and changes these buffers."""
-        try:
-            if self._depth or self._supplied:
+        with self._brake.armed():
+            if not self._depth and not self._supplied:
+                launch(begin, end)
+                return
+            try:
                 self._until_whole(launch, begin, end, changed)
-            else:
-                self._watched(launch, begin, end)
-        except BaseException:
-            self._state.target.synchronize()
-            self._signals.fill([0])
-            raise
-
-    def _watched(self, launch: Callable[[int, int], None], begin: int, end: int) -> None:
-        target = self._state.target
-        with interruptible(target.flag_setter(self._signals.address() + 4 * signals.STOP)):
-            launch(begin, end)
-            target.synchronize()
+            finally:
+                self._signals.fill([0])
 
     def _until_whole(self, launch: Callable[[int, int], None], begin: int, end: int, changed: Sequence[Buffer]) -> None:
         if [buffer.type for buffer in self._saved] != [buffer.type for buffer in changed]:
@@ -123,7 +120,6 @@ class Attempts:
             again = True
         for supply in supplies:
             supply.accept(words)
-        self._signals.fill([0])
 
     def _attempt(self, launch: Callable[[int, int], None], begin: int, end: int, words: Array) -> Array:
         self._signals.assign(words)
@@ -131,7 +127,9 @@ class Attempts:
         for first in range(begin, end, width):
             if self._depth:
                 shared_buffer(self._state, "scratch_tops").fill([0])
-            self._watched(launch, first, min(first + width, end))
+            with self._brake.armed():
+                launch(first, min(first + width, end))
+                self._state.target.synchronize()
             self._signals.address(writing=True)
             if (words := self._signals.values().copy())[signals.STOP]:
                 break

@@ -69,6 +69,10 @@ class Simulation:
         """Simulate the next frame, or several, and write nothing. It may go past the graph's last frame."""
         if self._is_stale or any(geometry.was_replaced for geometry in self.geometry.values()):
             self._compile()
+        with self.target.waiting():
+            self._step(frames)
+
+    def _step(self, frames: int) -> None:
         clock, self.executor.timings = self.graph.frames, self.timings
         if not self._is_set_up and frames > 0:
             self._set_up()

@@ -8,6 +8,7 @@ import numpy as np
 from vopgen.data import Array, Volume
 from vopgen.runtime import lookup_tables
 from vopgen.runtime.geometry import Geometry
+from vopgen.runtime.keyframes import keyframe_table
 from vopgen.runtime.ramps import ramp_table
 from vopgen.runtime.state import State
 from vopgen.runtime.topology import topology_table
@@ -47,6 +48,7 @@ UNIFORMS: dict[str, Callable[..., Sequence[Any]]] = {
     "frame": lambda state: (state.moment,),
     "time_step": lambda state: (state.frames.time_step,),
     "parameter": lambda state, name: state.parameters[name].at(state.moment),
+    "keyframe_clock": lambda state, name: (state.frames.fps, state.parameters[name].frames[0]),
     "string": lambda state, text: (state.strings.number(text),),
     "element_count": lambda state: (state.element_count,),
     "count": lambda state, geometry, owner: (state.geometry[geometry].count(owner),),
@@ -103,5 +105,6 @@ TABLES: dict[str, Callable[..., Buffer]] = {
     "topology": _topology,
     "bounds": _bounds,
     "ramp": ramp_table,
+    "keyframes": keyframe_table,
 }
 TABLES |= lookup_tables.TABLES

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ctypes
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
@@ -39,6 +40,8 @@ class Target(ABC):
     wrapper: str  # the generated file that it compiles
     optimises = True  # whether the passes run
     memory: DeviceMemory | None = None  # None if kernels use the host's
+    # Goes around whatever may wait for a device. Once a kernel may never end, this lets Ctrl-C stop it.
+    waiting: Callable[[], AbstractContextManager[None]] = staticmethod(nullcontext)
 
     @property
     @abstractmethod

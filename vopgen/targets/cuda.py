@@ -104,7 +104,8 @@ class CudaTarget(Target):
         return self._cupy.cuda.Stream(non_blocking=True)
 
     def synchronize(self) -> None:
-        self._cupy.cuda.get_current_stream().synchronize()
+        with self.waiting():
+            self._cupy.cuda.get_current_stream().synchronize()
 
     def allocate(self, words: int) -> Allocation:
         allocation: Allocation = self._cupy.cuda.alloc(4 * words)
@@ -112,11 +113,15 @@ class CudaTarget(Target):
 
     def upload(self, address: int, row: Array) -> None:
         # From ordinary memory, the call returns once the driver holds its own copy.
-        self._runtime.memcpyAsync(address, row.ctypes.data, row.nbytes, self._runtime.memcpyHostToDevice, self._stream)
+        runtime = self._runtime
+        with self.waiting():
+            runtime.memcpyAsync(address, row.ctypes.data, row.nbytes, runtime.memcpyHostToDevice, self._stream)
 
     def download(self, row: Array, address: int) -> None:
-        self._runtime.memcpyAsync(row.ctypes.data, address, row.nbytes, self._runtime.memcpyDeviceToHost, self._stream)
-        self.synchronize()
+        runtime = self._runtime
+        with self.waiting():
+            runtime.memcpyAsync(row.ctypes.data, address, row.nbytes, runtime.memcpyDeviceToHost, self._stream)
+            self.synchronize()
 
     def copy(self, to: int, source: int, words: int) -> None:
         self._runtime.memcpyAsync(to, source, 4 * words, self._runtime.memcpyDeviceToDevice, self._stream)

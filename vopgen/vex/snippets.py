@@ -1,6 +1,5 @@
 """A whole snippet to IR: its attributes are read before it, and those that it changes are written after it."""
 
-import re
 from collections.abc import Mapping
 from fnmatch import fnmatchcase
 from functools import partial
@@ -8,12 +7,12 @@ from pathlib import Path
 
 from vopgen import ir
 from vopgen.context import Context, array_attributes
+from vopgen.context.other_inputs import of_other_input
 from vopgen.data import GROUP_PREFIX
 from vopgen.errors import Error, Problems
 from vopgen.ir import Value
 from vopgen.library import assumptions
 from vopgen.library.arrays import Array
-from vopgen.library.conversion import convert
 from vopgen.types import Owner, Type
 from vopgen.vex import typed
 from vopgen.vex.checker import check
@@ -88,24 +87,7 @@ def _read(context: Context, variable: typed.Variable, default: Data | None) -> D
     assert isinstance(type, Type)
     if item := array_attributes.bound_item_type(context, name):
         raise Error(f"the attribute {name!r} is an array of {item}: write it with a prefix such as 'f[]@{name}'")
-    if other := re.fullmatch(r"opinput(\d{1,4})_(\w+)", name):
-        return _of_other_input(context, int(other[1]), other[2], type)
     return context.read(name, type, default if isinstance(default, Value) else None)
-
-
-def _of_other_input(context: Context, number: int, name: str, type: Type) -> Value:
-    """The element with the same number, or else the detail. A voxel samples the volume at its own position."""
-    geometry = context.input(number)
-    if context.owner is Owner.VOXEL:
-        return geometry.from_volume(ir.text(name), type, lambda grid: grid.sample(context.read("P", Type.VECTOR)))
-    owner = context.owner
-    if geometry.contents.type_of(owner, name):
-        return geometry.attribute(owner, name, ir.index(), type)
-    if owner is Owner.VERTEX and geometry.contents.type_of(Owner.POINT, name):
-        return geometry.attribute(Owner.POINT, name, geometry.topology.vertex_point(ir.index()), type)
-    if owner is Owner.PRIMITIVE and name == "P":
-        return convert(geometry.topology.centre(geometry.positions, ir.index()), type)
-    return geometry.attribute(Owner.DETAIL, name, 0, type)
 
 
 def _is_written(context: Context, variable: typed.Variable, exports: str) -> bool:
@@ -115,7 +97,7 @@ def _is_written(context: Context, variable: typed.Variable, exports: str) -> boo
         context.builtin(name) is not None
         or context.owner is Owner.NUMBER
         or (name == "P" and context.owner is not Owner.POINT)
-        or re.match(r"opinput\d+_", name)
+        or of_other_input(name)
     )
     is_exported = any(fnmatchcase(name, pattern) for pattern in exports.split())
     if not variable.changed:
@@ -123,8 +105,6 @@ def _is_written(context: Context, variable: typed.Variable, exports: str) -> boo
         return variable.prototyped and is_exported and is_new and not has_no_home
     if not is_exported:
         raise Error(f"{variable.name} is changed, but 'exportlist' does not name it")
-    if has_no_home and name.startswith("opinput") and variable.mentions == 1:
-        raise Error("an attribute of another input cannot be written")
     return not (has_no_home and variable.mentions > 1)
 
 

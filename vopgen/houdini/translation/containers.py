@@ -169,8 +169,8 @@ def _bind(body: dict[str, Any], read: Reader, container: Container) -> None:
     for parm in ("exportlist", "vex_exportlist", "vex_outputmask"):
         if hidden := [name for name in sorted(written) if not matches(name, f"{read.text(parm, '*')} {built_in}")]:
             raise Error(f"parm {parm}: the network writes {', '.join(hidden)}, and leaving that out is not supported")
-    if read.text("vex_matchattrib", "id") not in ("id", "") and any(name.startswith("opinput") for name in bound):
-        raise Error("parm vex_matchattrib: matching by an attribute other than id is not supported")
+    if read.text("vex_matchattrib", "id") != "id" and "opinput" in str(body):
+        body["match"] = read.text("vex_matchattrib")
     renamed = {name: attribute for name, attribute in attributes.items() if name != attribute and name in bound}
     if renamed and "vex" not in body:
         raise Error(f"parm bindings: binding {', '.join(renamed)} to another name is supported only in wrangles")

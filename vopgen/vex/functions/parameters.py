@@ -1,7 +1,10 @@
 """The graph's parameters, as Houdini's channels."""
 
+from vopgen.errors import Error
 from vopgen.ir import Value
 from vopgen.library.conversion import convert
+from vopgen.library.keyframes import parameter_at
+from vopgen.types import Type
 from vopgen.vex.evaluation import Call
 from vopgen.vex.signatures import builtin
 
@@ -9,12 +12,26 @@ _READERS = {
     "ch": "float", "chf": "float", "chi": "int", "chu": "vector2", "chv": "vector", "chp": "vector4",
     "ch2": "matrix2", "ch3": "matrix3", "ch4": "matrix", "chs": "string",
 }  # fmt: skip
+_AT_A_TIME = "text parameter_name, float seconds="
+_ON_A_RAMP = "text parameter_name, float position, float seconds="
 
 
-@builtin(
-    "; ".join(f"{type} {name}(text parameter_name)" for name, type in _READERS.items())
-    + "; string ch(text parameter_name)"
-)
-def channel(call: Call, name: str) -> Value:
-    """A parameter of the graph."""
-    return convert(call.context.settings.parameter(name), call.type)
+@builtin("; ".join(f"{type} {name}({_AT_A_TIME})" for name, type in [*_READERS.items(), ("ch", "string")]))
+def channel(call: Call, name: str, seconds: Value | None = None) -> Value:
+    """A parameter of the graph, now or at another time."""
+    settings = call.context.settings
+    value = settings.parameter(name)
+    if seconds is not None and value.type is not Type.STRING:
+        value = parameter_at(settings.renames.get(name, name), value.type, seconds)
+    return convert(value, call.type)
+
+
+def _on_ramp(call: Call, name: str, position: Value, seconds: Value | None = None) -> Value:
+    ramp = call.context.settings.ramp(name)
+    if seconds is not None and call.context.settings.parameters[ramp.name].is_animated:
+        raise Error(f"the ramp {name!r} has keyframes, so it can be read only at the present time")
+    return convert(ramp.at(position) if call.name == "chramp" else ramp.slope(position), call.type)
+
+
+for _name, _summary in {"chramp": "A ramp at a position, clamped to 0..1.", "chrampderiv": "A ramp's slope."}.items():
+    builtin(f"float {_name}({_ON_A_RAMP}); vector {_name}({_ON_A_RAMP})", summary=_summary)(_on_ramp)

@@ -1,0 +1,55 @@
+"""Ctrl-C ends a loop that never would, and a plain loop pays for that with no waiting and no copies."""
+
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from tests.vex.running import simulation
+from vopgen.targets import Buffer, open_target
+
+PROGRAM = """
+import os, signal, sys, threading
+from tests.vex.running import simulation
+
+def interrupted(made, presses=1):
+    for press in range(presses):
+        threading.Timer(0.3 + 0.1 * press, os.kill, [os.getpid(), signal.SIGINT]).start()
+    try:
+        made.step()
+        made.geometry["g"]["n"]
+    except KeyboardInterrupt:
+        return True
+
+for body in ("", "int a[] = array(i@n); append(a, 1); i@m = a[@ptnum];"):
+    code = 'i@n = 0; while (i@n != chi("end")) { i@n += 2; ' + body + ' }'
+    made = simulation(code, 1000, sys.argv[1], parameters={"end": {"type": "int", "value": 1}})
+    assert interrupted(made)
+    usual = signal.signal(signal.SIGINT, lambda *_: None)
+    assert interrupted(made, presses=2)
+    signal.signal(signal.SIGINT, usual)
+    made.parameters["end"] = 2000
+    made.step()
+    assert (made.geometry["g"]["n"] == 2000).all()
+"""
+
+
+@pytest.mark.skipif(not hasattr(signal, "SIGALRM"), reason="a process cannot send itself Ctrl-C here")
+def test_ctrl_c_stops_an_endless_loop_and_the_next_step_is_whole(fast_target):
+    command = [sys.executable, "-c", PROGRAM, fast_target]
+    subprocess.run(command, check=True, timeout=120, cwd=Path(__file__).parents[2], env=os.environ)
+
+
+def test_a_plain_loop_neither_waits_nor_copies(fast_target, monkeypatch):
+    target = open_target(fast_target)
+    made = simulation("float x = @ptnum; while (x > 1) { x /= 2; i@halvings++; }", 100, target)
+    made.step()
+    with monkeypatch.context() as patch:
+        for owner, name in ((target, "synchronize"), (Buffer, "values"), (Buffer, "copy_from"), (Buffer, "fill")):
+            patch.setattr(owner, name, lambda *_, name=name: pytest.fail(f"the step called {name}"))
+        made.step()
+    assert made.geometry["g"]["halvings"].tolist() == (2 * np.ceil(np.log2(np.maximum(np.arange(100), 1)))).tolist()

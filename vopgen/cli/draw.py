@@ -1,0 +1,40 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from vopgen.cli._common import GraphFile, Inputs, pairs, printable
+from vopgen.errors import Error, Problems, located, unknown
+
+
+def command(
+    graph: GraphFile,
+    out: Annotated[
+        Path | None, typer.Option("-o", "--out", metavar="FILE", help="An .svg. Default: outputs/GRAPH.svg.")
+    ] = None,
+    network: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Draw this network. Default: all.")] = None,
+    inputs: Inputs = None,
+) -> None:
+    """Draw a graph's steps and networks as a diagram, with the type on each wire."""
+    from vopgen.formats.files import about, extension_of, replacing
+    from vopgen.graph import load
+    from vopgen.lowering.networks import noting_types
+    from vopgen.runtime.checking import check
+    from vopgen.view.diagram import diagram
+
+    loaded, supplied = load(graph), pairs("--input", inputs)
+    path = out or Path("outputs", f"{loaded.name}.svg")
+    with located(path):
+        extension_of(path.name, [".svg"])
+    for name in network or ():
+        if name not in loaded.networks:
+            raise Error(f"{graph}: {unknown('network', name, loaded.networks)}")
+    problems = Problems()  # a diagram helps most when there are mistakes, so it is drawn regardless
+    with problems.at(), noting_types() as types:
+        check(loaded, supplied)
+    with located(graph):
+        drawn = diagram(loaded, network or list(loaded.networks), types)
+    with about(path, "write"), replacing(path) as draft:
+        draft.write_bytes(drawn)
+    print(printable(f"wrote {path}"))
+    problems.raise_any()

@@ -1,6 +1,8 @@
 """A network of nodes to IR."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 from vopgen import ir
 from vopgen.context import Context
@@ -13,6 +15,20 @@ from vopgen.lowering.blocks import Blocks
 from vopgen.nodes import node_type
 from vopgen.nodes.call import Call
 from vopgen.types import Type
+
+WireTypes = dict[str, dict[Wire, Type]]  # by network
+_noted: ContextVar[WireTypes | None] = ContextVar("noted", default=None)
+
+
+@contextmanager
+def noting_types() -> Iterator[WireTypes]:
+    """The types of the wires that are lowered inside, up to any mistake."""
+    types: WireTypes = {}
+    token = _noted.set(types)
+    try:
+        yield types
+    finally:
+        _noted.reset(token)
 
 
 def lower_network(network: Network, context: Context) -> None:
@@ -56,6 +72,8 @@ def _lower_nodes(network: Network, context: Context) -> None:
                 values[Wire(node.name, port)] = value.named(_label(node, port, value, len(outputs)))
 
     Blocks(context, values, wanted, problems, lower).lower(nest(network.nodes))
+    if (noted := _noted.get()) is not None:
+        noted[network.name] = {wire: value.type for wire, value in values.items()}
     problems.raise_any()
 
 

@@ -139,7 +139,9 @@ def _nodes(network: Network, types: Mapping[Wire, Type]) -> Any:
                 layout.add_node(tag, label=f"<<I>{_label(f'{wire.node}.{wire.port}')}</I>>", fontcolor=colour)
                 layout.add_edge(tag, numbers[name], style="dashed", **style)
             else:
-                layout.add_edge(numbers[wire.node], numbers[name], tailport=f"o{outputs[wire.node][wire.port]}:e", **style)
+                layout.add_edge(
+                    numbers[wire.node], numbers[name], tailport=f"o{outputs[wire.node][wire.port]}:e", **style
+                )
     return layout
 
 

@@ -41,7 +41,9 @@ def octave(position: Value, *period: Value, basis: str, type: Type, first_channe
 def octave_with_slopes(position: Value, *period: Value, basis: str, type: Type) -> list[Value]:
     """One octave of noise, and its derivative along each axis."""
     samples = [unscaled(basis, position, each, True, period[0] if period else None) for each in range(type.size)]
-    return [ir.make(type, [sample[row] * factor for sample, factor in samples]) for row in range(1 + position.type.size)]
+    return [
+        ir.make(type, [sample[row] * factor for sample, factor in samples]) for row in range(1 + position.type.size)
+    ]
 
 
 def flowing(position: Value, flow: Value, *period: Value, basis: str = "perlin", type: Type) -> Value:

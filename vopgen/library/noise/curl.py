@@ -39,7 +39,9 @@ class Potential:
         def octave(scale: Value) -> list[Value]:
             return [bases.curl_octave(place * scale, *[stretch] * (not is_one), basis=self.kind.basis, type=self.type)]
 
-        return fractal.summed(self.kind.count(self.turb), self.roughness * 2.0, self.kind.gain, [Type.VECTOR], octave)[0]
+        return fractal.summed(self.kind.count(self.turb), self.roughness * 2.0, self.kind.gain, [Type.VECTOR], octave)[
+            0
+        ]
 
     def slopes(self, place: Value, stretch: Value) -> list[Value]:
         """The exact derivatives along x, y and z."""
@@ -56,7 +58,9 @@ class Potential:
             return ir.select(ir.eq(x, 0.0), 0.0, pow(ir.absolute(x), self.attenuation - 1.0) * self.attenuation)
 
         (factor,) = ir.branch(
-            ir.eq(self.attenuation, 1.0), lambda: [ir.spread(1.0, self.type)], lambda: [ir.per_component(steepness, total)]
+            ir.eq(self.attenuation, 1.0),
+            lambda: [ir.spread(1.0, self.type)],
+            lambda: [ir.per_component(steepness, total)],
         )
         return [slope * factor * stretch[axis] for axis, slope in enumerate(slopes)]
 

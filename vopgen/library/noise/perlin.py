@@ -5,7 +5,12 @@ from vopgen.ir import Value
 from vopgen.library.noise.lattice import GRADIENT_SIZE, STRIDES, Sample, axis_key, dot, gradient
 
 # The standard deviation of `perlin` in each number of dimensions.
-DEVIATIONS = {1: GRADIENT_SIZE * 0.1409, 2: GRADIENT_SIZE * 0.1765, 3: GRADIENT_SIZE * 0.1914, 4: GRADIENT_SIZE * 0.1957}
+DEVIATIONS = {
+    1: GRADIENT_SIZE * 0.1409,
+    2: GRADIENT_SIZE * 0.1765,
+    3: GRADIENT_SIZE * 0.1914,
+    4: GRADIENT_SIZE * 0.1957,
+}
 
 
 def fade(t: Value) -> Value:
@@ -38,6 +43,8 @@ def perlin(position: Value, channel: int, slopes: bool, period: Value | None) ->
         t = place[axis] - cell
         low = axis_key(cell, axis, period)
         high = low + STRIDES[axis] if period is None else axis_key(cell + 1.0, axis, period)
-        return blend(across(axis - 1, key ^ low, [t, *offset]), across(axis - 1, key ^ high, [t - 1.0, *offset]), t, axis)
+        return blend(
+            across(axis - 1, key ^ low, [t, *offset]), across(axis - 1, key ^ high, [t - 1.0, *offset]), t, axis
+        )
 
     return across(len(place) - 1, ir.lift(0), [])

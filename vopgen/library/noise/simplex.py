@@ -37,7 +37,9 @@ def simplex(position: Value, channel: int, slopes: bool) -> Sample:
     terms = []
     for corner in range(count + 1):
         stepped = [rank < corner if 0 < corner < count else ir.lift(corner > 0) for rank in ranks]
-        offset = [x + ir.select(on, corner * unskew - 1.0, corner * unskew) for x, on in zip(first, stepped, strict=True)]
+        offset = [
+            x + ir.select(on, corner * unskew - 1.0, corner * unskew) for x, on in zip(first, stepped, strict=True)
+        ]
         keys = [axis_key(cells[axis], axis) + ir.select(stepped[axis], STRIDES[axis], 0) for axis in range(count)]
         slope = gradient(functools.reduce(operator.xor, keys), channel, count)
         height, near = dot(slope, offset), ir.maximum(0.5 - dot(offset, offset), 0.0)

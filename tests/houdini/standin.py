@@ -36,7 +36,7 @@ class State:
         self.frame, self.cooking, self.selected = 1.0, None, ()
         self.messages, self.chosen_file, self.interrupt = [], "", lambda: False
         self.cook = lambda node, frame: None  # what a SOP gives: .bgeo bytes
-        self.ports = lambda node: ((), ())  # a new VOP's inputs and outputs
+        self.furnish = lambda node: None  # gives a new node its ports and parms
         self.calls = []
         self.add("/obj", "obj")
 
@@ -160,6 +160,10 @@ class ParmTemplateGroup:
 
 @checked
 class Ramp:
+    def __init__(self, basis, keys, values):
+        kinds = [{name: kind for kind, name in _BASES.items()}[each.name()] for each in basis]
+        self._ramp = description.Ramp(tuple(map(description.RampPoint, keys, values, kinds)))
+
     def basis(self):
         return tuple(getattr(hou.rampBasis, _BASES[point.interpolation]) for point in self._ramp.points)
 
@@ -233,7 +237,7 @@ class Parm:
         return _new(Geometry, _bytes=stored(), _edits=[]) if stored else None
 
     def set(self, value):
-        self._tuple._node._set(self._tuple._name, value)
+        self._tuple._node._set(self._tuple._name, value._ramp if isinstance(value, Ramp) else value)
 
 
 @checked
@@ -438,7 +442,16 @@ class OpNode(Node):
 
     def createNode(self, node_type_name, node_name=None, exact_type_name=False):
         names = (f"{self.path()}/{node_name or node_type_name.split(':')[0]}{n or ''}" for n in itertools.count())
-        return state.add(next(name for name in names if not state.node(name)), node_type_name)
+        node = state.add(next(name for name in names if not state.node(name)), node_type_name)
+        state.furnish(node)
+        return node
+
+    def setNamedInput(self, input_name, item_to_become_input, output_name_or_index):
+        if input_name not in self.inputNames():
+            raise OperationFailed(f"Invalid input name: {input_name}")
+        output = output_name_or_index
+        output = item_to_become_input.outputNames().index(output) if isinstance(output, str) else output
+        self.setInput(self.inputNames().index(input_name), item_to_become_input, output)
 
     def cookCount(self):
         return self._cooks
@@ -467,6 +480,9 @@ class OpNode(Node):
 
 @checked
 class VopNode(OpNode):
+    def outputDataTypes(self):
+        return ("float",) * len(self.outputNames())
+
     def findBypassInputName(self, output_name):
         return self._described.bypass_inputs.get(output_name, "")
 
@@ -500,6 +516,20 @@ class InterruptableOperation:
     def updateProgress(self, percentage=-1.0):
         if state.interrupt():
             raise OperationInterrupted("Interrupted")
+
+
+@checked
+class UndosDisabler:
+    def __enter__(self): ...
+
+    def __exit__(self, *_): ...
+
+
+@checked
+class undos:
+    @staticmethod
+    def disabler():
+        return UndosDisabler()
 
 
 @checked
@@ -574,7 +604,19 @@ for _class in (
         VopNode,
         NetworkDot,
     ),
-    *(SubnetIndirectInput, Geometry, Volume, InterruptableOperation, StringParmTemplate, playbar, hipFile, text, ui),
+    *(
+        Ramp,
+        undos,
+        SubnetIndirectInput,
+        Geometry,
+        Volume,
+        InterruptableOperation,
+        StringParmTemplate,
+        playbar,
+        hipFile,
+        text,
+        ui,
+    ),
 ):
     setattr(hou, stubs.member("", _class.__name__).name, _class)
 for _function in (node, pwd, frame, fps, applicationVersion, selectedNodes):

@@ -83,7 +83,7 @@ def _check(
     graph, theirs = worker.folder / "case" / "graph.json", worker.folder / "houdini.bgeo"
     frame = case.get("frame", 1)
     try:
-        sop = _build(holder, case["sops"])
+        sop = build(holder, case["sops"])
         assert isinstance(sop, hou.SopNode)
         geometry = sop.geometryAtFrame(frame)
         if geometry is None or sop.errors():
@@ -111,7 +111,7 @@ def _check(
     return DIFFERENT if differences else SAME, differences
 
 
-def _build(parent: hou.Node, nodes: Mapping[str, Mapping[str, Any]]) -> hou.Node:
+def build(parent: hou.Node, nodes: Mapping[str, Mapping[str, Any]]) -> hou.Node:
     """Make the nodes in order, and return the last."""
     made: dict[str, hou.Node] = {}
     for name, wanted in nodes.items():
@@ -120,12 +120,19 @@ def _build(parent: hou.Node, nodes: Mapping[str, Mapping[str, Any]]) -> hou.Node
         for parm, value in wanted.get("parms", {}).items():  # one by one, since a count makes the parms after it
             node.setParms({parm: tuple(value) if isinstance(value, list) else value})
         for port, source in wanted.get("inputs", {}).items():
+            source, _, output = source.partition(" ")
             if port.isdigit():
-                node.setInput(int(port), made[source])
+                node.setInput(int(port), made[source], int(output or 0))
             else:
-                node.setNamedInput(port, made[source], 0)
+                node.setNamedInput(port, made[source], output if output.isidentifier() else int(output or 0))
         if "vops" in wanted:
-            _build(node, wanted["vops"])
+            build(node, wanted["vops"])
+        for parm, points in wanted.get("ramps", {}).items():  # the VOPs inside have made these parms
+            positions, values, bases = zip(*points)
+            ramp = node.parm(parm)
+            if ramp is None:
+                raise hou.OperationFailed(f"{name} has no parm {parm}")
+            ramp.set(hou.Ramp([getattr(hou.rampBasis, basis) for basis in bases], positions, values))
         _keep_outputs(parent, node, wanted.get("keep", []))
     return node
 

@@ -1,18 +1,16 @@
 """The self-check's cases: each node type in each signature, each SOP, and each assumption."""
 
-import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from vopgen.houdini.live.worker.companions import COVERED, companions
 from vopgen.houdini.live.worker.probes import probes
-from vopgen.houdini.live.worker.samples import VARIANTS, Nodes, node, over, sop, write_samples
+from vopgen.houdini.live.worker.samples import VARIANTS, Case, Nodes, node, over, sop, write_samples
 from vopgen.nodes import node_types
-from vopgen.nodes.declaration import NodeType, Open
+from vopgen.nodes.declaration import OPINPUT, NodeType, Open
 from vopgen.sources.declarations import SOPS
 from vopgen.types import Type
-
-Case = dict[str, Any]
 
 _BIND_TYPES = {"vector2": "float2", "vector4": "float4", "matrix2": "floatm2", "matrix3": "float9", "matrix": "float16"}
 _POSITIONS = ("pos", "P", "position", "samplepos")
@@ -20,31 +18,41 @@ _POSITIONS = ("pos", "P", "position", "samplepos")
 
 def all_cases(folder: Path) -> list[Case]:
     write_samples(folder)
-    types = [type for name, type in sorted(node_types().items()) if name == type.name]
-    return [*probes(folder), *_sop_cases(), *(case for type in types for case in _node_cases(folder, type))]
+    types = [type for name, type in sorted(node_types().items()) if name == type.name and name not in COVERED]
+    nodes = [case for type in types for case in _node_cases(folder, type)]
+    return [*probes(folder), *_sop_cases(), *companions(folder), *nodes]
 
 
 def _node_cases(folder: Path, type: NodeType) -> Iterator[Case]:
-    outputs = [name for name in type.outputs if re.fullmatch(r"\w+", name)]
-    if not outputs:
-        yield {"name": f"node {type.name}", "skip": "it has no outputs of its own to compare"}
-        return
-    is_noise = "noise" in type.family
+    """Each signature, and each choice of each menu."""
     firsts = {types: signature for signature, types in reversed(type.signatures.items())} or {(): ""}
     for types, signature in reversed(firsts.items()):
-        vops: Nodes = {}
-        wires = {}
-        for index, (port, port_type) in enumerate(_ports(type, types)):
-            if port in _POSITIONS or not is_noise:  # noise is compared at its defaults, over many of its features
-                attribute = "P" if is_noise and port_type is Type.VECTOR else f"{port_type}{index % VARIANTS}"
-                parms = {"parmname": attribute, "parmtype": _BIND_TYPES.get(port_type, str(port_type))}
-                vops[attribute], wires[port] = node("bind", parms), attribute
-        vops["checked"] = {**node(type.name, {"signature": signature} if signature else {}, **wires), "keep": outputs}
-        yield {
-            "name": f"node {type.name} {' '.join(types)}".strip(),
-            "sops": over(folder, ("rich",), "attribvop", {}, vops=vops),
-            "statistics": is_noise,
-        }
+        yield _node_case(folder, type, types, " ".join(types), {"signature": signature} if signature else {})
+    for setting in (each for each in type.settings if each.name != OPINPUT.name):
+        for index, choice in enumerate(setting.choices):
+            if setting.default not in (index, choice):
+                types = next(iter(type.signatures.values()), ())
+                yield _node_case(folder, type, types, f"{setting.name}={choice}", {setting.name: choice})
+
+
+def _node_case(folder: Path, type: NodeType, types: tuple[Type, ...], label: str, parms: dict[str, Any]) -> Case:
+    """What the node gives is kept as attributes. Noise is compared at its defaults, over many of its features."""
+    is_noise = "noise" in type.family
+    vops: Nodes = {}
+    wires = {}
+    for index, (port, port_type) in enumerate(_ports(type, types)):
+        if port in _POSITIONS or not is_noise:
+            attribute = "P" if is_noise and port_type is Type.VECTOR else f"{port_type}{index % VARIANTS}"
+            vops[attribute] = node("bind", {"parmname": attribute, "parmtype": _BIND_TYPES.get(port_type, port_type)})
+            wires[port] = attribute
+    if type.family == "volumes" and OPINPUT in type.settings:
+        parms = parms | {OPINPUT.name: "opinput:1"}
+    vops["checked"] = {**node(type.name, parms, **wires), "keep": list(filter(str.isidentifier, type.outputs))}
+    return {
+        "name": f"node {type.name} {label}".strip(),
+        "sops": over(folder, ("rich", "fog"), "attribvop", {}, vops=vops),
+        "statistics": is_noise,
+    }
 
 
 def _ports(type: NodeType, types: tuple[Type, ...]) -> Iterator[tuple[str, Type]]:
@@ -52,11 +60,7 @@ def _ports(type: NodeType, types: tuple[Type, ...]) -> Iterator[tuple[str, Type]
     for input in type.inputs:
         is_open = isinstance(input.type, Open)
         port_type = (*types, *[Type.FLOAT] * 3)[input.type.value] if isinstance(input.type, Open) else input.type
-        if (
-            input.port
-            and re.fullmatch(r"\w+", input.name)
-            and (is_open or port_type.is_floating or input.default is None)
-        ):
+        if input.port and input.name.isidentifier() and (is_open or port_type.is_floating or input.default is None):
             for name in [f"{input.name}1", f"{input.name}2"] if input.many else [input.name]:
                 yield name, port_type
 

@@ -1,2 +1,84 @@
-def probes(folder):
-    return []
+"""A case for each name in `library/assumptions.py`, whose result depends on that fact and on little else."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from vopgen.houdini.live.worker.samples import Case, Nodes, node, over
+from vopgen.library import assumptions
+
+_NOISY = "vector p = @P * 1.37 + 0.2; "
+
+
+def _vex(code: str, *samples: str, statistics: bool = False, **parms: Any) -> Case:
+    return {"samples": samples or ("bare",), "parms": {"snippet": code, **parms}, "statistics": statistics}
+
+
+def _vops(statistics: bool = False, **vops: dict[str, Any]) -> Case:
+    return {"samples": ("rich",), "vops": {"g": node("geometryvopglobal::2.0"), **vops}, "statistics": statistics}
+
+
+def _kept(output: str, type: str, parms: dict[str, Any] | None = None, **inputs: str) -> dict[str, Any]:
+    return {**node(type, parms, **inputs), "keep": [output]}
+
+
+def _ramp(interpolation: str) -> Case:
+    points = [(0, 0.2), (0.4, 1), (0.7, 0.9), (1, 0)]
+    ramp = node("rampparm", {"parmname": "ramp", "ramptype": "flt"}, input="x")
+    vops: Nodes = {"x": node("bind", {"parmname": "float0"}), "ramp": {**ramp, "keep": ["ramp"]}}
+    return _vops(**vops) | {"ramps": {"ramp": [(*point, interpolation) for point in points]}}
+
+
+PROBES: dict[str, Case] = {
+    "DIVISION_BY_ZERO_GIVES_ZERO": _vex("f@f = @P.x / (@ptnum % 2); i@i = -7 / (@ptnum % 3);"),
+    "NORMALIZED_ZERO_IS_ZERO": _vex("v@unit = normalize(@P * (@ptnum % 2));"),
+    "FLOAT_TO_INT_TRUNCATES": _vex("i@whole = int(@P.x * 3);"),
+    "COMPONENT_OF_A_NARROWED_VECTOR": _vops(floor=_kept("floor", "floor", {"signature": "default"}, val="g")),
+    "SCALAR_GOES_ON_THE_DIAGONAL": _vex("matrix3 m = @P.x; 3@m = m;"),
+    "W_OF_A_TRANSFORMED_VECTOR": _vex("matrix m = 1; m.wx = 5; @P *= m;"),
+    "ATTRIBUTE_DEFAULTS": _vex("v@a = @Cd; f@b = @pscale; v@c = @scale; p@d = @orient; i@e = @id;"),
+    "MISSING_NORMALS_ARE_COMPUTED": _vex("v@seen = @N;"),
+    "POINTS_READ_THROUGH_THEIR_FIRST_VERTEX": _vex("f@a = f@corner; f@b = f@face;"),
+    "CONSTANT_BORDER_BLENDS": _vex("f@d = volumesample(1, 0, set(0.7 + @ptnum * 0.04, 0, 0));", "bare", "fog"),
+    "RELBBOX_OF_A_FLAT_AXIS": _vex("v@within = relbbox(0, @P);", "flat"),
+    "A_NARROW_BINDING_WRITES_LEADING_COMPONENTS": _vex("f@vector0 = 7;", "rich"),
+    "A_VECTOR_IS_A_ROW_ON_EITHER_SIDE": _vex("matrix3 m = 1; m.xy = 5; @P = m * @P;"),
+    "CATMULL_ROM_END_SLOPE": _ramp("CatmullRom"),
+    "MONOTONE_CUBIC_END_SLOPE": _ramp("MonotoneCubic"),
+    "LOG_OF_ZERO_OR_LESS_IS_ZERO": _vex("f@a = log(@P.x); f@b = log(@ptnum % 2);"),
+    "ARC_FUNCTIONS_CLAMP": _vex("f@a = asin(@P.x * 2); f@b = acos(@P.x * 2);"),
+    "RAND_HASHES_ONE_FLOAT_ONCE": _vex("f@a = rand(@ptnum); v@b = rand(@P); f@c = random(@ptnum);"),
+    "NOISE_DEVIATIONS": _vex(
+        _NOISY + "f@a = noise(p); f@b = xnoise(p); f@c = onoise(p); f@d = snoise(p);", "rich", statistics=True
+    ),
+    # The difference is zero if the sign is right, whatever the pattern.
+    "NOISE_OFFSET_SIGN": _vops(
+        statistics=True,
+        by=node("constant", {"consttype": "vector", "vectordef": [0.3, 0.4, 0.5]}),
+        moved=node("subtract", input1="g", input2="by"),
+        a=node("turbnoise", {"type": "onoise", "turb": 1}, pos="g", offset="by"),
+        b=node("turbnoise", {"type": "onoise", "turb": 1}, pos="moved"),
+        gap=_kept("diff", "subtract", input1="a", input2="b"),
+    ),
+    "OCTAVES_BEYOND_TURBULENCE": _vex(
+        _NOISY + "float a = onoise(p, 0, 0.5, 1), b = onoise(p, 1, 0.5, 1); f@gap = a - b;", "rich", statistics=True
+    ),
+    "AMPLITUDE_FOLLOWS_ATTENUATION": _vops(
+        statistics=True, noise=_kept("noise", "turbnoise", {"type": "anoise", "amp": 4, "atten": 2}, pos="g")
+    ),
+    "CURL_GROWS_WITH_FREQUENCY": _vops(
+        statistics=True, noise=_kept("noise", "curlnoise", {"freq": [4.3] * 3, "turb": 1}, pos="g")
+    ),
+}
+
+
+def probes(folder: Path) -> Iterator[Case]:
+    for name in filter(str.isupper, vars(assumptions)):
+        case: Case = {"name": f"assumption {name}"}
+        if name not in PROBES:
+            yield case | {"skip": "no case has been written for it"}
+            continue
+        probe = dict(PROBES[name])
+        case["statistics"] = probe.pop("statistics")
+        type = probe.pop("type", "attribvop" if "vops" in probe else "attribwrangle")
+        yield case | {"sops": over(folder, probe.pop("samples"), type, probe.pop("parms", {}), **probe)}

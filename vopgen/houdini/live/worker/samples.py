@@ -11,12 +11,14 @@ from vopgen.sources import exact, meshes
 from vopgen.types import ATTRIBUTE_TYPES, Owner, Type
 
 Nodes = dict[str, dict[str, Any]]
+Case = dict[str, Any]
 
 VARIANTS = 6  # attributes of each type, so that a node's inputs differ
 _SIDE = 32
 
 
 def node(type: str, parms: dict[str, Any] | None = None, **inputs: str) -> dict[str, Any]:
+    """A wire is a node's name, and then the name or position of its output if that is not the first: "global 2"."""
     return {"type": type, "parms": parms or {}, "inputs": inputs}
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
@@ -47,6 +48,11 @@ class Problems:
     def raise_any(self) -> None:
         if self.found:
             raise Error(*dict.fromkeys(self.found))
+
+
+def printable(text: str) -> str:
+    """Text with its control characters spelled out, so that a name cannot drive the terminal."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", lambda match: f"\\x{ord(match[0]):02x}", text)
 
 
 def unknown(what: str, name: str, known: Iterable[str]) -> str:

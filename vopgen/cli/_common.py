@@ -11,20 +11,18 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from vopgen.errors import Error
+from vopgen.errors import printable as printable
 
 if TYPE_CHECKING:
     from vopgen import Simulation
+    from vopgen.graph import GraphSource
+    from vopgen.targets import Target
 
 GraphFile = Annotated[Path, typer.Argument(metavar="GRAPH", help="The graph's JSON file.", show_default=False)]
 TargetName = Annotated[str, typer.Option("--target", help="cpu, cuda, debug, or auto: CUDA where it works, else cpu.")]
 FrameRange = Annotated[str | None, typer.Option("--frames", metavar="A-B", help="The frames, in place of the graph's.")]
 Sets = Annotated[list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="Set a parameter, as lift=0,2,0.")]
 Inputs = Annotated[list[str] | None, typer.Option("--input", metavar="NAME=FILE", help="Supply a geometry.")]
-
-
-def printable(text: str) -> str:
-    """Text with its control characters spelled out, so that a name cannot drive the terminal."""
-    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", lambda match: f"\\x{ord(match[0]):02x}", text)
 
 
 def pairs(option: str, given: Iterable[str] | None) -> dict[str, str]:
@@ -58,7 +56,9 @@ def parameter_value(text: str) -> Any:
     return numbers[0] if len(numbers) == 1 else numbers
 
 
-def open_simulation(graph: Path, target: str, sets: Iterable[str] | None, inputs: Iterable[str] | None) -> Simulation:
+def open_simulation(
+    graph: GraphSource, target: str | Target, sets: Iterable[str] | None, inputs: Iterable[str] | None
+) -> Simulation:
     from vopgen import Simulation
 
     settings = pairs("--set", sets)

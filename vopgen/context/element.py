@@ -1,7 +1,7 @@
 """The element that a network runs for: what it reads, and what it writes."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from vopgen import ir
 from vopgen.context.builtins import builtin, element_number
@@ -42,6 +42,7 @@ class Context:
         self.match = "id"  # the attribute by which elements of other inputs correspond
         self.stores: dict[Slot, Value] = {}
         self.defaults: dict[Slot, Value] = {}  # what a stored attribute is for an element that the step skips
+        self.observe: Callable[[str, Value], None] | None = None  # that of the network
         self._inputs = inputs
         self._contents = contents
         self.geometry: Input = self.input(0)

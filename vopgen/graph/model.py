@@ -1,6 +1,6 @@
 """A checked graph. docs/graph.md explains the fields."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -54,6 +54,7 @@ class Network:
     vex: str | None = None
     parameters: Mapping[str, str] = field(default_factory=dict)
     match: str = "id"
+    observe: Callable[[str, Any], None] | None = None  # a debugger, shown each wire and variable as it is lowered
 
 
 @dataclass(frozen=True)

@@ -1,88 +1,33 @@
 """Functions of strings. They run in Python, by way of `questions.py`. Positions count characters."""
 
 import fnmatch
-import math
 import re
-from collections.abc import Iterator
 from typing import Any
 
 from vopgen import ir
-from vopgen.errors import Error
 from vopgen.ir import Slot, Value
-from vopgen.ir.ops import INT_MAX, INT_MIN
+from vopgen.ir.ops import INT_MAX
 from vopgen.library import arrays
 from vopgen.library.arrays import Array
+from vopgen.library.formatting import check_length, formatted, whole
 from vopgen.library.questions import on_host
 from vopgen.types import Type
 
-LONGEST = 2**20  # characters in a string that code makes
 RANKS = Slot("string_ranks")  # each string's place in alphabetical order
 
 _NUMBER = re.compile(r"\s*[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
-_FIELD = re.compile(r"%([-+0 #]*)(\d+|\*)?(?:\.(\d*|\*))?l?([a-zA-Z%])")
-
-
-def _check_length(length: int) -> None:
-    if length > LONGEST:
-        raise Error(f"a string would be over {LONGEST:,} characters long")
-
-
-def _whole(number: float) -> int:
-    return 0 if math.isnan(number) else int(min(max(number, INT_MIN), INT_MAX))
-
-
-def formatted(template: str, *values: Any) -> str:
-    """VEX's printf. A vector or matrix is a flat tuple, and an array is a list. A field with no value stays."""
-    waiting = iter(values)
-
-    def fill(field: re.Match[str]) -> str:
-        flags, width, precision, letter = field.groups()
-        if letter == "%":
-            return "%"
-        width, precision = (_size(given, waiting) for given in (width, precision))
-        value = next(waiting, None)
-        if value is None:
-            return field[0]
-        return _field(f"%{flags}{width or ''}", "" if precision is None else f".{abs(precision)}", letter, value)
-
-    return _FIELD.sub(fill, template)
-
-
-def _size(given: str | None, waiting: Iterator[Any]) -> int | None:
-    if given is None:
-        return None
-    size = next(waiting, 0) if given == "*" else int(given[:10] or 0)
-    size = _whole(size) if isinstance(size, int | float) else 0
-    _check_length(abs(size))
-    return size
-
-
-def _field(start: str, precision: str, letter: str, value: Any) -> str:
-    if isinstance(value, list):
-        return "{" + ", ".join(_field(start, precision, letter, item) for item in value) + "}"
-    if isinstance(value, tuple):
-        side = {9: 3, 16: 4}.get(len(value))
-        parts = [value[row : row + side] for row in range(0, len(value), side)] if side else value
-        return "{" + ",".join(_field(start, precision, letter, part) for part in parts) + "}"
-    if isinstance(value, str):
-        return str(f"{start}{precision}s" % (f'"{value}"' if "+" in start else value))
-    if letter in "xX":
-        return str(f"{start.replace('%', '%#')}{precision}{letter}" % (_whole(value) % 2**32))
-    if letter in "dio" or (isinstance(value, int) and letter not in "feE"):
-        return str(f"{start}{precision}{'o' if letter == 'o' else 'd'}" % _whole(value))
-    return str(f"{start}{precision}{letter if letter in 'feEG' else 'g'}" % value)
 
 
 @on_host(Type.STRING)
 def sprintf(template: str, *values: Any) -> str:
     text = formatted(template, *values)
-    _check_length(len(text))
+    check_length(len(text))
     return text
 
 
 @on_host(Type.STRING)
 def concat(*parts: str) -> str:
-    _check_length(sum(map(len, parts)))
+    check_length(sum(map(len, parts)))
     return "".join(parts)
 
 
@@ -115,12 +60,12 @@ def atof(text: str) -> float:
 
 @on_host(Type.INT)
 def atoi(text: str) -> int:
-    return _whole(atof.compute(text))
+    return whole(atof.compute(text))
 
 
 @on_host(Type.INT)
 def last_digits(text: str) -> int:
-    return _whole(float(["0", *re.findall("[0-9]+", text)][-1]))
+    return whole(float(["0", *re.findall("[0-9]+", text)][-1]))
 
 
 @on_host(Type.INT)
@@ -140,7 +85,7 @@ def sliced(text: str, has_start: int, start: int, has_end: int, end: int, step: 
 
 @on_host(Type.STRING)
 def inserted(text: str, at: int, more: str) -> str:
-    _check_length(len(text) + len(more))
+    check_length(len(text) + len(more))
     return text[:at] + more + text[at:]
 
 
@@ -166,7 +111,7 @@ def split(text: str, separators: str = "", most: int = -1) -> list[str]:
 
 @on_host(Type.STRING)
 def replace(text: str, old: str, new: str, most: int = -1) -> str:
-    _check_length(len(text) + text.count(old) * (len(new) - len(old)))
+    check_length(len(text) + text.count(old) * (len(new) - len(old)))
     return text.replace(old, new, most) if old else text
 
 

@@ -34,6 +34,7 @@ def noting_types() -> Iterator[WireTypes]:
 def lower_network(network: Network, context: Context) -> None:
     """Build a network's IR in the current block. What it writes is left in `context.stores`."""
     context.match = network.match
+    context.observe = network.observe
     with located(f"network {network.name!r}"):
         if network.vex is not None:
             from vopgen.vex.snippets import lower_snippet  # only now, to spare other graphs the parser
@@ -70,6 +71,8 @@ def _lower_nodes(network: Network, context: Context) -> None:
                 value = output if isinstance(output, Value) else output()
                 value = ir.to_int(value) if value.type is Type.BOOL else value
                 values[Wire(node.name, port)] = value.named(_label(node, port, value, len(outputs)))
+                if context.observe:
+                    context.observe(f"node {node.name!r}, output {port!r}", value)
 
     Blocks(context, values, wanted, problems, lower).lower(nest(network.nodes))
     if (noted := _noted.get()) is not None:

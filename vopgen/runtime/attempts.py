@@ -15,6 +15,7 @@ from vopgen.errors import Error
 from vopgen.library import signals
 from vopgen.runtime.answers import answers_of
 from vopgen.runtime.interrupts import Brake
+from vopgen.runtime.journal import journal_of
 from vopgen.runtime.state import State
 from vopgen.targets import Buffer
 from vopgen.types import Type
@@ -56,6 +57,7 @@ class _Ranks:
 # By the kind of a table; given the state and the slot's key.
 SUPPLIES: dict[str, Callable[..., Supply]] = {
     "questions": answers_of,
+    "journal": journal_of,
     "string_ranks": _Ranks,
     "new_array_items": lambda state, geometry: state.geometry[geometry].array_items,
 }

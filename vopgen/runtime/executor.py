@@ -43,7 +43,7 @@ class Executor:
 
     def _perform(self, number: int, action: Action, moments: Sequence[float]) -> None:
         started = time.perf_counter()
-        self._state.moment = moments[0]
+        self._state.moment, self._state.action = moments[0], action
         geometry = self._state.geometry[action.geometry]
         try:
             if action.kind == "reap":
@@ -58,6 +58,8 @@ class Executor:
         except (Error, MemoryError) as error:
             with located(f"frame {math.ceil(moments[0])}: step {action.label!r}"):
                 raise (error if isinstance(error, Error) else Error(f"out of memory: {error}")) from None
+        if self._state.console.after_action:
+            self._state.console.after_action(action)
         if self.timings is not None:
             self._state.target.synchronize()
             self.timings[action.label] = self.timings.get(action.label, 0.0) + time.perf_counter() - started

@@ -53,6 +53,7 @@ class Simulation:
         self._inputs = dict(inputs or {})
         self._state = State(self.target, self.graph.frames, dict(self.graph.parameters), geometry=geometries)
         self.parameters = Parameters(self._state, self._note_stale)
+        self.console = self._state.console  # where prints and warnings go
         self.seconds = dict.fromkeys(("load", "compile"), 0.0)
         self.timings: dict[str, float] | None = None  # if set, gains the seconds of each step
         self.frame = 0  # the last one simulated

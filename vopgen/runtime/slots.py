@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from vopgen.data import Array, Volume
-from vopgen.runtime import lookup_tables
+from vopgen.runtime import journal, lookup_tables
 from vopgen.runtime.geometry import Geometry
 from vopgen.runtime.keyframes import keyframe_table
 from vopgen.runtime.ramps import ramp_table
@@ -107,4 +107,5 @@ TABLES: dict[str, Callable[..., Buffer]] = {
     "ramp": ramp_table,
     "keyframes": keyframe_table,
 }
+TABLES |= journal.TABLES
 TABLES |= lookup_tables.TABLES

@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from vopgen.graph import Frames, Parameter
+from vopgen.lowering.actions import Action
+from vopgen.runtime.console import Console
 from vopgen.runtime.geometry import Geometry
 from vopgen.runtime.strings import Strings
 from vopgen.targets import Target
@@ -16,6 +18,8 @@ class State:
     parameters: dict[str, Parameter]
     strings: Strings = field(default_factory=Strings)
     geometry: dict[str, Geometry] = field(default_factory=dict)
+    console: Console = field(default_factory=Console)
+    action: Action | None = None  # the one under way
     moment: float = 0.0  # the fractional frame of the substep under way
     element_count: int = 0  # of the launch under way
     owed: dict[int, float] = field(default_factory=dict)  # the fraction of a point that each emitting step has left

@@ -67,8 +67,10 @@ class Statements(Evaluation):
             match node:
                 case typed.Expression():
                     self.data(node)
+                    self._show(node.writes)
                 case typed.Declare():
                     self.state.declare(node.variable, self.data(node.value))
+                    self._show([node.variable, *node.writes])
                 case typed.Block():
                     self._sequence(node.statements, set())
                     for statement in node.statements:
@@ -84,6 +86,13 @@ class Statements(Evaluation):
                     self.state.held[self._flags[node.kind]] = ir.lift(True)
                 case typed.Loop():
                     self._loop(node)
+
+    def _show(self, variables: Iterable[typed.Variable]) -> None:
+        """Show a debugger what a statement left in these variables."""
+        if observe := self.context.observe:
+            for variable in dict.fromkeys(self.state.reference(each).variable for each in variables):
+                if isinstance(value := self.state.held.get(variable), Value):
+                    observe(f"{ir.current_origin()}: {variable.name!r}", value)
 
     def _sequence(self, statements: Sequence[typed.Node], exits: set[str]) -> None:
         """Run statements where none of `exits` has been taken.

@@ -1,0 +1,58 @@
+"""Graphs whose every wire and VEX variable reports to the host, through the journal's "watch" channel."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from vopgen import ir
+from vopgen.errors import Error
+from vopgen.graph import Graph, Parameter
+from vopgen.ir import Slot, Value
+from vopgen.library.printing import printf
+from vopgen.runtime.console import Batch, Console
+from vopgen.types import Type
+
+ELEMENT = "the watched element"  # a parameter of `tracing` graphs
+
+
+def _watched(graph: Graph, is_wanted: Callable[[Value], Value]) -> Graph:
+    """Each message's values are the name of the wire or variable, and what it held."""
+
+    def observe(name: str, value: Value) -> None:
+        def report() -> list[Value]:
+            printf("%s is %.9g", ir.text(name), value, channel="watch")
+            return []
+
+        ir.branch(is_wanted(value), report)
+
+    return replace(graph, networks={name: replace(each, observe=observe) for name, each in graph.networks.items()})
+
+
+def tracing(graph: Graph) -> Graph:
+    """Reports all that one element works out: the one that the parameter `ELEMENT` numbers, at first none."""
+    graph = replace(graph, parameters={**graph.parameters, ELEMENT: Parameter.parse({"type": "int", "value": -1})})
+    return _watched(graph, lambda _: ir.eq(ir.index(), ir.uniform(Slot("parameter", (ELEMENT,)), Type.INT)))
+
+
+def checking_finite(graph: Graph) -> Graph:
+    """Reports each NaN and infinity."""
+
+    def is_not_finite(value: Value) -> Value:
+        found = ir.lift(False)
+        for part in ir.components(value) if value.type.is_floating else ():
+            found |= ~(ir.absolute(part) < float("inf"))
+        return found
+
+    return _watched(graph, is_not_finite)
+
+
+def stop_at_first_report(console: Console) -> None:
+    """Make the first report an error. It is the first of the lowest element, so it is where the value arose."""
+    receive = console.receive
+
+    def stop(batch: Batch) -> None:
+        if batch.channel == "watch":
+            message = batch.messages[0]
+            raise Error(f"{batch.action.owner} {message.element}: {message.text}")
+        receive(batch)
+
+    console.receive = stop

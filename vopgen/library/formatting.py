@@ -1,0 +1,89 @@
+"""VEX's format strings. The host fills them in; kernels only pass the values along."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from vopgen.errors import Error
+from vopgen.ir.ops import INT_MAX, INT_MIN
+from vopgen.library.conversion import described
+from vopgen.types import Type
+
+LONGEST = 2**20  # characters in a string that code makes
+
+_FIELD = re.compile(r"%([-+0 #]*)(\d+|\*)?(?:\.(\*|\d*))?l?([a-zA-Z%])")
+_ANYTHING, _FLOATING, _WHOLE = "gGpcs", "feE", "dixXo"
+
+
+def check_format(template: str, types: Sequence[Type]) -> None:
+    """Raise `Error` unless each field has a value of a type that it can show, and each value has a field."""
+    fields = [field for field in _FIELD.finditer(template) if field[4] != "%"]
+    wanted = sum(1 + field[0].count("*") for field in fields)
+    for field in fields:
+        if field[4] not in _ANYTHING + _FLOATING + _WHOLE:
+            raise Error(f"the format has {field[0]!r}; expected %g, %f, %e, %d, %x, %o, %s, or %% for a percent sign")
+    if wanted != len(types):
+        raise Error(f"the format {template!r} takes {wanted} value{'s' * (wanted != 1)}, but is given {len(types)}")
+    waiting = iter(types)
+    for field in fields:
+        for given in field.group(2, 3):
+            if given != "*":
+                _size(given, iter(()))
+            elif (type := next(waiting)) not in (Type.INT, Type.FLOAT):
+                raise Error(f"the * in {field[0]!r} takes an int, not {described(type)}")
+        type = next(waiting)
+        if (type is Type.STRING and field[4] not in _ANYTHING) or (type.shape and field[4] in _WHOLE):
+            raise Error(f"{field[0]!r} cannot show {described(type)}; %g shows any type")
+
+
+def formatted(template: str, *values: Any) -> str:
+    """A vector or a matrix is a flat tuple, and an array is a list. A field with no value stays as it is."""
+    waiting = iter(values)
+
+    def fill(field: re.Match[str]) -> str:
+        flags, width, precision, letter = field.groups()
+        if letter == "%":
+            return "%"
+        width, precision = (_size(given, waiting) for given in (width, precision))
+        value = next(waiting, None)
+        if value is None:
+            return field[0]
+        return _shown(f"%{flags}{width or ''}", "" if precision is None else f".{abs(precision)}", letter, value)
+
+    return _FIELD.sub(fill, template)
+
+
+def check_length(length: int) -> None:
+    if length > LONGEST:
+        raise Error(f"a string would be over {LONGEST:,} characters long")
+
+
+def whole(number: float) -> int:
+    """A float as kernels make it an int."""
+    return 0 if math.isnan(number) else int(min(max(number, INT_MIN), INT_MAX))
+
+
+def _size(given: str | None, waiting: Iterator[Any]) -> int | None:
+    if given is None:
+        return None
+    size = next(waiting, 0) if given == "*" else int(given[:10] or 0)
+    size = whole(size) if isinstance(size, int | float) else 0
+    check_length(abs(size))
+    return size
+
+
+def _shown(start: str, precision: str, letter: str, value: Any) -> str:
+    if isinstance(value, list):
+        return "{" + ", ".join(_shown(start, precision, letter, item) for item in value) + "}"
+    if isinstance(value, tuple):
+        side = {9: 3, 16: 4}.get(len(value))
+        parts = [value[row : row + side] for row in range(0, len(value), side)] if side else value
+        return "{" + ",".join(_shown(start, precision, letter, part) for part in parts) + "}"
+    if isinstance(value, str):
+        return str(f"{start}{precision}s" % (f'"{value}"' if "+" in start else value))
+    if letter in "xX":
+        return str(f"{start.replace('%', '%#')}{precision}{letter}" % (whole(value) % 2**32))
+    if letter in "dio" or (isinstance(value, int) and letter not in _FLOATING):
+        return str(f"{start}{precision}{'o' if letter == 'o' else 'd'}" % whole(value))
+    return str(f"{start}{precision}{letter if letter in 'feEG' else 'g'}" % value)

@@ -1,0 +1,106 @@
+"""The host's side of `library/printing.py`: the journals that kernels fill, read after each launch."""
+
+import functools
+import json
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from vopgen.data import Array
+from vopgen.errors import Error
+from vopgen.ir.ops import INT_MAX
+from vopgen.library import signals
+from vopgen.library.printing import HEAD, IS_FULL, USED
+from vopgen.runtime.console import Batch, Message
+from vopgen.runtime.state import State
+from vopgen.targets import Buffer
+from vopgen.types import Type
+
+_NO_LIMIT = (INT_MAX, 0)
+_FEW_WORDS = 2**16  # for the channels of which only the first messages are shown
+
+
+def journal_of(state: State, channel: str) -> "Journal":
+    journals: dict[str, Journal] = state.kept.setdefault("journals", {})
+    if channel not in journals:
+        journals[channel] = Journal(state, channel)
+    return journals[channel]
+
+
+TABLES: dict[str, Callable[..., Buffer]] = {
+    "journal": lambda state, channel: journal_of(state, channel).records,
+    "journal_cursor": lambda state, channel: journal_of(state, channel).cursor,
+    "journal_tallies": lambda state, channel: journal_of(state, channel).tallies,
+}
+
+
+class Journal:
+    """A `Supply` for one channel."""
+
+    def __init__(self, state: State, channel: str) -> None:
+        self.records, self.cursor, self.tallies = (Buffer(Type.INT, state.target.memory) for _ in range(3))
+        self._state, self._channel = state, channel
+        self._limit = _NO_LIMIT
+        self._is_unread = False
+
+    def prepare(self, words: Array, again: bool) -> None:
+        if not again:
+            self._limit = _NO_LIMIT
+        self.records.resize(_FEW_WORDS if self._channel in ("warning", "error") else self._state.console.words)
+        self.cursor.assign(np.array([0, 0, *self._limit]))
+        self.tallies.resize(2 * self._state.element_count)
+        self.tallies.fill([0])
+        self._is_unread = True
+
+    def replenish(self, words: Array) -> bool:
+        if words[signals.STOP] or (self._limit == _NO_LIMIT and not self.cursor.values()[IS_FULL]):
+            return False
+        ends = np.cumsum(self.tallies.values()[::2], dtype=np.int64)
+        last = int(np.searchsorted(ends, self.records.count, "right"))
+        before, self._limit = self._limit, (last, self.records.count - int(ends[last - 1] if last else 0))
+        return self._limit != before
+
+    def accept(self, words: Array) -> None:
+        """Hand on all the launch's journals, errors last, since what was printed may explain them."""
+        for channel in ("print", "watch", "warning", "error"):
+            if journal := self._state.kept["journals"].get(channel):
+                journal.deliver()
+
+    def deliver(self) -> None:
+        is_unread, self._is_unread = self._is_unread, False
+        if not is_unread or not ((used := int(self.cursor.values()[USED])) or self._limit != _NO_LIMIT):
+            return
+        # The sort is stable, and an element's own records are in order already.
+        messages = sorted(self._read(self.records.values()[:used]), key=lambda message: message.element)
+        wanted = len(messages) if self._limit == _NO_LIMIT else int(self.tallies.values()[1::2].sum(dtype=np.int64))
+        state = self._state
+        assert state.action is not None
+        batch = Batch(self._channel, state.moment, state.action, messages, wanted - len(messages))
+        if self._channel == "error":
+            raise Error(batch.located(messages[0]) if messages else "an error whose message is too long to show")
+        state.console.receive(batch)
+
+    def _read(self, words: Array) -> Iterator[Message]:
+        ints, floats, texts = words.tolist(), words.view(np.float32).tolist(), self._state.strings.texts
+        at = 0
+
+        def take(type: Type) -> Any:
+            nonlocal at
+            start, at = at, at + type.size
+            if type.is_floating:
+                return tuple(floats[start:at]) if type.shape else floats[start]
+            return texts[ints[start]] if type is Type.STRING else ints[start]
+
+        while at < len(ints):
+            element, heading, template = ints[at : at + HEAD]
+            at += HEAD
+            origin, types = _heading(texts[heading])
+            values = [[take(type) for _ in range(take(Type.INT))] if many else take(type) for type, many in types]
+            yield Message(element, origin, texts[template], values)
+
+
+@functools.lru_cache(1024)
+def _heading(text: str) -> tuple[str, list[tuple[Type, bool]]]:
+    origin, types = json.loads(text)
+    return origin, [(Type(type), many) for type, many in types]

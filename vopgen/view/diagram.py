@@ -4,7 +4,7 @@ import html
 import json
 import re
 import textwrap
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 from xml.etree import ElementTree
@@ -20,15 +20,15 @@ from vopgen.types import Type
 
 _SVG = "http://www.w3.org/2000/svg"
 _FONT, _GREY, _MARGIN = "Helvetica", "#6b7280", 24
-_COLOURS = {Type.INT: "#2563eb", Type.FLOAT: "#0e7490", Type.VECTOR: "#15803d", Type.STRING: "#b45309"}
-_OTHER_TYPES, _UNKNOWN = "#9333ea", "#dc2626"
-_MOST_NODES, _MOST_PARMS = 20_000, 6
-_LONGEST_WIRE = 12  # in columns; a longer one, in a large network, is drawn as a tag at its end
-_LARGE = 150  # nodes
+_COLOURS = {Type.INT: "#2563eb", Type.FLOAT: "#0891b2", Type.VECTOR: "#15803d", Type.STRING: "#b45309"}
+_OTHER_TYPES, _UNKNOWN = "#9333ea", "#9ca3af"
+_BLOCK = {"style": "rounded", "color": "#f59e0b", "bgcolor": "#fffbeb"}
+_MOST_PARMS = 6
+_PART = 80  # nodes
 
 
 def diagram(graph: Graph, networks: Sequence[str], types: Mapping[str, Mapping[Wire, Type]]) -> bytes:
-    """`types` are by network. A wire that has none is drawn red."""
+    """`types` are by network. A wire that has none is drawn grey."""
     sheet = _Sheet(graph.name)
     sheet.heading(graph.name, graph.document.get("description", ""), size=22)
     if graph.setup or graph.steps:
@@ -39,10 +39,8 @@ def diagram(graph: Graph, networks: Sequence[str], types: Mapping[str, Mapping[W
         if network.vex is not None:
             for line in network.vex.expandtabs(4).splitlines():
                 sheet.write(line, 12, "monospace")
-        elif len(network.nodes) > _MOST_NODES:
-            raise Error(f"network {name!r} has {len(network.nodes):,} nodes; a diagram holds {_MOST_NODES:,}")
-        elif network.nodes:
-            sheet.place(_nodes(network, types.get(name, {})))
+        for layout in _layouts(network, types.get(name, {})):
+            sheet.place(layout)
     return sheet.finished()
 
 
@@ -78,7 +76,7 @@ class _Sheet:
         width, height = drawn.attrib["viewBox"].split()[2:]
         drawn.attrib.update(x=str(_MARGIN), y=f"{self._height:.0f}", width=width, height=height)
         self._root.append(drawn)
-        self._width, self._height = max(self._width, float(width)), self._height + float(height)
+        self._width, self._height = max(self._width, float(width)), self._height + float(height) + 8
 
     def finished(self) -> bytes:
         width, height = f"{self._width + 2 * _MARGIN:.0f}", f"{self._height + _MARGIN:.0f}"
@@ -115,55 +113,49 @@ def _step_text(step: Step) -> list[str]:
     return text + [f"input {number}: {name}" for number, name in enumerate(step.inputs, 1) if name is not None]
 
 
-def _nodes(network: Network, types: Mapping[Wire, Type]) -> Any:
-    layout, nodes = _layout(), network.nodes
-    numbers = {name: number for number, name in enumerate(nodes)}  # Graphviz is given no names but its labels
-    outputs: dict[str, dict[str, int]] = {name: {} for name in nodes}
-    for node in nodes.values():
+def _layouts(network: Network, types: Mapping[Wire, Type]) -> Iterator[Any]:
+    """A large network comes in parts, since the time for a layout grows much faster than its size."""
+    outputs: dict[str, dict[str, int]] = {name: {} for name in network.nodes}
+    order: dict[str, None] = {}  # a node without inputs stands just before its first reader
+    for name, node in network.nodes.items():
         for wire in node.inputs.values():
             outputs[wire.node].setdefault(wire.port, len(outputs[wire.node]))
-    for name, node in nodes.items():
-        layout.add_node(numbers[name], label=_node_box(node, outputs[name]))
+            order[wire.node] = None
+        if node.inputs:
+            order[name] = None
+    names = list(order | dict.fromkeys(network.nodes))
+    blocks: dict[str, tuple[str, ...]] = {}
     with suppress(Error):  # blocks that do not nest are reported with the graph's other mistakes
-        _frame_blocks(layout, nest(nodes), numbers)
-    if len(nodes) > _LARGE:
-        layout.graph_attr.update(nslimit=2, mclimit=0.3)
-
-    columns = _columns(network)
-    for name, node in nodes.items():
-        for row, wire in enumerate(node.inputs.values()):
-            colour = _COLOURS.get(types[wire], _OTHER_TYPES) if wire in types else _UNKNOWN
-            style = {"label": str(types.get(wire, "?")), "color": colour, "fontcolor": colour, "headport": f"i{row}:w"}
-            if len(nodes) > _LARGE and columns[name] - columns[wire.node] > _LONGEST_WIRE:
-                tag = f"{numbers[name]} {row}"
-                layout.add_node(tag, label=f"<<I>{_label(f'{wire.node}.{wire.port}')}</I>>", fontcolor=colour)
-                layout.add_edge(tag, numbers[name], style="dashed", **style)
-            else:
-                layout.add_edge(
-                    numbers[wire.node], numbers[name], tailport=f"o{outputs[wire.node][wire.port]}:e", **style
-                )
-    return layout
-
-
-def _columns(network: Network) -> dict[str, int]:
-    """About where each node will stand: after its sources, or if it has none, just before its first reader."""
-    columns: dict[str, int] = {}
-    first_read: dict[str, int] = {}
-    for name, node in network.nodes.items():
-        columns[name] = 1 + max((columns[wire.node] for wire in node.inputs.values()), default=-1)
-        for wire in node.inputs.values():
-            first_read[wire.node] = min(first_read.get(wire.node, columns[name]), columns[name])
-    return columns | {name: column - 1 for name, column in first_read.items() if not network.nodes[name].inputs}
+        blocks = dict(_blocks_around(nest(network.nodes)))
+    for start in range(0, len(names), _PART):
+        # Graphviz is given numbers for names, so that only labels need escaping.
+        layout, numbers = _layout(), {name: number for number, name in enumerate(names[start : start + _PART])}
+        frames: dict[str, Any] = {}
+        for name, number in numbers.items():
+            frame = layout
+            for begin in blocks.get(name, ()):
+                if begin not in frames:
+                    frames[begin] = frame.add_subgraph(name=f"cluster{len(frames)}", **_BLOCK)
+                frame = frames[begin]
+            frame.add_node(number, label=_node_box(network.nodes[name], outputs[name]))
+        for name, number in numbers.items():
+            for row, wire in enumerate(network.nodes[name].inputs.values()):
+                colour = _COLOURS.get(types[wire], _OTHER_TYPES) if wire in types else _UNKNOWN
+                style = {"label": types.get(wire, "?"), "color": colour, "fontcolor": colour, "headport": f"i{row}:w"}
+                if wire.node in numbers:
+                    layout.add_edge(numbers[wire.node], number, tailport=f"o{outputs[wire.node][wire.port]}:e", **style)
+                else:
+                    layout.add_node(f"{number} {row}", label=f"<<I>{_label('.'.join(wire))}</I>>", fontcolor=colour)
+                    layout.add_edge(f"{number} {row}", number, style="dashed", **style)
+        yield layout
 
 
-def _frame_blocks(layout: Any, items: Iterable[Node | Block], numbers: Mapping[str, int]) -> None:
+def _blocks_around(items: Iterable[Node | Block], *begins: str) -> Iterator[tuple[str, tuple[str, ...]]]:
     for item in items:
         if isinstance(item, Block):
-            name = f"cluster{numbers[item.begin.name]}"
-            frame = layout.add_subgraph(name=name, style="rounded", color="#f59e0b", bgcolor="#fffbeb")
-            _frame_blocks(frame, [item.begin, *item.body, item.end], numbers)
+            yield from _blocks_around([item.begin, *item.body, item.end], *begins, item.begin.name)
         else:
-            layout.add_node(numbers[item.name])
+            yield item.name, begins
 
 
 def _node_box(node: Node, outputs: Iterable[str]) -> str:
@@ -175,7 +167,9 @@ def _node_box(node: Node, outputs: Iterable[str]) -> str:
     blank, rows = ["<TD></TD>"], max(len(ins), len(outs))
     ports = zip(ins + blank * (rows - len(ins)), outs + blank * (rows - len(outs)), strict=True)
     colour = "#dbeafe" if node.type in node_types() else "#fecaca"
-    return _box(node.name, [node.type, *parms], colour, "".join(f"<TR>{left}{right}</TR>" for left, right in ports))
+    subnet, _, name = node.name.rpartition("/")
+    details = [f"in {subnet}"] * bool(subnet) + [node.type, *parms]
+    return _box(name, details, colour, "".join(f"<TR>{left}{right}</TR>" for left, right in ports))
 
 
 def _setting(value: Any) -> str:

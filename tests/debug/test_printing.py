@@ -11,7 +11,7 @@ from vopgen.codegen.plan import plan
 COUNT = 300  # more than a CUDA block
 
 
-@pytest.fixture(params=["cpu", "debug", "cuda"])
+@pytest.fixture(params=["cpu", "debug", "emulate", "cuda"])
 def anywhere(request):
     if not has_target(request.param):
         pytest.skip(f"no {request.param} here")

@@ -7,10 +7,16 @@ from vopgen.targets.base import Target
 from vopgen.targets.buffer import Buffer
 from vopgen.targets.cpu import CpuTarget, DebugTarget
 from vopgen.targets.cuda import CudaTarget
+from vopgen.targets.emulate import EmulatedTarget
 
 __all__ = ["TARGETS", "Buffer", "Target", "open_target"]
 
-TARGETS: dict[str, Callable[[], Target]] = {"cpu": CpuTarget, "debug": DebugTarget, "cuda": CudaTarget}
+TARGETS: dict[str, Callable[[], Target]] = {
+    "cpu": CpuTarget,
+    "debug": DebugTarget,
+    "emulate": EmulatedTarget,
+    "cuda": CudaTarget,
+}
 
 
 def open_target(name: str | Target) -> Target:

@@ -15,6 +15,7 @@ from vopgen.types import Type
 
 RANKS = Slot("string_ranks")  # each string's place in alphabetical order
 
+_SMALL_WORDS = "a and as at an but by for in nor of off on or out per pro so the to up via vs yet".split()  # noqa: SIM905
 _NUMBER = re.compile(r"\s*[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 
 
@@ -35,6 +36,10 @@ def join(parts: Array, spacer: Value) -> Value:
     if parts.items:
         return concat.value(*[text for part in parts.items for text in (spacer, part)][1:])
     return arrays.fold(parts, lambda joined, part: concat.value(joined, spacer, part))
+
+
+def reordered(text: Value, indices: Array) -> Value:
+    return join(arrays.mapped(indices, Type.STRING, lambda at: character.value(text, at)), ir.text(""))
 
 
 def ranks(texts: Array) -> Array:
@@ -129,6 +134,17 @@ def upper(text: str) -> str:
 @on_host(Type.STRING)
 def lower(text: str) -> str:
     return text.lower()
+
+
+@on_host(Type.STRING)
+def title_case(text: str) -> str:
+    """Small words stay small, except at either end and after a colon. A word with a capital stays as it is."""
+    pieces = re.split(r"(\S+)", text)
+    for at in range(1, len(pieces), 2):
+        is_small = pieces[at] in _SMALL_WORDS and 1 < at < len(pieces) - 2 and not pieces[at - 2].endswith(":")
+        if pieces[at].islower() and not is_small:
+            pieces[at] = "-".join(part.capitalize() for part in pieces[at].split("-"))
+    return "".join(pieces)
 
 
 @on_host(Type.INT)

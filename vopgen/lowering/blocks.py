@@ -3,19 +3,21 @@
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 
 from vopgen import ir
 from vopgen.context import Context
-from vopgen.errors import Problems, located
+from vopgen.errors import Error, Problems, located
 from vopgen.graph.model import Node, Wire
 from vopgen.graph.nesting import Block
 from vopgen.ir import Slot, Value
-from vopgen.library.conversion import convert
+from vopgen.library import arrays, scratch
+from vopgen.library.arrays import Array
+from vopgen.library.signals import stoppable_loop
+from vopgen.lowering.carrying import Carried, Flat, kind, like
 from vopgen.nodes import node_type
 from vopgen.nodes.call import Call
-from vopgen.types import Type
-
-Carried = dict[str | Slot, Value]  # by output port, or by the attribute that the block writes
+from vopgen.nodes.declaration import Wired
 
 
 class _Abandoned(Exception):
@@ -31,12 +33,12 @@ class Blocks:
     """`lower_node(node, is_in_block)` puts a node's wired outputs in `values`, or its mistakes in `problems`."""
 
     context: Context
-    values: dict[Wire, Value]
+    values: dict[Wire, Wired]
     wanted: Mapping[str, Mapping[str, None]]
     problems: Problems
     lower_node: Callable[[Node, bool], None]
-    # By begin node: what only building the inside shows, which is its writes and the types of its unwired values.
-    _learnt: dict[str, dict[str | Slot, Type]] = field(default_factory=dict)
+    # By begin node: what only building the inside shows, which is its writes and its unwired values, as zeros.
+    _learnt: dict[str, Carried] = field(default_factory=dict)
 
     def lower(self, items: Sequence[Node | Block], *, is_in_block: bool = False) -> None:
         for item in items:
@@ -66,29 +68,31 @@ class Blocks:
             wires = {port: self.values[wire] for port, wire in node.inputs.items()}
             outputs = declared.lower(Call(declared, node, wires, self.context))
         assert isinstance(outputs, Mapping)
-        return {port: value if isinstance(value, Value) else value() for port, value in outputs.items()}
+        return {port: value() if callable(value) else value for port, value in outputs.items()}
 
     def _start(self, block: Block, outer: dict[Slot, Value]) -> Carried:
         start = self._ports(block.begin)
         learnt = self._learnt.setdefault(block.begin.name, {})
         ports = [*self.wanted[block.begin.name], *(f"{port[:-3]}_out" for port in block.end.inputs)]
         for port in ports:
-            start.setdefault(port, ir.zero(learnt.get(port, Type.FLOAT)))
-        for slot, type in learnt.items():
-            if isinstance(slot, Slot):
-                self.context.stores = {slot: ir.zero(type)}
+            start.setdefault(port, learnt.get(port, ir.lift(0.0)))
+        for slot, zero in learnt.items():
+            if isinstance(slot, Slot) and isinstance(zero, Value):
+                self.context.stores = {slot: zero}
                 start[slot] = outer[slot] if slot in outer else self.context.unchanged(slot)
         if "condition_in" not in block.begin.inputs and block.begin.type != "block_begin_if":
             start["condition_out"] = ir.lift(int(block.end.type != "block_end_breakif"))
         return start
 
     def _publish(self, node: Node, carried: Carried, outer: dict[Slot, Value]) -> None:
-        self.context.stores = outer | {slot: value for slot, value in carried.items() if isinstance(slot, Slot)}
+        self.context.stores = outer | {k: v for k, v in carried.items() if isinstance(k, Slot) and isinstance(v, Value)}
         for port in self.wanted[node.name]:
             if port not in carried:
                 self.problems.add(f"node {node.name!r}: has no output {port!r}, since no '{port[:-3]}in' is wired")
                 continue
-            self.values[Wire(node.name, port)] = carried[port].named(port.removesuffix("_out"))
+            value = self.values[Wire(node.name, port)] = carried[port]
+            if isinstance(value, Value):
+                value.named(port.removesuffix("_out"))
 
     def _pass(self, block: Block, before: Carried, outer: dict[Slot, Value]) -> Carried:
         """Once through the inside."""
@@ -101,11 +105,12 @@ class Blocks:
         after |= {slot: value for slot, value in self.context.stores.items() if entered.get(slot) is not value}
         learnt = self._learnt[block.begin.name]
         new = {
-            key: value.type
+            key: _zero(value)
             for key, value in after.items()
             if key not in learnt
             and (
-                isinstance(key, Slot) or (f"{key[:-3]}in" not in block.begin.inputs and value.type != before[key].type)
+                isinstance(key, Slot)
+                or (f"{key[:-3]}in" not in block.begin.inputs and kind(value) != kind(before[key]))
             )
         }
         if new:
@@ -114,30 +119,50 @@ class Blocks:
         ended = dict(before)
         for key, value in after.items():
             with located(f"node {block.end.name!r}: the value {str(key).removesuffix('_out')!r}"):
-                ended[key] = convert(value, before[key].type)
+                ended[key] = like(value, before[key])
         return ended
 
     def _build(self, block: Block, start: Carried, outer: dict[Slot, Value]) -> Carried:
-        def named(values: Sequence[Value]) -> Carried:
-            return dict(zip(start, values, strict=True))
-
-        counts = block.begin.type == "block_begin_for"
-        enters = ir.ne(start["condition_out"], 0) if block.begin.type == "block_begin_if" else ir.lift(True)
+        flat = Flat(start, [f"{port[:-3]}_out" for port in block.end.inputs])
+        counts = block.begin.type in ("block_begin_for", "block_begin_foreach")
+        enters = ir.ne(_one(start, "condition"), 0) if block.begin.type == "block_begin_if" else ir.lift(True)
         if block.end.type == "block_end" and not counts:
-            taken = ir.branch(enters, lambda: [*self._pass(block, start, outer).values()], lambda: [*start.values()])
-            return named(taken)
+
+            def inside() -> list[Value]:
+                return flat.following(flat.first, self._pass(block, flat.named(flat.first), outer))
+
+            return flat.named(ir.branch(enters, inside, lambda: flat.first))
 
         def goes_on(going: Value, *values: Value) -> Value:
-            now = named(values)
-            return going & (now["index_out"] < now["length_out"]) if counts else going
+            now = flat.named(values)
+            return going & (_one(now, "index") < _one(now, "length")) if counts else going
 
         def body(_: Value, *values: Value) -> list[Value]:
-            now = self._pass(block, named(values), outer)
+            top, allocations = scratch.mark(), scratch.allocations()
+            now = flat.named(values)
+            if block.begin.type == "block_begin_foreach" and isinstance(items := now["array_out"], Array):
+                now["element_out"] = arrays.get(items, _one(now, "index"))
+            now = self._pass(block, now, outer)
             if counts:
-                now["index_out"] += 1
+                now["index_out"] = _one(now, "index") + 1
+            following = flat.following(values, now)
+            if scratch.allocations() > allocations:
+                scratch.release(top, list(flat.stored(following).values()))
             if block.end.type == "block_end":
-                return [ir.lift(True), *now.values()]
-            holds = ir.ne(now["condition_out"], 0)
-            return [~holds if block.end.type == "block_end_breakif" else holds, *now.values()]
+                return [ir.lift(True), *following]
+            holds = ir.ne(_one(now, "condition"), 0)
+            return [~holds if block.end.type == "block_end_breakif" else holds, *following]
 
-        return named(ir.loop([enters, *start.values()], goes_on, body)[1:])
+        loop = ir.loop if counts else partial(stoppable_loop, innermost=all(isinstance(n, Node) for n in block.body))
+        return flat.named(loop([enters, *flat.first], goes_on, body)[1:])
+
+
+def _one(carried: Carried, name: str) -> Value:
+    value = carried[f"{name}_out"]
+    if isinstance(value, Array):
+        raise Error(f"the block's {name} cannot be an array")
+    return value
+
+
+def _zero(value: Wired) -> Wired:
+    return arrays.literal(value.type, []) if isinstance(value, Array) else ir.zero(value.type)

@@ -14,6 +14,7 @@ from vopgen.ir import Value
 from vopgen.lowering.blocks import Blocks
 from vopgen.nodes import node_type
 from vopgen.nodes.call import Call
+from vopgen.nodes.declaration import Wired
 from vopgen.types import Type
 
 WireTypes = dict[str, dict[Wire, Type]]  # by network
@@ -49,7 +50,7 @@ def _lower_nodes(network: Network, context: Context) -> None:
     for node in network.nodes.values():
         for wire in node.inputs.values():
             wanted[wire.node][wire.port] = None
-    values: dict[Wire, Value] = {}
+    values: dict[Wire, Wired] = {}
     writers: dict[ir.Slot, str] = {}
     problems = Problems()
 
@@ -66,11 +67,13 @@ def _lower_nodes(network: Network, context: Context) -> None:
                 writers.setdefault(slot, node.name)
             for port in wanted[node.name]:
                 if port not in outputs:
-                    raise Error(f"has no output {port!r} with these settings")
+                    raise Error(f"has no output {port!r} with these settings; it has {', '.join(outputs) or 'none'}")
                 output = outputs[port]
-                value = output if isinstance(output, Value) else output()
-                value = ir.to_int(value) if value.type is Type.BOOL else value
-                values[Wire(node.name, port)] = value.named(_label(node, port, value, len(outputs)))
+                output = output() if callable(output) else output
+                if isinstance(output, Value):
+                    output = ir.to_int(output) if output.type is Type.BOOL else output
+                    output.named(_label(node, port, output, len(outputs)))
+                values[Wire(node.name, port)] = output
                 if context.observe:
                     context.observe(f"node {node.name!r}, output {port!r}", value)
 
@@ -80,10 +83,10 @@ def _lower_nodes(network: Network, context: Context) -> None:
     problems.raise_any()
 
 
-def _lower_node(node: Node, wires: Mapping[str, Value], context: Context) -> Mapping[str, Value | Callable[[], Value]]:
+def _lower_node(node: Node, wires: Mapping[str, Wired], context: Context) -> Mapping[str, Wired | Callable[[], Wired]]:
     declared = node_type(node.type)
     outputs = declared.lower(Call(declared, node, wires, context))
-    return {declared.output_names(node.parms)[0]: outputs} if isinstance(outputs, Value) else outputs or {}
+    return {declared.output_names(node.parms)[0]: outputs} if isinstance(outputs, Wired) else outputs or {}
 
 
 def _label(node: Node, port: str, value: Value, outputs: int) -> str:

@@ -9,18 +9,22 @@ from vopgen.context import Input as Geometry
 from vopgen.errors import Error, located, unknown
 from vopgen.graph import Node
 from vopgen.ir import Value
+from vopgen.library.arrays import Array
 from vopgen.library.conversion import conversion_cost, convert, described
-from vopgen.nodes.declaration import ANY, Input, NodeType, PortType
+from vopgen.nodes.declaration import ANY, Input, NodeType, PortType, Wired
 from vopgen.types import Type
 
 _BY_LENGTH = {2: Type.VECTOR2, 3: Type.VECTOR, 4: Type.VECTOR4, 9: Type.MATRIX3, 16: Type.MATRIX}
 
 
 class Call:
-    def __init__(self, declared: NodeType, node: Node, wires: Mapping[str, Value], context: Context) -> None:
+    def __init__(self, declared: NodeType, node: Node, wires: Mapping[str, Wired], context: Context) -> None:
         self.declared = declared
         self.node = node
-        self.wires = wires
+        self.wires = {name: value for name, value in wires.items() if isinstance(value, Value)}
+        self.arrays = {name: value for name, value in wires.items() if isinstance(value, Array)}
+        if wrong := [name for name in self.arrays if not self._input(name).arrays]:
+            raise Error(f"input {wrong[0]!r} is wired to an array; take an item of it with a getelement node")
         self.context = context
         self.signature = self._choose_signature()
 
@@ -45,6 +49,11 @@ class Call:
             raise Error(f"input {name!r} needs a wire or a value")
         with located(f"parm {parm or name!r}"):
             return self.context.settings.value(setting, type or self._type_of_setting(setting))
+
+    def array(self, name: str) -> Array:
+        if name not in self.arrays:
+            raise Error(f"input {name!r} needs a wire from an array")
+        return self.arrays[name]
 
     def or_attribute(self, name: str, attribute: str = "") -> Value:
         """An input, or while it is not given, the element's attribute of that name."""
@@ -137,7 +146,7 @@ class Call:
     def _choose_signature(self) -> str:
         """The `signature` parm, or else the signature that needs the least conversion. The first wins a tie."""
         signatures = self.declared.signatures
-        if "signature" in self.node.parms:
+        if "signature" in self.node.parms and signatures:
             name = str(self.node.parms["signature"])
             if name not in signatures:
                 raise Error(unknown("signature", name, signatures))

@@ -12,6 +12,7 @@ from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING, Any
 
 from vopgen.ir import Value
+from vopgen.library.arrays import Array
 from vopgen.types import Type
 
 if TYPE_CHECKING:
@@ -29,8 +30,9 @@ class Open(Enum):
 T, U, ANY = Open
 PortType = Type | Open
 Signatures = Mapping[str, tuple[Type, ...]]
+Wired = Value | Array
 # An output may be a function, which is called only if the output is wired.
-Outputs = Value | Mapping[str, "Value | Callable[[], Value]"] | None
+Outputs = Wired | Mapping[str, "Wired | Callable[[], Wired]"] | None
 
 # Houdini's usual signature names, which are also the suffixes of the parms that go with them.
 SUFFIXES = {
@@ -62,7 +64,8 @@ class Input:
     """An input, and the parm that holds its value while it is unwired.
 
     With no `default` it must be wired or set, unless the node asks `call.given` first. A `default` may map types to
-    values. With `port=False` it is a numeric parm alone. A `many` input stands for NAME1, NAME2 and so on.
+    values. With `port=False` it is a numeric parm alone. A `many` input stands for NAME1, NAME2 and so on. Only an
+    input with `arrays` may be wired to an array, which is then in `call.arrays`.
     """
 
     name: str
@@ -70,6 +73,7 @@ class Input:
     default: Any = None
     port: bool = True
     many: bool = False
+    arrays: bool = False
 
     def matches(self, name: str) -> bool:
         return bool(re.fullmatch(rf"{self.name}[1-9]\d*", name)) if self.many else name == self.name

@@ -1,7 +1,7 @@
 """From text to a syntax tree. The parser is LALR and builds each node as it reduces, so it never recurses."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cache
@@ -38,12 +38,15 @@ def room_to_recurse() -> Iterator[None]:
         sys.setrecursionlimit(limit)
 
 
-def parse(text: str, find_include: FindInclude | None = None, before: str = "") -> syntax.Program:
-    """Parse a snippet. `find_include` gives the text of an included file, and `before` is a node's outer code."""
+def parse(
+    text: str, find_include: FindInclude | None = None, before: Mapping[str, str] | None = None
+) -> syntax.Program:
+    """Parse a snippet. `find_include` gives the text of an included file, and `before` has texts to read first."""
     source = Source.of(text)
     preprocessor = Preprocessor(lambda tokens, place: _parse(tokens, "expression", place), find_include)
     with room_to_recurse():
-        tokens = preprocessor.run(Source.of(before, "outer code")) + preprocessor.run(source)
+        sources = [*(Source.of(text, name) for name, text in (before or {}).items()), source]
+        tokens = [token for each in sources for token in preprocessor.run(each)]
     start = Place(source, 1, 1)
     return syntax.Program(start, _parse(tokens, "program", start), tuple(preprocessor.missing))
 

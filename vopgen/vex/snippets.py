@@ -1,6 +1,7 @@
 """A whole snippet to IR: its attributes are read before it, and those that it changes are written after it."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from fnmatch import fnmatchcase
 from functools import partial
 from pathlib import Path
@@ -29,14 +30,14 @@ def lower_snippet(
     code: str,
     context: Context,
     variables: Mapping[str, Value | Array] | None = None,
-    outer_code: str = "",
+    before: Mapping[str, str] | None = None,
     exports: str = "*",
 ) -> dict[str, Value | Array]:
     """Build a snippet in the current block, and return what its `variables` hold at its end.
 
-    Only attributes that match one of the patterns in `exports` may be changed.
+    The named texts `before` are read first. Only attributes that match one of the patterns in `exports` may be changed.
     """
-    tree = parse(code, partial(_included, context.settings.folder), outer_code)
+    tree = parse(code, partial(_included, context.settings.folder), before)
     given = {
         typed.Variable(name, ArrayType(value.type) if isinstance(value, Array) else value.type, tree.place): value
         for name, value in (variables or {}).items()
@@ -58,7 +59,11 @@ def lower_snippet(
                     _write(context, variable.name[1:], lent(lowering.state.held[variable]), default)
     problems.raise_any()
     results = {variable.name: lent(lowering.state.held[variable]) for variable in given}
-    return {name: value for name, value in results.items() if isinstance(value, Value | Array)}
+    return {
+        name: replace(value, borrowed=False) if isinstance(value, Array) else value
+        for name, value in results.items()
+        if isinstance(value, Value | Array)
+    }
 
 
 def _included(folder: Path | None, name: str) -> str | None:

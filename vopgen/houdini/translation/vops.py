@@ -206,6 +206,9 @@ class Flattening:
         )
 
     def zero(self, name: str, place: Node, kind: str) -> str:
+        if kind.endswith("a"):  # an array
+            self.add(name, place, "constant", parms={"consttype": kind})
+            return f"{name}.Value"
         if kind not in vop_parms.PARM_TYPES:
             raise Error(f"an unwired value of type {kind!r} is not supported")
         value = "" if vop_parms.PARM_TYPES[kind] == "string" else 0

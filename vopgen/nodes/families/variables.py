@@ -7,7 +7,9 @@ from vopgen import ir
 from vopgen.errors import Error, located
 from vopgen.graph.parameters import Parameter, as_components
 from vopgen.ir import Value
+from vopgen.library import arrays
 from vopgen.library.conversion import convert
+from vopgen.nodes.array_bindings import ARRAY_TOKENS, bind_array, bound_item_type
 from vopgen.nodes.call import Call
 from vopgen.nodes.declaration import ANY, Input, Outputs, Setting, node
 from vopgen.types import Type
@@ -47,6 +49,7 @@ _BINDING: dict[str, Any] = {
     "parms": _DEFAULTS,
     "ignored": [*_OF_OTHER_TYPES, *_INTERFACE],
 }
+_OR_AN_ARRAY: dict[str, Any] = {"inputs": [Input("input", ANY, arrays=True)]}
 _BINDING_SETTINGS = [
     Setting("parmname", "parm"),
     Setting("parmtype", "float", _TOKENS),
@@ -102,10 +105,13 @@ def _bind(call: Call, name: str, default: Value) -> Outputs:
     return {port: value, f"bound_{port}": lambda: ir.to_int(context.is_bound(name))}
 
 
-@node("bind", settings=[*_BINDING_SETTINGS, Setting("overridetype", False)], **_BINDING)
+@node("bind", settings=[*_BINDING_SETTINGS, Setting("overridetype", False)], **_BINDING | _OR_AN_ARRAY)
 def bind(call: Call) -> Outputs:
     """Reads the attribute, volume or built-in variable `parmname`, or the default if there is none. With `exportparm`
-    it writes its input there. The default is in the parm for `parmtype`, such as `floatdef` or `vectordef`."""
+    it writes its input there. The default is in the parm for `parmtype`, such as `floatdef` or `vectordef`. The type
+    of an array ends in `a`, as `floata`."""
+    if item := bound_item_type(call):
+        return bind_array(call, item)
     name, context = call.setting("parmname"), call.context
     wired = call.wires["input"].type if "input" in call.wires else None
     builtin = context.builtin(name)
@@ -141,6 +147,8 @@ def parameter(call: Call) -> Outputs:
     parms=_DEFAULTS,
     ignored=[*_OF_OTHER_TYPES, *_INTERFACE],
 )
-def constant(call: Call) -> Value:
-    """A fixed value, held in the parm for `consttype`, such as `floatdef` or `vectordef`."""
+def constant(call: Call) -> Outputs:
+    """A fixed value, held in the parm for `consttype`, such as `floatdef` or `vectordef`. An array is empty."""
+    if item := ARRAY_TOKENS.get(str(call.node.parms.get("consttype"))):
+        return arrays.literal(item, [])
     return _default_value(call, _token(call, "consttype", None))

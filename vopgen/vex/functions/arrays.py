@@ -6,7 +6,7 @@ from functools import reduce
 
 from vopgen import ir
 from vopgen.ir import Value
-from vopgen.library import arrays, scratch, strings
+from vopgen.library import arrays, scratch, searching
 from vopgen.library.arrays import Array
 from vopgen.library.scratch import Stored
 from vopgen.types import Type
@@ -20,20 +20,6 @@ def _one(item: Value) -> Array:
 
 def _add(array: Stored, more: Value | Array) -> Stored:
     return scratch.append(array, more) if isinstance(more, Value) else scratch.extend(array, more)
-
-
-def _remove_value(array: Stored, value: Value) -> tuple[Value, Stored]:
-    at = arrays.find(array.view(), value)
-    return at >= 0, scratch.remove(array, at)[1]
-
-
-def _order(array: Array) -> Array:
-    return scratch.argsort(strings.ranks(array) if array.type is Type.STRING else array)
-
-
-def _find_all(array: Array, target: Value, start: Value | int = 0, end: Value | None = None) -> Array:
-    count = array.length if end is None else ir.minimum(array.length, end)
-    return scratch.collect(count, lambda at: (at >= start) & ir.eq(array.item(at), target))
 
 
 def _slice(
@@ -79,15 +65,17 @@ pure(
     "Removes an item, by default the last, and returns it.",
     lambda array, at=-1: scratch.remove(array, ir.lift(at)),
 )
-pure("int removevalue(T[] &array, T value)", "Removes the first equal item; 1 if there was one.", _remove_value)
+pure(
+    "int removevalue(T[] &array, T value)", "Removes the first equal item; 1 if there was one.", searching.remove_value
+)
 pure(
     "int find(T[] array, T target, int start=, int end=)",
     "Where an item first is, or `-len(array) - 1`.",
     arrays.find,
 )
-pure("int[] find(T[] array, T target, int start=, int end=)", "Every place where an item is.", _find_all)
-pure("S[] sort(S[] values)", "In increasing order.", lambda array: arrays.reorder(array, _order(array)))
-pure("int[] argsort(S[] values)", "The indices in sorted order; equal items keep theirs.", _order)
+pure("int[] find(T[] array, T target, int start=, int end=)", "Every place where an item is.", searching.find_all)
+pure("S[] sort(S[] values)", "In increasing order.", searching.in_order)
+pure("int[] argsort(S[] values)", "The indices in sorted order; equal items keep theirs.", searching.order)
 pure("T[] reorder(T[] values, int[] indices)", "The items at some indices.", arrays.reorder)
 pure("T[] reverse(T[] values)", "Last item first.", arrays.reverse)
 pure(

@@ -66,6 +66,8 @@ pure("string lstrip(string s, string whitespace=)", "Trimmed at the start.", par
 pure("string rstrip(string s, string whitespace=)", "Trimmed at the end.", partial(strings.stripped, 0, 1))
 pure("string toupper(string s)", "In capitals.", strings.upper)
 pure("string tolower(string s)", "In small letters.", strings.lower)
+pure("string titlecase(string s)", "With each word capitalised, apart from small ones.", strings.title_case)
+pure("string reorder(string s, int[] indices)", "The characters at some indices.", strings.reordered)
 pure("int startswith(string s, string start)", "Whether a string starts with another.", strings.starts_with)
 pure("int endswith(string s, string end)", "Whether a string ends with another.", strings.ends_with)
 pure("int isalpha(string s)", "Whether it is all letters.", strings.is_alpha)

@@ -88,10 +88,10 @@ typedef Floats<0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15> Matrix;
 
 #define VOPGEN_COMPONENTWISE(signature, expression) \
     template <int... I> VOPGEN_PRIMITIVE Floats<I...> signature { return { {(expression)...} }; }
-#define VOPGEN_ARITHMETIC(symbol)                                                                             \
-    VOPGEN_COMPONENTWISE(operator symbol(const Floats<I...>& a, const Floats<I...>& b), a.c[I] symbol b.c[I]) \
-    VOPGEN_COMPONENTWISE(operator symbol(const Floats<I...>& a, Float b), a.c[I] symbol b)                    \
-    VOPGEN_COMPONENTWISE(operator symbol(Float a, const Floats<I...>& b), a symbol b.c[I])
+#define VOPGEN_ARITHMETIC(symbol)                                                               \
+    VOPGEN_COMPONENTWISE(operator symbol(Floats<I...> a, Floats<I...> b), a.c[I] symbol b.c[I]) \
+    VOPGEN_COMPONENTWISE(operator symbol(Floats<I...> a, Float b), a.c[I] symbol b)             \
+    VOPGEN_COMPONENTWISE(operator symbol(Float a, Floats<I...> b), a symbol b.c[I])
 VOPGEN_ARITHMETIC(+) VOPGEN_ARITHMETIC(-) VOPGEN_ARITHMETIC(*) VOPGEN_ARITHMETIC(/)
-VOPGEN_COMPONENTWISE(operator-(const Floats<I...>& x), -x.c[I])
-VOPGEN_COMPONENTWISE(select(Mask mask, const Floats<I...>& a, const Floats<I...>& b), select(mask, a.c[I], b.c[I]))
+VOPGEN_COMPONENTWISE(operator-(Floats<I...> x), -x.c[I])
+VOPGEN_COMPONENTWISE(select(Mask mask, Floats<I...> a, Floats<I...> b), select(mask, a.c[I], b.c[I]))

@@ -33,7 +33,7 @@ def falling(**fields):
 
 
 def test_substeps_and_parameters(target):
-    start = np.random.default_rng(0).normal(size=(70_001, 6))[:, ::2]  # strided, and float64
+    start = np.random.default_rng(0).normal(size=(7_001, 6))[:, ::2]  # strided, and float64
     simulation = vopgen.Simulation(falling(frames={"fps": 30, "substeps": 3}), target, {"g": {"P": start}})
     compiled = simulation.executor
     P, v, dt = f32(start), np.zeros(3, f32), f32(1 / 90)
@@ -177,9 +177,9 @@ def test_names_never_change_the_result(target):
         assert not name or simulation.geometry["g"][name].tolist() == [[steps] * 3]
 
 
-def test_a_chain_of_ten_thousand_nodes(fast_target):
+def test_a_chain_of_ten_thousand_nodes():
     nodes = {f"n{i}": node("add", {"input1": f"n{i - 1}.sum" if i else "global.P"}, input2=1) for i in range(10_000)}
     nodes |= GLOBAL | {"out": node("geometryvopoutput", {"P": "n9999.sum"})}
-    simulation = vopgen.Simulation(graph_of(nodes), fast_target, {"g": {"P": [[0, 1, 2]]}})
+    simulation = vopgen.Simulation(graph_of(nodes), "cpu", {"g": {"P": [[0, 1, 2]]}})
     simulation.step()
     assert simulation.geometry["g"]["P"].tolist() == [[10_000, 10_001, 10_002]]

@@ -1,0 +1,81 @@
+"""Compare targets on seeded random graphs: python -m tests.fuzz --seeds 0-4999 --processes 16"""
+
+import argparse
+import json
+import multiprocessing
+import sys
+import time
+from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from pathlib import Path
+
+from tests.fuzz import world
+from tests.fuzz.networks import drawable, network
+from tests.fuzz.packs import compare, shrunk
+from vopgen import formats
+from vopgen.debug.variants import Unavailable, open_variant
+from vopgen.toolchain.processor import usable_profiles
+
+
+def every_target():
+    narrower = [f"cpu:{profile.name}" for profile in usable_profiles()[1:]]
+    return ["cpu:threads=1", "cpu:threads=3", *narrower, "cpu:no-passes", "cpu:gcc", "debug", "emulate", "cuda"]
+
+
+def is_here(name):
+    try:
+        return bool(open_variant(name))
+    except Unavailable as error:
+        print(f"skipped   {name}: {error}")
+        return False
+
+
+def run_pack(job, folder):
+    seeds, targets = job
+    networks = [network(seed) for seed in seeds]
+    outcome = compare(networks, targets, seeds[0])
+    if outcome.problem:
+        differing = [name for name in targets[1:] if f"against {name}," in outcome.problem] or targets[1:]
+        graph, report = shrunk(networks, [targets[0], differing[0]], seeds[0], outcome.problem)
+        (folder := folder / str(seeds[0])).mkdir(parents=True, exist_ok=True)
+        for name, data in world.inputs(seeds[0]).items():
+            formats.write(folder / f"{name}.npz", data)
+            graph["geometry"][name] = {"file": f"{name}.npz"}
+        (folder / "graph.json").write_text(json.dumps(graph, indent=1))
+        print(
+            f"seeds {seeds[0]}-{seeds[-1]} shrink to {folder / 'graph.json'}\n{report or outcome.problem}", flush=True
+        )
+    return outcome, Counter(node["type"] for each in networks for node in each.nodes.values())
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seeds", default="0-99", metavar="A-B", help="one graph for each")
+    parser.add_argument("--targets", metavar="A,B", help="as for vopgen parity; default: every variant that is here")
+    parser.add_argument("--processes", type=int, default=1)
+    parser.add_argument("--pack", type=int, default=20, help="graphs in a kernel")
+    parser.add_argument(
+        "--rotate", type=int, metavar="N", help="compare a pack on the first target and N others, in turn"
+    )
+    parser.add_argument("--out", type=Path, default=Path("outputs/fuzz"), help="where shrunk failures go")
+    options, started = parser.parse_args(), time.perf_counter()
+    first, *others = filter(is_here, options.targets.split(",") if options.targets else every_target())
+    if not others:
+        sys.exit("one target alone shows nothing")
+    ends = options.seeds.split("-")
+    seeds, share = range(int(ends[0]), int(ends[-1]) + 1), min(options.rotate or len(others), len(others))
+    jobs = [
+        (seeds[at : at + options.pack], [first, *(others[(number * share + n) % len(others)] for n in range(share))])
+        for number, at in enumerate(range(0, len(seeds), options.pack))
+    ]
+    with ProcessPoolExecutor(options.processes, multiprocessing.get_context("spawn")) as pool:
+        results = list(pool.map(partial(run_pack, folder=options.out), jobs))
+    for name in (first, *others):
+        print(f"compared  {name}: {sum(len(some) for some, targets in jobs if name in targets):,} graphs")
+    drawn = sum((types for _, types in results), Counter())
+    missing = [name for name in drawable() if name not in drawn]
+    print(f"nodes     {drawn.total():,} of {len(drawn)} types; never drawn: {', '.join(missing) or 'none'}")
+    failures, values = sum(bool(each.problem) for each, _ in results), sum(each.values for each, _ in results)
+    print(f"{failures} of {len(jobs)} packs failed; {values:,} values; {time.perf_counter() - started:.0f} s")
+    sys.exit(bool(failures))

@@ -1,0 +1,205 @@
+"""Seeded random networks. Nodes are drawn from the declarations, and kept if they can be lowered."""
+
+import copy
+import functools
+import random
+from dataclasses import dataclass, field
+
+from tests.fuzz import world
+from vopgen import Error, ir
+from vopgen.context import Context, Settings
+from vopgen.graph import Node, Parameter
+from vopgen.graph.model import Wire
+from vopgen.nodes import node_types
+from vopgen.nodes.call import Call
+from vopgen.nodes.declaration import ANY
+from vopgen.passes.stages import functions_used
+from vopgen.runtime.geometry import contents_of
+from vopgen.types import ATTRIBUTE_TYPES, Owner, Type
+
+SOURCES = {f"{name}.{name}": type for name, type in world.ATTRIBUTES.items()}
+TAME = {f"{name}.{name}": type for name, type in world.TAME.items()}
+_ATTEMPTS = 8
+# What a text may name, by a part of its port's name.
+_TEXTS = {
+    "file": ["opinput:0", "opinput:1", "opinput:1"],
+    "attr": ["P", *world.ATTRIBUTES],
+    "channel": ["P", *world.ATTRIBUTES],
+    "primnum": world.VOLUMES,
+    "format": ["%", "a"],
+}
+
+
+@dataclass
+class Network:
+    """`wires` are the outputs that may be kept as attributes, with their types. Every name starts with the seed."""
+
+    seed: int
+    nodes: dict = field(default_factory=dict)
+    wires: dict = field(default_factory=dict)
+
+
+def drawable():
+    """Blocks are built whole, so their ends are not drawn alone."""
+    return sorted({each.name for each in node_types().values() if not each.name.startswith("block_")})
+
+
+@functools.cache
+def _contents():
+    return {name: contents_of(data) for name, data in world.inputs(0).items()}
+
+
+class _Asking(Call):
+    """The choices of a string input's menu are known only once the node asks for it."""
+
+    def text(self, name, choices=()):
+        if choices and name not in self.wires:
+            self.node.parms[name] = self.pick(choices)
+        return super().text(name, choices)
+
+
+def _lowered(declared, node, types, pick):
+    """The types of the outputs, whether the node loops, and whether it changes the geometry."""
+    parameters = {name: Parameter.parse(given) for name, given in world.PARAMETERS.items()}
+    contents = {name: copy.copy(each) for name, each in _contents().items()}
+    context, found = Context(Owner.POINT, ("g", "mesh"), contents, Settings(parameters)), {}
+
+    def body():
+        wires = {port: ir.load(ir.Slot("wire", (wire,)), types[wire]) for port, wire in node["inputs"].items()}
+        sources = {port: Wire(*wire.split(".")) for port, wire in node["inputs"].items()}
+        call = _Asking(declared, Node("", declared.name, sources, node["parms"]), wires, context)
+        call.pick = pick
+        outputs = declared.lower(call)
+        outputs = {declared.output_names(node["parms"])[0]: outputs} if isinstance(outputs, ir.Value) else outputs
+        for port, output in (outputs or {}).items():
+            try:
+                value = output if isinstance(output, ir.Value) else output()
+            except Error:
+                continue
+            if isinstance(value, ir.Value) and value.type in (*ATTRIBUTE_TYPES, Type.BOOL):
+                found[port] = Type.INT if value.type is Type.BOOL else value.type
+        return []
+
+    block = ir.trace(body)
+    values = [value for each in (block, *(f.body for f in functions_used([block]))) for value in each.walk()]
+    edits = any(value.op == "table" and "edit" in value.attr.kind for value in values)
+    return found, any(value.op == "loop" for value in values), bool(context.stores) or edits
+
+
+class _Builder:
+    def __init__(self, seed):
+        self.random, self.network = random.Random(seed), Network(seed)
+
+    def chance(self, probability):
+        return self.random.random() < probability
+
+    def add(self, type, inputs, parms=None, **more):
+        name = f"s{self.network.seed}_{len(self.network.nodes)}"
+        self.network.nodes[name] = {"type": type, "inputs": inputs, "parms": parms or {}, **more}
+        return name
+
+    def wire(self, pool, type):
+        """Most often one of the latest of that type."""
+        fitting = [wire for wire in pool if pool[wire] is type]
+        return self.random.choice(fitting[-2:] if self.chance(0.6) else fitting)
+
+    def literal(self, type, is_tame):
+        if type is Type.INT:
+            return self.random.randint(-1, 5)
+        if self.chance(0.25):
+            return {"parameter": f"uniform_{type}"}
+        is_awkward = not (is_tame and type is Type.FLOAT) and self.chance(0.25)
+        draw = (lambda: self.random.choice(world.FINITE)) if is_awkward else (lambda: self.random.uniform(-1, 3))
+        return [draw() for _ in range(type.size)] if type.shape else draw()
+
+    def text(self, name):
+        return next((self.random.choice(texts) for part, texts in _TEXTS.items() if part in name), None)
+
+    def draw(self, declared, pool, is_tame):
+        inputs, parms = {}, {}
+        signature = self.random.choice(list(declared.signatures) or ["default"])
+        if declared.signatures and self.chance(0.7):
+            parms["signature"] = signature
+        whatever = self.random.choice([*ATTRIBUTE_TYPES, *[Type.FLOAT, Type.VECTOR, Type.INT] * 3])
+        for each in declared.inputs:
+            type = whatever if each.type is ANY else each.type
+            type = type if isinstance(type, Type) else declared.signatures[signature][type.value]
+            for name in [f"{each.name}{n + 1}" for n in range(self.random.randint(2, 3))] if each.many else [each.name]:
+                if type is Type.STRING and (text := self.text(name)):
+                    parms[name] = text
+                elif type not in ATTRIBUTE_TYPES or "*" in name or (type is each.type is Type.STRING):
+                    continue
+                elif each.port and self.chance(0.9 if each.default is None else 0.6):
+                    wired = self.random.choice([Type.FLOAT, Type.INT, Type.VECTOR]) if self.chance(0.07) else type
+                    is_count = is_tame and not (type.shape or type is Type.STRING)
+                    inputs[name] = self.wire(TAME, type) if is_count else self.wire(pool, wired)
+                elif type is not Type.STRING and self.chance(0.7):
+                    parms[name] = self.literal(type, is_tame)
+        for setting in declared.settings:
+            if setting.name == "opinput":
+                parms["opinput"] = self.text("file")
+            elif setting.choices or isinstance(setting.default, bool):
+                parms[setting.name] = self.random.choice(setting.choices or (False, True))
+            elif setting.name in ("parmname", "constname"):
+                parms[setting.name] = f"s{self.network.seed}_named{len(self.network.nodes)}"
+            elif isinstance(setting.default, str) and (text := self.text(setting.name)):
+                parms[setting.name] = text
+        return {"inputs": inputs, "parms": parms}
+
+    def node(self, pool):
+        """Add one node, whose outputs join the pool. One that loops gets tame counts, or it might never end."""
+        declared, is_tame = node_types()[self.random.choice(drawable())], False
+        for _ in range(_ATTEMPTS):
+            node = self.draw(declared, pool, is_tame)
+            try:
+                outputs, loops, changes = _lowered(declared, node, pool | TAME, self.random.choice)
+            except Error:
+                continue
+            if loops and not is_tame:
+                is_tame = True
+            elif changes:
+                # In a block, several may write one attribute, and not all the points are removed.
+                begin = self.add("block_begin_if", {"condition_in": "rare.rare"})
+                name = self.add(declared.name, **node, block=begin)
+                self.add("block_end", {}, {"blockpath": begin})
+                self.network.wires |= {f"{name}.{port}": type for port, type in outputs.items()}
+                return
+            else:
+                name = self.add(declared.name, **node)
+                made = [(f"{name}.{port}", type) for port, type in outputs.items()]
+                made = dict(self.random.sample(made, min(len(made), 3)))
+                pool |= made
+                self.network.wires |= made
+                return
+
+    def block(self, pool, depth):
+        """A condition or a loop, whose lanes diverge."""
+        types = self.random.choices([Type.FLOAT, Type.VECTOR, Type.INT], k=2)
+        carried = {f"c{number}": type for number, type in enumerate(types)}
+        entering = {f"{name}_in": self.wire(pool, type) for name, type in carried.items()}
+        loops = self.chance(0.6)
+        control = {"length_in": "tame_int.tame_int"} if loops else {"condition_in": self.wire(pool, Type.INT)}
+        begin = self.add("block_begin_for" if loops else "block_begin_if", control | entering)
+        inner = pool | {f"{begin}.index_out": Type.INT} if loops else dict(pool)
+        inner |= {f"{begin}.{name}_out": type for name, type in carried.items()}
+        self.fill(inner, self.random.randint(1, 3), depth + 1)
+        leaving = {f"{name}_in": self.wire(inner, type) for name, type in carried.items()}
+        kind = self.random.choice(["block_end", "block_end_breakif", "block_end_while"]) if loops else "block_end"
+        leaving |= {} if kind == "block_end" else {"condition_in": self.wire(inner, Type.INT)}
+        end = self.add(kind, leaving, {"blockpath": begin})
+        made = {f"{end}.{name}_out": type for name, type in carried.items()}
+        pool |= made
+        self.network.wires |= made
+
+    def fill(self, pool, count, depth=0):
+        for _ in range(count):
+            if depth < 2 and self.chance(0.08):
+                self.block(pool, depth)
+            else:
+                self.node(pool)
+
+
+def network(seed):
+    builder = _Builder(seed)
+    builder.fill(dict(SOURCES), builder.random.randint(2, 6))
+    return builder.network

@@ -1,0 +1,102 @@
+"""Many random networks in one kernel, since compiling is the cost; and a failure shrunk to a few nodes."""
+
+from dataclasses import dataclass, replace
+
+from tests.fuzz import world
+from tests.fuzz.networks import SOURCES, TAME
+from tests.harness import export, node
+from vopgen import Error
+from vopgen.debug import parity
+
+MOST_KEPT = 5  # attributes for each network: a kernel on CUDA takes some 250 buffers
+
+
+@dataclass
+class Outcome:
+    problem: str = ""
+    values: int = 0
+
+
+def graph_of(networks):
+    """The networks side by side. Each keeps its last wires, and first those that feed nothing."""
+    names = [wire.partition(".")[0] for wire in (*SOURCES, *TAME, "rare.rare")]
+    nodes = {}
+    for network in networks:
+        used = _used(network.nodes)
+        kept = sorted(network.wires, key=lambda wire: wire not in used)[-MOST_KEPT:]
+        nodes |= network.nodes | {f"keep {wire}": export(wire, wire) for wire in kept}
+    used = _used(nodes)
+    nodes = {name: node("bind", parmname=name) for name in names if f"{name}.{name}" in used} | nodes
+    return {
+        "version": 1,
+        "frames": {"end": 3, "fps": 1},
+        "parameters": world.PARAMETERS,
+        "geometry": {"g": {}, "mesh": {}},
+        "networks": {"net": {"nodes": nodes}},
+        "steps": [{"age": "g"}, {"reap": "g"}, {"run": "net", "over": "g", "inputs": ["mesh"]}],
+    }
+
+
+def _used(nodes):
+    return {wire for each in nodes.values() for wire in each["inputs"].values()}
+
+
+def compare(networks, targets, seed, find_cause=False):
+    """`seed` picks the values. An error is a problem too, since every network was built to be valid."""
+    try:
+        report = parity(graph_of(networks), targets, inputs=world.inputs(seed), find_cause=find_cause)
+    except Error as error:
+        return Outcome(f"error: {error}")
+    return Outcome("" if report.passed else str(report), report.values)
+
+
+def culprit(networks, fails):
+    """As few of the networks as still fail, by halves, and then with as few nodes as do."""
+    while len(networks) > 1:
+        halves = networks[: len(networks) // 2], networks[len(networks) // 2 :]
+        if (failing := next(filter(fails, halves), None)) is None:
+            return networks
+        networks = failing
+    (network,) = networks
+    while smaller := next((each for each in _simpler(network) if fails([each])), None):
+        network = smaller
+    return [network]
+
+
+def _simpler(network):
+    """Each way to lose a node: with all that follows from it, or with attributes in place of its outputs."""
+    for name in reversed(network.nodes):
+        own = {wire: type for wire, type in network.wires.items() if wire.startswith(f"{name}.")}
+        stand_ins = {wire: next(each for each in SOURCES if SOURCES[each] is type) for wire, type in own.items()}
+        for swaps in [{}, stand_ins] if stand_ins.keys() & _used(network.nodes) else [{}]:
+            nodes = {
+                other: each | {"inputs": {port: swaps.get(wire, wire) for port, wire in each["inputs"].items()}}
+                for other, each in network.nodes.items()
+            }
+            gone = _downstream(nodes, name)
+            wires = {wire: type for wire, type in network.wires.items() if wire.partition(".")[0] not in gone}
+            if len(gone) < len(nodes):
+                yield replace(network, nodes={n: each for n, each in nodes.items() if n not in gone}, wires=wires)
+
+
+def _downstream(nodes, name):
+    """A block's two ends go together."""
+    gone, count = {name}, 0
+    while len(gone) > count:
+        count = len(gone)
+        for other, each in nodes.items():
+            begin = each["parms"].get("blockpath")
+            if gone & {other, begin, each.get("block"), *(wire.partition(".")[0] for wire in each["inputs"].values())}:
+                gone |= {other, begin or other}
+    return gone
+
+
+def shrunk(networks, targets, seed, problem):
+    """The smallest graph that fails in the same way, and the report on it."""
+
+    def fails(some):
+        found = compare(some, targets, seed).problem
+        return bool(found) and found.startswith("error") == problem.startswith("error")
+
+    smallest = culprit(networks, fails)
+    return graph_of(smallest), compare(smallest, targets, seed, find_cause=True).problem

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from tests.fuzz import world
 from tests.fuzz.networks import SOURCES, TAME
 from tests.harness import export, node
-from vopgen import Error
 from vopgen.debug import parity
 
 MOST_KEPT = 5  # attributes for each network: a kernel on CUDA takes some 250 buffers
@@ -45,8 +44,8 @@ def compare(networks, targets, seed, find_cause=False):
     """`seed` picks the values. An error is a problem too, since every network was built to be valid."""
     try:
         report = parity(graph_of(networks), targets, inputs=world.inputs(seed), find_cause=find_cause)
-    except Error as error:
-        return Outcome(f"error: {error}")
+    except Exception as error:
+        return Outcome(f"error: {type(error).__name__}: {error}")
     return Outcome("" if report.passed else str(report), report.values)
 
 
@@ -96,7 +95,7 @@ def shrunk(networks, targets, seed, problem):
 
     def fails(some):
         found = compare(some, targets, seed).problem
-        return bool(found) and found.startswith("error") == problem.startswith("error")
+        return bool(found) and found[:12] == problem[:12]
 
     smallest = culprit(networks, fails)
     return graph_of(smallest), compare(smallest, targets, seed, find_cause=True).problem

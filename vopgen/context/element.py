@@ -133,7 +133,8 @@ class Context:
         name, type = str(slot.key[-1]), self.stores[slot].type
         if self.owner is Owner.VOXEL:
             return ir.load(slot, type)
-        return self._read_attribute(name, type, self.defaults.get(slot), [self.owner])
+        default = _made_again(self.defaults[slot]) if slot in self.defaults else None
+        return self._read_attribute(name, type, default, [self.owner])
 
     @property
     def _owners(self) -> Sequence[Owner]:
@@ -197,3 +198,10 @@ class Context:
             return topology.point_normal(positions, ir.index())
         flat = topology.primitive_normal(positions, self.number(Owner.PRIMITIVE))
         return topology.point_normal(positions, self.number(Owner.POINT), flat) if self.owner is Owner.VERTEX else flat
+
+
+def _made_again(value: Value) -> Value:
+    """A value that was worked out from parameters inside a branch or loop, for use outside it."""
+    if value.is_constant or value.blocks:
+        return value
+    return ir.emit(value.op, value.type, [_made_again(arg) for arg in value.args], value.attr)

@@ -10,14 +10,16 @@ from vopgen import Error, ir
 from vopgen.context import Context, Settings
 from vopgen.graph import Node, Parameter
 from vopgen.graph.model import Wire
+from vopgen.library import arrays
 from vopgen.nodes import node_types
 from vopgen.nodes.call import Call
-from vopgen.nodes.declaration import ANY
+from vopgen.nodes.declaration import ANY, Wired
 from vopgen.passes.stages import functions_used
 from vopgen.runtime.geometry import contents_of
 from vopgen.types import ATTRIBUTE_TYPES, Owner, Type
 
 SOURCES = {f"{name}.{name}": type for name, type in world.ATTRIBUTES.items()}
+SOURCES |= {f"{name}.{name}": (type,) for name, type in world.ARRAYS.items()}  # an array's type is a tuple of one
 TAME = {f"{name}.{name}": type for name, type in world.TAME.items()}
 _ATTEMPTS = 8
 # What a text may name, by a part of its port's name.
@@ -58,6 +60,12 @@ class _Asking(Call):
         return super().text(name, choices)
 
 
+def _stand_in(wire, type):
+    if isinstance(type, tuple):
+        return arrays.Array(type[0], _stand_in(wire, Type.INT), lambda at: _stand_in(wire, type[0]))
+    return ir.load(ir.Slot("wire", (wire,)), type)
+
+
 def _lowered(declared, node, types, pick):
     """The types of the outputs, whether the node loops, and whether it changes the geometry."""
     parameters = {name: Parameter.parse(given) for name, given in world.PARAMETERS.items()}
@@ -65,18 +73,20 @@ def _lowered(declared, node, types, pick):
     context, found = Context(Owner.POINT, ("g", "mesh"), contents, Settings(parameters)), {}
 
     def body():
-        wires = {port: ir.load(ir.Slot("wire", (wire,)), types[wire]) for port, wire in node["inputs"].items()}
+        wires = {port: _stand_in(wire, types[wire]) for port, wire in node["inputs"].items()}
         sources = {port: Wire(*wire.split(".")) for port, wire in node["inputs"].items()}
         call = _Asking(declared, Node("", declared.name, sources, node["parms"]), wires, context)
         call.pick = pick
         outputs = declared.lower(call)
-        outputs = {declared.output_names(node["parms"])[0]: outputs} if isinstance(outputs, ir.Value) else outputs
+        outputs = {declared.output_names(node["parms"])[0]: outputs} if isinstance(outputs, Wired) else outputs
         for port, output in (outputs or {}).items():
             try:
-                value = output if isinstance(output, ir.Value) else output()
+                value = output() if callable(output) else output
             except Error:
                 continue
-            if isinstance(value, ir.Value) and value.type in (*ATTRIBUTE_TYPES, Type.BOOL):
+            if isinstance(value, arrays.Array):
+                found[port] = (value.type,)
+            elif value.type in (*ATTRIBUTE_TYPES, Type.BOOL):
                 found[port] = Type.INT if value.type is Type.BOOL else value.type
         return []
 
@@ -100,7 +110,7 @@ class _Builder:
 
     def wire(self, pool, type):
         """Most often one of the latest of that type."""
-        fitting = [wire for wire in pool if pool[wire] is type]
+        fitting = [wire for wire in pool if pool[wire] == type]
         return self.random.choice(fitting[-2:] if self.chance(0.6) else fitting)
 
     def literal(self, type, is_tame):
@@ -125,7 +135,9 @@ class _Builder:
             type = whatever if each.type is ANY else each.type
             type = type if isinstance(type, Type) else declared.signatures[signature][type.value]
             for name in [f"{each.name}{n + 1}" for n in range(self.random.randint(2, 3))] if each.many else [each.name]:
-                if type is Type.STRING and (text := self.text(name)):
+                if each.arrays and self.chance(0.7 if each.default is None else 0.2):
+                    inputs[name] = self.wire(pool, (type if (type,) in pool.values() else Type.FLOAT,))
+                elif type is Type.STRING and (text := self.text(name)):
                     parms[name] = text
                 elif type not in ATTRIBUTE_TYPES or "*" in name or (type is each.type is Type.STRING):
                     continue

@@ -7,6 +7,7 @@ from tests.fuzz.networks import SOURCES, TAME
 from tests.harness import export, node
 from vopgen.debug import parity
 
+_SOURCE_OF = {type: wire for wire, type in SOURCES.items()}
 MOST_KEPT = 5  # attributes for each network: a kernel on CUDA takes some 250 buffers
 
 
@@ -66,7 +67,7 @@ def _simpler(network):
     """Each way to lose a node: with all that follows from it, or with attributes in place of its outputs."""
     for name in reversed(network.nodes):
         own = {wire: type for wire, type in network.wires.items() if wire.startswith(f"{name}.")}
-        stand_ins = {wire: next(each for each in SOURCES if SOURCES[each] is type) for wire, type in own.items()}
+        stand_ins = {wire: _SOURCE_OF.get(type, wire) for wire, type in own.items()}
         for swaps in [{}, stand_ins] if stand_ins.keys() & _used(network.nodes) else [{}]:
             nodes = {
                 other: each | {"inputs": {port: swaps.get(wire, wire) for port, wire in each["inputs"].items()}}

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from vopgen.data import GeometryData, Topology, Volume, box_transform
+from vopgen.data import GeometryData, Ragged, Topology, Volume, box_transform
 from vopgen.types import ATTRIBUTE_TYPES, Owner, Type
 
 FINITE = [0.0, -0.0, 1.0, -1.0, 0.5, -0.5, 2.5, 1e-45, -1e-40, 1.1754944e-38, 1e-20, 0.99999994, 1.5707964, 88.8]
@@ -15,6 +15,7 @@ FIRST_COUNTS = [255, 256, 257, 511, 513]  # around CUDA's block
 # Attributes by type. The tame ones may count the turns of a loop, and "rare" is seldom 1.
 ATTRIBUTES = {f"{type}_{letter}": type for type in ATTRIBUTE_TYPES for letter in "ab"}
 TAME = {"tame_int": Type.INT, "tame_float": Type.FLOAT}
+ARRAYS = {"ints": Type.INT, "floats": Type.FLOAT, "vectors": Type.VECTOR}
 VOLUMES = ["density", "vel"]
 PARAMETERS = {
     f"uniform_{type}": {"type": type, "value": np.linspace(-1.7, 2.4, type.size).tolist() if type.shape else 3}
@@ -48,6 +49,9 @@ def inputs(seed):
         "rare": (random.random(count) < 0.1).astype(np.int32),
         "life": (3.5 - np.searchsorted(later, random.permutation(count), "right")).astype(np.float32),
     }
+    for name, type in ARRAYS.items():
+        offsets = np.cumsum([0, *random.integers(0, 6, count)])
+        points[name] = Ragged(offsets, _values(random, type, offsets[-1]))
     sizes = random.integers(2, 6, 30)
     topology = Topology(
         np.cumsum([0, *sizes], dtype=np.int32), random.integers(0, 40, sizes.sum(), np.int32), sizes > 2

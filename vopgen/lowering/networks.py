@@ -74,8 +74,8 @@ def _lower_nodes(network: Network, context: Context) -> None:
                     output = ir.to_int(output) if output.type is Type.BOOL else output
                     output.named(_label(node, port, output, len(outputs)))
                 values[Wire(node.name, port)] = output
-                if context.observe:
-                    context.observe(f"node {node.name!r}, output {port!r}", value)
+                if context.observe and isinstance(output, Value):
+                    context.observe(f"node {node.name!r}, output {port!r}", output)
 
     Blocks(context, values, wanted, problems, lower).lower(nest(network.nodes))
     if (noted := _noted.get()) is not None:

@@ -12,7 +12,7 @@ import numpy as np
 from vopgen import formats, sources
 from vopgen.data import GeometryData, Values, Volume, box_transform
 from vopgen.errors import Error, Problems, located, unknown
-from vopgen.graph import Graph
+from vopgen.graph import Graph, load
 from vopgen.graph.parameters import as_components
 from vopgen.graph.paths import at_frame, has_frame
 from vopgen.targets.buffer import MOST_ELEMENTS
@@ -48,11 +48,29 @@ def read_source(graph: Graph, inputs: Mapping[str, Supplied], name: str, frame: 
     elif name in inputs:
         data = _supplied(inputs[name])
     else:
-        data = sources.cook(declared["source"], graph.folder) if "source" in declared else GeometryData()
+        data = _cooked(graph, name, frame) if "source" in declared else GeometryData()
     volumes = {key: _volume(key, given) for key, given in declared.get("volumes", {}).items()}
     data = replace(data, volumes=volumes | data.volumes)
     is_emitted_into = any(step.kind == "emit" and step.geometry == name for step in graph.setup + graph.steps)
     return _as_particles(data) if is_emitted_into else data
+
+
+def _cooked(graph: Graph, name: str, frame: int) -> GeometryData:
+    def run(document: Mapping[str, Any], inputs: dict[str, GeometryData]) -> GeometryData:
+        from vopgen.runtime.simulation import Simulation  # which reads its sources here
+
+        inner = replace(load(document), folder=graph.folder)
+        if "input0" not in inner.geometry or any("source" in given for given in inner.geometry.values()):
+            raise Error("its graph needs a geometry 'input0', and can have no sources of its own")
+        simulation = Simulation(inner, "cpu", inputs)
+        simulation.jump(frame)
+        return simulation.geometry["input0"].data()
+
+    try:
+        return sources.cook(graph.geometry[name]["source"], graph.folder, frame, run)
+    except Error as error:
+        *others, last = error.problems
+        raise Error(*others, f"{last} (--input {name}=FILE replaces the source)") from None
 
 
 def source_file(graph: Graph, inputs: Mapping[str, Supplied], name: str) -> Path | None:

@@ -5,7 +5,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
-from vopgen import formats
+from vopgen import formats, sources
 from vopgen.data import GeometryData
 from vopgen.errors import Error
 from vopgen.graph import Graph
@@ -14,9 +14,9 @@ from vopgen.runtime.inputs import Supplied, file_at, read_source, source_file
 
 
 class Sequence:
-    """The files behind one geometry."""
+    """The files behind one geometry. With no `pattern`, its source is cooked for each frame."""
 
-    def __init__(self, graph: Graph, inputs: Mapping[str, Supplied], name: str, pattern: Path) -> None:
+    def __init__(self, graph: Graph, inputs: Mapping[str, Supplied], name: str, pattern: Path | None) -> None:
         self.held = graph.frames.start  # the frame that was last read
         self._graph, self._inputs, self._name, self._pattern = graph, inputs, name, pattern
         self._thread = ThreadPoolExecutor(1, "vopgen reader")  # ends with this object
@@ -24,6 +24,8 @@ class Sequence:
 
     def check(self, frames: Iterable[int]) -> None:
         """Find missing files before a run has written anything."""
+        if self._pattern is None:
+            return
         missing = [frame for frame in frames if not file_at(self._pattern, frame).is_file()]
         if missing:
             others = f" (and {len(missing) - 1} more, up to frame {missing[-1]})" if len(missing) > 1 else ""
@@ -44,6 +46,8 @@ class Sequence:
             self._ahead = stamp, self._thread.submit(read_source, self._graph, self._inputs, self._name, frame)
 
     def _stamp(self, frame: int) -> object:
+        if self._pattern is None:
+            return None
         try:
             status = file_at(self._pattern, frame).stat()
         except OSError:
@@ -63,4 +67,6 @@ def sequences(graph: Graph, inputs: Mapping[str, Supplied]) -> dict[str, Sequenc
         follows = declared.get("reset", name not in changed)
         if file and follows and (has_frame(file.name) or len(formats.frames_in(file)) > 1):
             found[name] = Sequence(graph, inputs, name, file)
+        elif follows and name not in inputs and "source" in declared and sources.is_animated(declared["source"]):
+            found[name] = Sequence(graph, inputs, name, None)
     return found

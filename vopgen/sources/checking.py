@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
@@ -23,7 +22,7 @@ class Checked:
     settings: Settings
 
 
-def check(source: Mapping[str, Any]) -> list[Checked]:
+def check(source: Mapping[str, Any], frame: int = 1) -> list[Checked]:
     """The nodes that reach the output, each after its inputs. Raises all the mistakes among them."""
     nodes, problems = source["nodes"], Problems()
     checked: dict[str, Checked] = {}
@@ -35,7 +34,7 @@ def check(source: Mapping[str, Any]) -> list[Checked]:
         elif name not in seen:
             seen.add(name)
             with problems.at(f"SOP {name}"):
-                checked[name] = _check_node(name, nodes[name])
+                checked[name] = _check_node(name, nodes[name], frame)
                 pending += [(f"SOP {name}", other) for other in checked[name].inputs]
     problems.raise_any()
     try:
@@ -58,7 +57,7 @@ def read_settings(type: str, given: Callable[[str], Any]) -> dict[str, Any]:
         instances = settings.get(parm.count, 0) if parm.count else int(parm.matters(settings))
         if instances > MOST_INSTANCES:
             raise Error(f"parm {parm.count}: {instances} is more than the limit of {MOST_INSTANCES:,}")
-        for index in range(instances):
+        for index in range(parm.first, parm.first + instances):
             name = pattern.replace("#", str(index))
             with problems.at(f"parm {name}"):
                 value = given(name)
@@ -70,7 +69,7 @@ def read_settings(type: str, given: Callable[[str], Any]) -> dict[str, Any]:
 def used_inputs(type: str, settings: Settings, inputs: Sequence[str | None]) -> list[str]:
     sop, wired = SOPS[type], [name for name in inputs if name is not None]
     if sop.inputs is not None and any(name is not None for name in inputs[sop.inputs :]):
-        raise Error(f"a {type} SOP with {'a second' if sop.inputs else 'an'} input is not supported")
+        raise Error(f"a {type} SOP with {('an', 'a second', 'a fifth')[min(sop.inputs, 2)]} input is not supported")
     if sop.needs_input and not wired:
         raise Error(f"a {type} SOP needs an input")
     if type == "switch" and wired:
@@ -78,19 +77,35 @@ def used_inputs(type: str, settings: Settings, inputs: Sequence[str | None]) -> 
     return wired if settings.get("copyinput", True) else []
 
 
-def _check_node(name: str, node: Mapping[str, Any]) -> Checked:
+def is_animated(source: Mapping[str, Any]) -> bool:
+    nodes = source["nodes"].values()
+    has_values_by_frame = any(isinstance(value, Mapping) for node in nodes for value in node.get("parms", {}).values())
+    return has_values_by_frame or any(node.get("animated") for node in nodes)
+
+
+def _check_node(name: str, node: Mapping[str, Any], frame: int) -> Checked:
     type, parms = node["type"], node.get("parms", {})
     if type not in SOPS:
         raise Error(unknown("SOP type", type, SOPS))
-    declared = SOPS[type].parms
-    strangers = [parm for parm in parms if parm not in declared and re.sub(r"\d+$", "#", parm) not in declared]
-    if strangers:
-        raise Error(*(unknown("parm", parm, declared) for parm in strangers))
-    settings = read_settings(type, parms.get)
+    if ("graph" in node) != (type == "network"):
+        raise Error("a network SOP needs a 'graph', and no other takes one")
+    sop = SOPS[type]
+    if strangers := [parm for parm in parms if not sop.parm(parm)]:
+        raise Error(*(unknown("parm", parm, sop.parms) for parm in strangers))
+    settings = read_settings(type, lambda parm: _at_frame(parms.get(parm), frame))
     for parm in parms:
-        if parm not in declared and parm not in settings:
-            raise Error(f"parm {parm} lies beyond the count in {declared[re.sub('[0-9]+$', '#', parm)].count!r}")
-    return Checked(name, type, used_inputs(type, settings, node.get("inputs", [])), settings)
+        if (declared := sop.parm(parm)) and declared.count and parm not in settings:
+            raise Error(f"parm {parm} lies beyond the count in {declared.count!r}")
+    inputs = node.get("inputs", [])
+    if type == "network":
+        settings = {"graph": node["graph"], "names": [f"input{n}" for n, fed in enumerate(inputs) if fed is not None]}
+    return Checked(name, type, used_inputs(type, settings, inputs), settings)
+
+
+def _at_frame(value: Any, frame: int) -> Any:
+    if not isinstance(value, Mapping):
+        return value
+    return value["values"][min(max(frame - int(value["start"]), 0), len(value["values"]) - 1)]
 
 
 def _refuse_quadrics(nodes: Sequence[Checked]) -> None:

@@ -1,17 +1,20 @@
 """Cook checked nodes in order. No SOP changes its input's arrays, so results share them freely."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from vopgen.data import GeometryData
 from vopgen.errors import Error, located
-from vopgen.sources import editing, normals, scattering, shapes, transforms
+from vopgen.sources import attributes, curves, editing, normals, scattering, shapes, transforms
 from vopgen.sources.checking import Checked
 from vopgen.sources.declarations import Settings
+
+RunNetwork = Callable[[Mapping[str, Any], dict[str, GeometryData]], GeometryData]  # a graph, and its inputs
 
 
 def _pass_on(parms: Settings, geometry: GeometryData | None = None) -> GeometryData:
@@ -27,30 +30,44 @@ def _read(folder: Path, parms: Settings) -> GeometryData:
     return GeometryData() if parms["missingframe"] == "empty" and not path.exists() else formats.read(path)
 
 
+def _network(run: RunNetwork | None, parms: Settings, *inputs: GeometryData) -> GeometryData:
+    if run is None:
+        raise Error("a network SOP can be cooked only as part of a graph")
+    return run(parms["graph"], dict(zip(parms["names"], inputs, strict=True)))
+
+
 _COOKS: dict[str, Callable[..., GeometryData]] = {
     "add": editing.add,
+    "attribcreate::2.0": attributes.create,
+    "attribdelete": attributes.delete,
+    "attribpromote": attributes.promote,
     "box": shapes.box,
     "circle": shapes.circle,
     "color": editing.color,
     "grid": shapes.grid,
+    "groupdelete": attributes.delete_groups,
     "line": shapes.line,
     "merge": lambda parms, *inputs: editing.merge(*inputs),
     "normal": normals.normal,
     "null": _pass_on,
     "output": _pass_on,
+    "resample": curves.resample,
+    "rest": attributes.rest,
+    "reverse": curves.reverse,
     "scatter": scattering.old_scatter,
     "scatter::2.0": scattering.scatter,
     "sphere": shapes.sphere,
     "switch": _pass_on,
+    "torus": shapes.torus,
     "tube": shapes.tube,
     "volume": editing.volume,
     "xform": transforms.xform,
 }
 
 
-def cook_nodes(nodes: Sequence[Checked], folder: Path) -> GeometryData:
+def cook_nodes(nodes: Sequence[Checked], folder: Path, run: RunNetwork | None) -> GeometryData:
     """The last node's geometry. The others are let go after their last use."""
-    cooks: dict[str, Callable[..., GeometryData]] = {**_COOKS, "file": partial(_read, folder)}
+    cooks = _COOKS | {"file": partial(_read, folder), "network": partial(_network, run)}
     uses = Counter(name for node in nodes for name in node.inputs)
     cooked: dict[str, GeometryData] = {}
     for node in nodes:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 Settings = Mapping[str, Any]
@@ -19,6 +20,7 @@ class Parm:
     least: float | None = None
     matters: Callable[[Settings], Any] = lambda settings: True  # given the parms declared before it
     count: str = ""  # for a multiparm's `name#`, the parm that counts its instances
+    first: int = 0  # and the number of its first
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,9 @@ class Sop:
     parms: dict[str, Parm] = field(default_factory=dict)
     inputs: int | None = 0  # the most that we can cook; None for any number
     needs_input: bool = False
+
+    def parm(self, name: str) -> Parm | None:
+        return self.parms.get(name) or self.parms.get(re.sub(r"\d+(?=v?$)", "#", name))
 
 
 def _menu(tokens: str, default: str, without: str = "", **more: Any) -> Parm:
@@ -55,6 +60,14 @@ def _pose(prefix: str = "") -> dict[str, Parm]:
         f"{prefix}s": Parm(_ONE),
         f"{prefix}shear": Parm(_ZERO),
     }
+
+
+def _filter(parms: dict[str, Parm]) -> Sop:
+    return Sop(parms, inputs=1, needs_input=True)
+
+
+def _instances(count: str, parms: dict[str, Parm]) -> dict[str, Parm]:
+    return {name: replace(parm, count=count, first=1) for name, parm in parms.items()}
 
 
 _ZERO, _ONE = (0.0, 0.0, 0.0), (1.0, 1.0, 1.0)
@@ -299,8 +312,107 @@ SOPS = {
         inputs=1,
         needs_input=True,
     ),
+    "torus": Sop(
+        {
+            "type": _menu("poly mesh nurbs bezier polysoup", "poly", "mesh nurbs bezier polysoup"),
+            "surftype": _menu("rows cols rowcol triangles quads alttriangles revtriangles", "quads", "cols rowcol"),
+            "orient": _menu("x y z", "y"),
+            "rad": Parm((1.0, 0.5)),
+            **_PLACE,
+            "scale": Parm(1.0),
+            "rows": Parm(12, least=3),
+            "cols": Parm(24, least=3),
+            **dict.fromkeys(("angleu", "anglev"), _fixed((0.0, 360.0))),
+            **dict.fromkeys(("closeu", "closev"), _fixed(True)),
+        }
+    ),
     "merge": Sop(inputs=None),
     "switch": Sop({"input": Parm(0)}, inputs=None),
     "null": Sop({"copyinput": Parm(True)}, inputs=1),
     "output": Sop(inputs=1),
+    "network": Sop(inputs=4),
+    "resample": _filter(
+        {
+            **_GROUP,
+            "edge": _fixed(False),
+            "method": _menu("dist x y z", "dist", "x y z"),
+            "measure": _menu("arc chord", "arc", "chord"),
+            "dolength": Parm(True),
+            "length": Parm(0.1, least=1e-9, matters=_when("dolength")),
+            "allequal": _fixed(True, matters=_when("dolength")),
+            "dosegs": Parm(False),
+            "segs": Parm(10, least=1, matters=_when("dosegs")),
+            "useattribs": Parm(True),
+            "treatpolysas": _menu("straight subd interp", "straight", "subd interp"),
+            **dict.fromkeys(("randomshift", "onlypoints", "doptdistattr", "dotangentattr"), _fixed(False)),
+            "docurveuattr": Parm(False),
+            "curveuattr": Parm("curveu", matters=_when("docurveuattr")),
+            "docurvenumattr": Parm(False),
+            "curvenumattr": Parm("curvenum", matters=_when("docurvenumattr")),
+        }
+    ),
+    "reverse": _filter({**_GROUP, "vtxsort": _fixed("reverseu")}),
+    "rest": _filter(
+        {
+            "mode": _menu("store extract swap", "store", "extract swap"),
+            "restattribname": Parm("rest"),
+            "file": _fixed(""),
+            **dict.fromkeys(("nml", "xform"), _fixed(False)),
+        }
+    ),
+    "attribcreate::2.0": _filter(
+        {
+            **_GROUP,
+            "numattr": Parm(1, least=0),
+            **_instances(
+                "numattr",
+                {
+                    "enable#": Parm(True),
+                    "name#": Parm("attribute1"),
+                    "existing#": _menu("error warn replace better", "better"),
+                    "class#": _menu("detail primitive point vertex", "point"),
+                    "type#": _menu("float int vector index", "float"),
+                    "size#": Parm(1, least=1),
+                    "default#v": Parm((0.0,) * 4),
+                    "writevalues#": Parm(True),
+                    "value#v": Parm((0.0,) * 4),
+                    "string#": Parm(""),
+                },
+            ),
+        }
+    ),
+    "attribdelete": _filter(
+        {
+            "usereference": _fixed(False),
+            "negate": Parm(False),
+            **{f"do{stem}del": Parm(True) for stem in ("pt", "vtx", "prim", "dtl")},
+            **{f"{stem}del": Parm("") for stem in ("pt", "vtx", "prim", "dtl")},
+        }
+    ),
+    "attribpromote": _filter(
+        {
+            "inname": Parm(""),
+            **dict.fromkeys(("inclass", "outclass"), _menu("detail primitive point vertex", "point")),
+            **dict.fromkeys(("usepieceattrib", "doindexattrib"), _fixed(False)),
+            "method": _menu("max min mean mode median sum sumsquare rms first last", "mean",
+                            "mode median sumsquare rms"),
+            "useoutname": Parm(False),
+            "outname": Parm("", matters=_when("useoutname")),
+            "deletein": Parm(True),
+        }
+    ),
+    "groupdelete": _filter(
+        {
+            "removegrp": _fixed(False),
+            "deletions": Parm(1, least=0),
+            **_instances(
+                "deletions",
+                {
+                    "enable#": Parm(True),
+                    "grouptype#": _menu("any points prims edges vertices", "any"),
+                    "group#": Parm(""),
+                },
+            ),
+        }
+    ),
 }  # fmt: skip

@@ -1,4 +1,4 @@
-"""Grid, Sphere, Box, Line, Circle and Tube. docs/sources.md says where the point order is known to be Houdini's."""
+"""Grid, Sphere, Box, Line, Circle, Tube and Torus. docs/sources.md says where the point order is Houdini's."""
 
 import numpy as np
 
@@ -79,6 +79,19 @@ def tube(parms: Settings) -> GeometryData:
     if parms["cap"]:
         parts.append(meshes.polygons(np.stack([lattice[0, ::-1], lattice[-1]])))
     return _placed(exact.times(positions.reshape(-1, 3), _AROUND[parms["orient"]]), meshes.joined(parts), parms)
+
+
+def torus(parms: Settings) -> GeometryData:
+    rows, columns = parms["rows"], parms["cols"]
+    meshes.limit(rows * columns)
+    ring, tube = parms["rad"]
+    outwards, up = exact.cos_sin(np.arange(rows) * -360 / rows)
+    positions = _ring(columns) * (ring + tube * outwards)[:, None, None]
+    positions[..., 2] = tube * up[:, None]
+    lattice = _lattice(rows, columns)
+    lattice = lattice if parms["surftype"] == "rows" else np.vstack([lattice, lattice[:1]])
+    topology = meshes.surface(lattice, parms["surftype"], wrap=True)
+    return _placed(exact.times(positions.reshape(-1, 3), _AROUND[parms["orient"]]), topology, parms)
 
 
 def box(parms: Settings) -> GeometryData:

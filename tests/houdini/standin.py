@@ -64,6 +64,8 @@ class State:
         inside = parent._described.base_type if parent else ""
         if isinstance(parent, VopNode) or inside in _VOP_HOLDERS:
             kind = VopNode
+        elif described.type == "geo":
+            kind = ObjNode
         elif inside == "geo" or described.parent.endswith("/d/s"):
             kind = SopNode
         else:
@@ -479,6 +481,18 @@ class OpNode(Node):
 
 
 @checked
+class Matrix4:
+    def asTuple(self):
+        return self._numbers
+
+
+@checked
+class ObjNode(OpNode):
+    def preTransform(self):
+        return _new(Matrix4, _numbers=(0.0,) * 16 if self._described.has_pretransform else description.IDENTITY)
+
+
+@checked
 class VopNode(OpNode):
     def outputDataTypes(self):
         return ("float",) * len(self.outputNames())
@@ -606,6 +620,7 @@ for _class in (
     ),
     *(
         Ramp,
+        ObjNode,
         undos,
         SubnetIndirectInput,
         Geometry,

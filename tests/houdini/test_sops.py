@@ -67,13 +67,13 @@ def test_every_branch_says_what_blocks_it():
     with pytest.raises(Error) as caught:
         source(
             sop("hill", "mountain"),
-            sop("moving", "box", t=Parm(lambda frame: (frame, 0, 0), animated=True)),
+            sop("moving", "switch", input=Parm(lambda frame: (frame,), animated=True)),
             sop("scripted", "grid", rows=Parm(unevaluable), orient=("xy",), surftype=(99,)),
             sop("all", "merge", "hill", "moving", "scripted"),
         )
     assert sorted(problem.split(";")[0] for problem in caught.value.problems) == [
         "/obj/geo/hill: the mountain SOP is not supported as a source",
-        "/obj/geo/moving: parm t: it is animated, and a source is cooked only once",
+        "/obj/geo/moving: parm input: it is animated, and only a SOP's values can be, not what it does",
         "/obj/geo/scripted: parm rows: a Python expression",
         "/obj/geo/scripted: parm surftype: unknown setting '99.0'",
     ]

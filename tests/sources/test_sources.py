@@ -233,10 +233,10 @@ def test_cycles_and_loose_wires_are_named():
         cook({"nodes": {"a": {"type": "null", "inputs": ["b"]}}, "output": "a"}, None)
 
 
-@pytest.mark.parametrize("type", sorted(set(SOPS) - {"file"}))
+@pytest.mark.parametrize("type", sorted(set(SOPS) - {"file", "network"}))
 def test_every_setting_cooks_or_is_refused(type, tmp_path):
     upstream = [[("grid", {"rows": 3})], [("null", {})], [("volume", {})]] if SOPS[type].inputs else [[]]
-    cooked, base = 0, {"emergencylimit": 50} if type == SCATTER else {}
+    cooked, base = 0, {SCATTER: {"emergencylimit": 50}, "attribpromote": {"inname": "P"}}.get(type, {})
     for name, parm in {"": None, **SOPS[type].parms}.items():
         for value in (parm and parm.menu) or (0, 1, -1, 1e30, "x"):
             for before in upstream:

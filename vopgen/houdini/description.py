@@ -15,6 +15,7 @@ from typing import Any, Literal, NamedTuple, Union
 from vopgen.errors import Error, unknown
 
 RAMP_INTERPOLATIONS = ("constant", "linear", "catmull-rom", "monotonecubic", "bezier", "bspline", "hermite")
+IDENTITY = tuple(float(index % 5 == 0) for index in range(16))
 COMPONENT_SUFFIXES = ("xyzw", "rgba", "uvw", ("min", "max"), tuple(str(number) for number in range(1, 17)))
 
 
@@ -92,6 +93,7 @@ class Node:
     bypassed: bool = False
     displayed: bool = False
     locked_asset: bool = False  # an asset that matches its definition, whose children are not the artist's
+    has_pretransform: bool = False  # an object that is moved by more than its parms
     bypass_inputs: Mapping[str, str] = field(default_factory=dict)  # the input that each output passes on, if known
     stored_geometry: Callable[[], bytes] | None = None  # the .bgeo that a locked SOP or a Stash SOP keeps
 
@@ -112,6 +114,11 @@ class Node:
     def resolve(self, path: str) -> str:
         """The absolute form of a path that is written on this node."""
         return resolve(self.path, path)
+
+
+def is_previous_frame(node: Node) -> bool:
+    """Whether a SOP is the one through which the body of a Solver SOP gets its own last result."""
+    return node.base_type == "dopimport" and node.parent.endswith("/d/s")
 
 
 def chosen(value: Component, menu: Sequence[str]) -> str:

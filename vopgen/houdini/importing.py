@@ -5,21 +5,25 @@ import hashlib
 import json
 import os
 import posixpath
+import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import platformdirs
 
 from vopgen.errors import Error, located
-from vopgen.houdini.description import Translation
+from vopgen.houdini.description import Node, Translation
 from vopgen.houdini.hip import SavedScene
 from vopgen.houdini.translate import NETWORK_TYPES, attempt
+from vopgen.houdini.translation.containers import CONTAINERS
 from vopgen.houdini.trial import try_graph
 from vopgen.nodes import node_types
 
 ScenePath = str | os.PathLike[str]
+
+_CALLS_NOISE = re.compile(r"noise\w{0,20}\s*\(")
 
 
 @dataclass(frozen=True)
@@ -56,7 +60,7 @@ def translated(scene: ScenePath, node: str) -> Translation:
         found = networks(opened)
         if path not in found and not _is_network(opened.types().get(path, "")):
             raise Error(_not_a_network(path, opened.types(), found))
-        entry = examine(opened, path)
+        entry = Examiner(opened).entry(path)
         if entry.problems:
             raise Error(*entry.problems)
     return entry.translation
@@ -64,8 +68,7 @@ def translated(scene: ScenePath, node: str) -> Translation:
 
 def listing(scene: ScenePath) -> Iterator[Entry]:
     with SavedScene(scene) as opened:
-        for path in networks(opened):
-            yield examine(opened, path)
+        yield from map(Examiner(opened).entry, networks(opened))
 
 
 def networks(scene: SavedScene) -> dict[str, str]:
@@ -78,19 +81,49 @@ def networks(scene: SavedScene) -> dict[str, str]:
     }
 
 
-def examine(scene: SavedScene, path: str) -> Entry:
-    try:
-        translation, problems = attempt(scene, path)
-    except Error as error:
-        return Entry(path, scene.types()[path], list(error.problems), Translation({}))
-    graph = translation.graph
-    trial = try_graph(graph, is_whole=not problems)
-    for name in trial.unread & {"input1", "input2", "input3"}:
-        graph["geometry"][name] = {}
-    if noises := _noises(graph):
-        translation.notes.append(f"noise has Houdini's range and feature size but another pattern: {', '.join(noises)}")
-    graph["description"] = ". ".join([graph["description"], *translation.notes])
-    return Entry(path, scene.types()[path], problems + trial.problems, translation)
+class Examiner:
+    """Translates and tries the networks of one scene. One that feeds others is tried only once."""
+
+    def __init__(self, scene: SavedScene) -> None:
+        self.scene = scene
+        self._tried: dict[str, Entry] = {}
+        self._unread: dict[str, set[str]] = {}
+
+    def entry(self, path: str) -> Entry:
+        alone = self._alone(path)
+        if alone.problems:
+            return alone
+        translation, _ = attempt(self.scene, path, networks=self._as_sop)
+        return replace(alone, translation=self._finished(translation, path))
+
+    def _alone(self, path: str) -> Entry:
+        """A network without the SOPs that feed it."""
+        if path not in self._tried:
+            try:
+                translation, problems = attempt(self.scene, path, upstream=False)
+                trial = try_graph(translation.graph, is_whole=not problems)
+                self._unread[path] = trial.unread & {"input1", "input2", "input3"}
+                translation, problems = self._finished(translation, path), problems + trial.problems
+            except Error as error:
+                translation, problems = Translation({}), list(error.problems)
+            self._tried[path] = Entry(path, self.scene.types()[path], problems, translation)
+        return self._tried[path]
+
+    def _as_sop(self, node: Node) -> Translation | None:
+        if node.base_type not in CONTAINERS:
+            return None
+        entry = self._alone(node.path)
+        if entry.problems:
+            raise Error(f"this {node.type} does not import")
+        return entry.translation
+
+    def _finished(self, translation: Translation, path: str) -> Translation:
+        graph = translation.graph
+        graph["geometry"] |= {name: {} for name in self._unread[path]}
+        if noises := ", ".join(_noises(graph)):
+            translation.notes.append(f"noise has Houdini's range and feature size but another pattern: {noises}")
+        graph["description"] = ". ".join([graph["description"], *translation.notes])
+        return translation
 
 
 def store_geometry(translation: Translation, places: Mapping[str, tuple[Path, str]]) -> dict[str, Any]:
@@ -141,10 +174,11 @@ def _not_a_network(path: str, types: Mapping[str, str], found: Mapping[str, str]
     )
 
 
-def _noises(graph: dict[str, Any]) -> list[str]:
-    return [
-        f"{network['description']}/{name}"
-        for network in graph["networks"].values()
-        for name, node in network.get("nodes", {}).items()
-        if "nois" in getattr(node_types().get(node["type"]), "family", "")
-    ]
+def _noises(graph: dict[str, Any]) -> Iterator[str]:
+    for network in graph["networks"].values():
+        if _CALLS_NOISE.search(network.get("vex", "")):
+            yield network["description"]
+        for name, node in network.get("nodes", {}).items():
+            family = getattr(node_types().get(node["type"]), "family", "")
+            if "nois" in family + node["type"] or _CALLS_NOISE.search(str(node.get("parms", {}).get("code"))):
+                yield f"{network['description']}/{name}"

@@ -5,16 +5,22 @@ Standard library only, Python 3.9 and later.
 
 from __future__ import annotations
 
-import posixpath
+import json
 import re
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Optional
 
 from vopgen.errors import Error, Problems
-from vopgen.houdini.description import Node, Ramp, Scene
-from vopgen.sources.checking import check, read_settings, used_inputs
+from vopgen.houdini.description import Node, Scene, Translation, is_previous_frame
+from vopgen.houdini.translation.parms import SAMPLE_LIMIT, components
+from vopgen.houdini.translation.wiring import feeding, is_on, merged_objects, result_of
+from vopgen.sources.checking import check, is_animated, read_settings, used_inputs
 from vopgen.sources.declarations import SOPS, Settings
+
+# SOPs that change only how a geometry is shown or kept.
+_PASSING = ("cache", "cacheif", "compile_begin", "compile_end", "visualize", "volumevisualization")
 
 
 @dataclass
@@ -24,38 +30,37 @@ class Upstream:
     notes: list[str] = field(default_factory=list)  # where the geometry will differ from Houdini's
 
 
-def feeding(scene: Scene, node: Node, index: int) -> Node | None:
-    """The SOP wired to an input, looking out through the inputs of enclosing subnets."""
-    while index < len(node.inputs) and (wire := node.inputs[index].wire):
-        path = node.parent if wire.node is None else posixpath.join(node.parent, wire.node)
-        other = scene.node(path)
-        if other is None:
-            raise Error(f"{node.path}: input {index + 1} comes from {path}, which the scene does not describe")
-        if wire.node is not None:
-            if wire.output:
-                raise Error(f"{other.path}: only a SOP's first output can be a source")
-            return other
-        node, index = other, wire.output
-    return None
+# Gives the graph of a VOP network or wrangle that is fit to run as a SOP, None for any other node, or an Error.
+Networks = Callable[[Node], Optional[Translation]]
 
 
-def source_of(scene: Scene, sop: Node) -> Upstream:
-    """The source that makes a SOP's geometry. The `Error` lists the nearest obstacle on each branch."""
+def source_of(scene: Scene, sop: Node, networks: Networks | None = None, *, starts_solver: bool = False) -> Upstream:
+    """The source that makes a SOP's geometry. The `Error` lists the nearest obstacle on each branch.
+
+    With `starts_solver` it is wanted only for the first frame, when a solver's previous frame is its first input.
+    """
     upstream, problems = Upstream({"nodes": {}, "output": _name(sop, sop)}), Problems()
     nodes = upstream.source["nodes"]
-    pending = [sop]
+    pending, shifts = [sop], []
     while pending:
         node = pending.pop()
         name = _name(node, sop)
         if name not in nodes:
             nodes[name] = {}
             with problems.at(node.path):
-                type, parms, inputs = _translated(scene, node, upstream)
-                fields = {"type": type, "inputs": [_name(other, sop) for other in inputs], "parms": parms}
+                if starts_solver and is_previous_frame(node):
+                    fields, inputs = {"type": "null"}, _start_of_solver(scene, node, upstream)
+                else:
+                    fields, inputs = _translated(scene, node, upstream, networks)
+                fields["inputs"] = [other and _name(other, sop) for other in inputs]
                 nodes[name] = {key: value for key, value in fields.items() if value}
-                pending += inputs
+                pending += filter(None, inputs)
+                shifts += [name] * (node.base_type == "timeshift" and not node.bypassed)
     problems.raise_any()
-    upstream.source["nodes"] = {node.name: nodes[node.name] for node in check(upstream.source)}
+    upstream.source["nodes"] = {node.name: nodes[node.name] for node in check(upstream.source, scene.settings.start)}
+    for name in shifts:
+        if is_animated({"nodes": {node.name: nodes[node.name] for node in check({"nodes": nodes, "output": name})}}):
+            raise Error(f"{sop.resolve('../' + name)}: shifting the time of an animated source is not supported")
     return upstream
 
 
@@ -63,35 +68,83 @@ def _name(node: Node, last: Node) -> str:
     return node.path.removeprefix(last.parent + "/")
 
 
-def _translated(scene: Scene, node: Node, upstream: Upstream) -> tuple[str, dict[str, Any], list[Node]]:
-    """A node's type, the parms that are not at their defaults, and its inputs."""
-    if node.bypassed:
-        first = feeding(scene, node, 0)
-        return "null", {}, [first] if first else []
-    if node.stored_geometry:
+def _start_of_solver(scene: Scene, previous: Node, upstream: Upstream) -> list[Node | None]:
+    solver = scene.node(previous.parent.removesuffix("/d/s"))
+    if solver is None or solver.type != "solver" or is_on(scene, solver, "useinitialsop"):
+        raise Error("it comes from a simulation")
+    upstream.notes.append(f"only this network repeats on each frame; import {solver.path} for all of its body")
+    return [feeding(scene, solver, 0)]
+
+
+def _translated(
+    scene: Scene, node: Node, upstream: Upstream, networks: Networks | None
+) -> tuple[dict[str, Any], Sequence[Node | None]]:
+    """A node's fields in the source, and its inputs."""
+    if node.stored_geometry and not node.bypassed:
         file = re.sub(r"[^\w.-]", "_", node.path.strip("/").replace("/", ".")) + ".bgeo"
         upstream.files[file] = node.stored_geometry()
-        return "file", {"file": file}, []
+        return {"type": "file", "parms": {"file": file}}, []
+    is_idle_cache = node.base_type == "filecache" and not is_on(scene, node, "loadfromdisk")
+    if node.bypassed or node.base_type in (*_PASSING, "timeshift") or is_idle_cache:
+        return {"type": "null"}, list(filter(None, [feeding(scene, node, 0)]))
     if node.type == "subnet":
-        return "null", {}, _result(scene, node.path)
+        return {"type": "null"}, result_of(scene, node.path)
     if node.type == "object_merge":
-        return "merge", {}, _merged_objects(scene, node)
-    if node.type not in SOPS:
+        return {"type": "merge"}, merged_objects(scene, node)
+    if network := networks and networks(node):
+        upstream.notes += network.notes
+        return _network(scene, network)
+    if node.type not in SOPS or node.type == "network":
         raise Error(f"the {node.type} SOP is not supported as a source")
 
-    declared = SOPS[node.type].parms
-    settings = read_settings(node.type, lambda name: _declared_value(scene, node, name))
+    settings, parms = _settings(scene, node)
     # A switch's other branches may hold anything, so inputs are picked by position before they are followed.
     wired = [str(index) if port.wire else None for index, port in enumerate(node.inputs)]
     inputs = [feeding(scene, node, int(index)) for index in used_inputs(node.type, settings, wired)]
     upstream.notes += [f"{node.path}: {note}" for note in _notes(node.type, settings)]
-    parms = {
-        name: list(value) if isinstance(value, tuple) else value
-        for name, value in settings.items()
-        if value != declared[name if name in declared else re.sub(r"\d+$", "#", name)].default
+    fields = {"type": "null"} if node.type == "switch" else {"type": node.type, "parms": parms}
+    return fields, list(filter(None, inputs))
+
+
+def _network(scene: Scene, network: Translation) -> tuple[dict[str, Any], list[Node | None]]:
+    graph = {key: value for key, value in network.graph.items() if key != "outputs"}
+    inputs: list[Node | None] = []
+    for name, given in graph["geometry"].items():
+        inputs.append(scene.node(network.feeds.get(name, "")) if given.get("required") else None)
+        if given.get("required") and (inputs[-1] is None or network.feed_outputs[name]):
+            raise Error(f"its {name} does not come from the first output of a SOP")
+    graph["geometry"] = {
+        name: {key: given[key] for key in ("file", "reset") if key in given}
+        for name, given in graph["geometry"].items()
     }
-    found = [other for other in inputs if other]
-    return ("null", {}, found) if node.type == "switch" else (node.type, parms, found)
+    moves = re.search(r'\b(Time|Frame)\b|"keys"', json.dumps([graph["networks"], graph["parameters"]]))
+    while inputs and inputs[-1] is None:
+        inputs.pop()
+    return {"type": "network", "graph": graph, "animated": bool(moves)}, inputs
+
+
+def _settings(scene: Scene, node: Node) -> tuple[Settings, dict[str, Any]]:
+    """The settings at the first frame, and the parms that are not at their defaults, by frame if they move."""
+
+    def at(frame: int) -> Settings:
+        return read_settings(node.type, lambda name: _declared_value(node, name, frame))
+
+    first, frames = at(scene.settings.start), scene.settings.frames
+    moves = any(node.parms[name].animated for name in first if name in node.parms)
+    if moves and len(frames) > SAMPLE_LIMIT:
+        raise Error(f"its animation has {len(frames):,} frames, and the limit is {SAMPLE_LIMIT:,}")
+    each = list(map(at, frames)) if moves else [first]
+    parms = {}
+    for name, value in first.items():
+        declared, values = SOPS[node.type].parm(name), [settings.get(name) for settings in each]
+        assert declared
+        if any(other != value for other in values):
+            if node.type == "switch" or any(settings.keys() != first.keys() for settings in each):
+                raise Error(f"parm {name}: it is animated, and only a SOP's values can be, not what it does")
+            parms[name] = {"start": frames[0], "values": json.loads(json.dumps(values))}
+        elif value != declared.default:
+            parms[name] = list(value) if isinstance(value, tuple) else value
+    return first, parms
 
 
 def _notes(type: str, settings: Settings) -> list[str]:
@@ -100,73 +153,24 @@ def _notes(type: str, settings: Settings) -> list[str]:
         return [f"the points have Houdini's density but another pattern{relaxed}"]
     if settings.get("colortype") == "random":
         return ["the random colours are not Houdini's"]
-    if type in ("sphere", "tube", "circle", "box") and (type, settings["type"]) != ("box", "poly"):
+    if type in ("sphere", "tube", "circle", "box", "torus") and (type, settings["type"]) != ("box", "poly"):
         return [] if settings["type"] == "prim" else ["the point order may differ from Houdini's"]
     return []
 
 
-def _declared_value(scene: Scene, node: Node, name: str) -> Any:
-    declared = SOPS[node.type].parms
-    default = declared[name if name in declared else re.sub(r"\d+$", "#", name)].default
-    is_tabs = name in ("switcher", "dimensionsource")  # `hou` adds a 1 to the name of a row of tabs
-    value = _steady(scene, node, f"{name}1" if is_tabs and name not in node.parms else name)
-    if value is None or isinstance(default, tuple):
+def _declared_value(node: Node, name: str, frame: int) -> Any:
+    declared = SOPS[node.type].parm(name)
+    assert declared
+    if name in ("switcher", "dimensionsource") and name not in node.parms:  # `hou` adds a 1 to a row of tabs
+        name += "1"
+    if name not in node.parms:
+        return None
+    value = components(node.parms[name].at(frame))
+    if isinstance(declared.default, tuple):
         return value
     first = value[0] if value else ""
-    if isinstance(default, str) and not (name in declared and declared[name].menu):
+    if isinstance(declared.default, str) and not declared.menu:
         return first if isinstance(first, str) else f"{first:g}"
     with suppress(ValueError):
         return float(first)
     return first
-
-
-def _steady(scene: Scene, node: Node, name: str) -> tuple[Any, ...] | None:
-    """A parm's value, if the node has that parm. A source is cooked once, so the value must hold at every frame."""
-    if name not in node.parms:
-        return None
-    parm = node.parms[name]
-    value = parm.at(scene.settings.start)
-    if isinstance(value, Ramp):
-        raise Error("expected a value, not a ramp")
-    if parm.animated and any(parm.at(frame) != value for frame in scene.settings.frames):
-        raise Error("it is animated, and a source is cooked only once")
-    return value
-
-
-def _result(scene: Scene, path: str) -> list[Node]:
-    """What a subnet or an object gives: its first Output SOP, or else the displayed one."""
-    children = scene.children(path)
-    outputs = [node for node in children if node.type == "output" and _steady(scene, node, "outputidx") in (None, (0,))]
-    return (outputs or [node for node in children if node.displayed])[:1]
-
-
-def _merged_objects(scene: Scene, node: Node) -> list[Node]:
-    def value(name: str, default: Any) -> Any:
-        return (_steady(scene, node, name) or (default,))[0]
-
-    for toggle in ("pack", "createptgroups", "createprimgroups", "createptstring", "createprimstring"):
-        if value(toggle, "off") not in ("off", 0):
-            raise Error(f"parm {toggle}: 'on' is not supported")
-    merged = []
-    for index in range(1, int(value("numobj", 0)) + 1):
-        path = str(value(f"objpath{index}", "")).strip()
-        if not path or value(f"enable{index}", "on") in ("off", 0):
-            continue
-        other = scene.node(node.resolve(path))
-        if other is None:
-            raise Error(f"parm objpath{index}: there is no node {path!r}")
-        if value(f"group{index}", "") != "":
-            raise Error(f"parm group{index}: merging a group is not supported")
-        transform = value("xformtype", "local")
-        into_own_object = transform in ("local", 1) and other.path.startswith(_object(scene, node) + "/")
-        if transform not in ("none", 0) and not into_own_object:
-            raise Error("parm xformtype: the transform between two objects is not supported, only 'none'")
-        merged += _result(scene, other.path) if other.type == "geo" else [other]
-    return merged
-
-
-def _object(scene: Scene, node: Node) -> str:
-    path = node.parent
-    while path != "/" and getattr(scene.node(path), "type", None) != "geo":
-        path = posixpath.dirname(path)
-    return path

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import re
+from functools import partial
 from pathlib import PureWindowsPath
 
 from vopgen.errors import Error, located
-from vopgen.houdini.description import Node, Scene, Translation
+from vopgen.houdini.description import Node, Scene, Translation, is_previous_frame
+from vopgen.houdini.sops import Networks, source_of
 from vopgen.houdini.translation import geometries
 from vopgen.houdini.translation.containers import CONTAINERS, translate_container
 from vopgen.houdini.translation.job import INPUTS, Feed, Job, feeds_of
 from vopgen.houdini.translation.parms import Reader, Timeline, tidy
-from vopgen.houdini.translation.solver import STATE, Plan, Solver, is_previous_frame
+from vopgen.houdini.translation.solver import STATE, Plan, Solver
 
 NETWORK_TYPES = (*CONTAINERS, "solver")
 
@@ -27,8 +29,13 @@ def translate(scene: Scene, path: str, *, upstream: bool = True) -> Translation:
     return result
 
 
-def attempt(scene: Scene, path: str, *, upstream: bool = True) -> tuple[Translation, list[str]]:
-    """As much of the graph as can be translated, and the problems with the rest."""
+def attempt(
+    scene: Scene, path: str, *, upstream: bool = True, networks: Networks | None = None
+) -> tuple[Translation, list[str]]:
+    """As much of the graph as can be translated, and the problems with the rest.
+
+    Given `networks`, the VOP networks and wrangles upstream can be part of a source.
+    """
     node = scene.node(path)
     if node is None:
         raise Error(f"there is no node {path}")
@@ -44,9 +51,10 @@ def attempt(scene: Scene, path: str, *, upstream: bool = True) -> tuple[Translat
         job.notes.append(f"{path} is bypassed in the scene; the graph runs it all the same")
 
     result = Translation({})
-    declared = {
-        name: geometries.declare(job, result, name, feed, upstream=upstream) for name, feed in plan.feeds.items()
-    }
+    declared = {}
+    for name, feed in plan.feeds.items():
+        cook = partial(source_of, scene, networks=networks, starts_solver=carries_over and name == STATE)
+        declared[name] = geometries.declare(job, result, name, feed, cook if upstream else None)
     if not carries_over:
         declared[STATE]["reset"] = True
     timeline = job.timeline

@@ -21,6 +21,8 @@ def create(parms: Settings, geometry: GeometryData) -> GeometryData:
         if not name.isidentifier() or size > (4 if type in ("float", "vector") else 1):
             raise Error(f"parm name{number}: an attribute {name!r} of {size} {type} values is not supported")
         if type == "index":
+            if "$" in parms[f"string{number}"]:
+                raise Error(f"parm string{number}: local variables are not supported")
             value = np.array(parms[f"string{number}"] * writes, object)
         else:
             given = parms[f"{'value' if writes else 'default'}{number}v"]

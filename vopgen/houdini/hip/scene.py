@@ -12,7 +12,7 @@ from os import PathLike
 from pathlib import Path
 
 from vopgen.errors import Error, located
-from vopgen.houdini.description import Node, Parm, Scene, Value, find_channel, resolve
+from vopgen.houdini.description import IDENTITY, Node, Parm, Scene, Value, find_channel, resolve
 from vopgen.houdini.hip.records import Record, Records
 from vopgen.houdini.hip.values import Evaluator
 
@@ -67,9 +67,15 @@ class SavedScene(Scene):
             bypassed=bypassed,
             displayed=flags.get("display") == "on",
             locked_asset="matchesdef = 1" in record.text("init"),
+            has_pretransform=record.type == "geo" and _has_pretransform(record),
             bypass_inputs={output: input for output, input in passing if input != "__default__"},
             stored_geometry=_stored_geometry(record),
         )
+
+
+def _has_pretransform(record: Record) -> bool:
+    found = re.search(r"(?m)^pretransform\s+\S+(.*)", record.text("def"))
+    return found is not None and found[1].split() != [f"{number:g}" for number in IDENTITY]
 
 
 def _stored_geometry(record: Record) -> Callable[[], bytes] | None:

@@ -99,6 +99,12 @@ class Evaluator:
         return str(text)
 
 
+def _groups_matching(sop: str, pattern: str) -> str:
+    if pattern.strip():
+        raise Error(f"it asks which groups {sop} has, which an import cannot know")
+    return ""
+
+
 class _Elsewhere(Error):
     """A problem that already names the parm where it lies."""
 
@@ -189,6 +195,7 @@ class _Place(Context):
             "opinput": ("si", lambda path, number: posixpath.basename(self.input_path(path, number))),
             "opninputs": ("s", lambda path: len(self.other(path).inputs)),
             "opexist": ("s", lambda path: self.evaluator.records.get(self.resolve(path)) is not None),
+            **dict.fromkeys(("pointgroupmask", "primgroupmask"), ("ss", _groups_matching)),
             # A node that cooks by itself is stamped by nothing.
             "stamp": ("ss?", lambda path, token, default: default),
             "stamps": ("sss", lambda path, token, default: default),
@@ -233,7 +240,9 @@ class _Place(Context):
         return resolve(self.locate(path)[0].path, named) if named else ""
 
     def input_path(self, path: str, number: int) -> str:
-        record = self.other(path)
+        # A Solver SOP hands its inputs on to the network `d` inside it, which the scene does not store.
+        solver = self.evaluator.records.get(self.resolve(path).removesuffix("/d"))
+        record = solver if solver and solver.type == "solver" else self.other(path)
         while 0 <= number < len(record.inputs) and (wire := record.inputs[number].wire):
             if wire.node is not None:
                 return resolve(record.path, f"../{wire.node}")

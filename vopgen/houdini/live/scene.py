@@ -9,7 +9,20 @@ from typing import TYPE_CHECKING
 import hou
 
 from vopgen.errors import Error
-from vopgen.houdini.description import Component, Input, Kind, Node, Parm, Ramp, RampPoint, Scene, Settings, Value, Wire
+from vopgen.houdini.description import (
+    IDENTITY,
+    Component,
+    Input,
+    Kind,
+    Node,
+    Parm,
+    Ramp,
+    RampPoint,
+    Scene,
+    Settings,
+    Value,
+    Wire,
+)
 
 # By the names of hou.parmTemplateType. Labels and separators have no value, and a multiparm's is its count.
 _KINDS: dict[str, Kind] = {
@@ -76,6 +89,7 @@ def _described(node: Operator) -> Node:
         bypassed=bypassed,
         displayed=_flag(node, hou.nodeFlag.Display),
         locked_asset=node.isLockedHDA(),
+        has_pretransform=isinstance(node, hou.ObjNode) and node.preTransform().asTuple() != IDENTITY,
         bypass_inputs={output: name for output, name in passed.items() if name},
         stored_geometry=partial(_stored, node) if is_stored else None,
     )

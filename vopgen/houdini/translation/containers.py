@@ -8,7 +8,7 @@ from typing import Any
 from vopgen.errors import Error
 from vopgen.houdini.description import Node
 from vopgen.houdini.patterns import matches
-from vopgen.houdini.translation import wrangles
+from vopgen.houdini.translation import bindings, wrangles
 from vopgen.houdini.translation.job import INPUTS, Feed, Job, Network, feeds_of
 from vopgen.houdini.translation.parms import Reader
 from vopgen.houdini.translation.vop_parms import setting
@@ -172,9 +172,9 @@ def _bind(body: dict[str, Any], read: Reader, container: Container) -> None:
     if read.text("vex_matchattrib", "id") != "id" and "opinput" in str(body):
         body["match"] = read.text("vex_matchattrib")
     renamed = {name: attribute for name, attribute in attributes.items() if name != attribute and name in bound}
-    if renamed and "vex" not in body:
-        raise Error(f"parm bindings: binding {', '.join(renamed)} to another name is supported only in wrangles")
-    if renamed:
+    if "nodes" in body:
+        bindings.rebind(body["nodes"], {name: new for name, new in attributes.items() if name != new})
+    elif renamed:
         body["vex"] = wrangles.rebind(body["vex"], renamed)
 
 

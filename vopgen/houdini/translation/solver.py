@@ -9,7 +9,7 @@ from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
 from vopgen.errors import Error
-from vopgen.houdini.description import Node
+from vopgen.houdini.description import Node, is_previous_frame
 from vopgen.houdini.translation.containers import CONTAINERS, Pass, translate_container
 from vopgen.houdini.translation.job import INPUTS, Feed, Job, feeds_of
 
@@ -32,10 +32,6 @@ class Plan:
             inputs = inputs[:-1]
         self.networks[name] = translated.network
         self.steps.append({"run": name, "over": over, **translated.step, **({"inputs": inputs} if inputs else {})})
-
-
-def is_previous_frame(node: Node) -> bool:
-    return node.base_type == "dopimport" and node.parent.endswith("/d/s")
 
 
 class Solver:

@@ -6,6 +6,7 @@ import posixpath
 import re
 from collections.abc import Mapping
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from vopgen.errors import Error
@@ -29,6 +30,10 @@ _TYPES = {
     "chrampderiv": "ramp",
 }
 _READ = re.compile(rf"""\b({"|".join(_TYPES)})\s*\((?:\s*["']([^"'\n]*)["']\s*[,)])?""")
+_TAKES_GEOMETRY = re.compile(
+    r"(n|has|near|in|expand|get|find|rel|idto|nameto|unique|nunique)?"
+    r"(point|prim|vert|detail|attrib|bbox|volume|neighbour|poly|hedge_|pc|intersect|uv|val)\w*|xyzdist|minpos|surfacedist"
+)
 _BINDING = re.compile(r"@(\w+)")
 _ASSIGNED = re.compile(r"@(\w+)\s*(?:\.\w+\s*|\[[^\]\n]*\]\s*)*(?:[-+*/%&|^]?=(?!=)|\+\+|--)")
 _CHANGED = re.compile(
@@ -82,7 +87,33 @@ def adopt(network: Network, code: str) -> str:
         )
         return found[0] if text == literal[1:-1] else f'"{text}"'
 
-    return _COMMENT_OR_STRING.sub(as_input, code)
+    return _with_includes(network, _with_spare_inputs(network, _COMMENT_OR_STRING.sub(as_input, code)))
+
+
+def _with_spare_inputs(network: Network, code: str) -> str:
+    """Input -1 is the SOP in the parm spare_input0, and so on. Each takes the place of an input with no wire."""
+
+    def numbered(found: re.Match[str]) -> str:
+        path = found[3] and network.job.read(network.container).text(f"spare_input{int(found[3]) - 1}")
+        if not path or not _TAKES_GEOMETRY.fullmatch(found[2].rstrip("( \t\n")):
+            return found[0]
+        return found[2] + network.as_input(network.container, f"op:{path}").removeprefix("opinput:")
+
+    return re.sub(rf"{_COMMENT_OR_STRING.pattern}|(\b\w+\s*\(\s*)-\s*([1-9])(?=\s*[,)])", numbered, code)
+
+
+def _with_includes(network: Network, code: str) -> str:
+    """A header that lies where Houdini would look beside the scene is named by its whole path."""
+    folder = Path(network.job.scene.settings.file).parent
+
+    def located(found: re.Match[str]) -> str:
+        for file in (folder / found[2], folder / "vex/include" / found[2]):
+            with suppress(OSError, ValueError):
+                if file.is_file():
+                    return f'{found[1]}"{file.as_posix()}"'
+        return found[0]
+
+    return re.sub(r'(?m)^([ \t]*#[ \t]*include[ \t]*)["<]([^"<>\n]+)[">]', located, code)
 
 
 def _parameter(network: Network, base: str, path: str, types: set[str]) -> str:

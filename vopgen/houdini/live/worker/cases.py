@@ -74,6 +74,7 @@ def _sop_cases() -> Iterator[Case]:
         "tube": {"type": "poly", "rad": [1, 2], "cap": 1, "rows": 3, "cols": 5},
         "circle": {"type": "poly", "rad": [1, 2], "divs": 5, "angle": [10, 200]},
         "line": {"type": "poly", "dir": [1, 2, 3], "points": 4},
+        "torus": {"type": "poly", "rows": 4, "cols": 5},
         "volume": {"name": "fog", "size": [1, 0.56, 0.34], "initialval": [1, 2, 3]},
     }
     for type, base in shapes.items():
@@ -90,6 +91,12 @@ def _sop_cases() -> Iterator[Case]:
         "normal vertex": {"cuspangle": 100},
         "normal point": {"type": "typepoint"},
         "color": {"colortype": 1},
+        "resample": {"length": 0.7, "docurveuattr": 1},
+        "resample segments": {"dolength": 0, "dosegs": 1, "segs": 5},
+        "reverse": {},
+        "rest": {},
+        "attribcreate::2.0": {"name1": "made", "type1": "vector", "value1v": [1, 2, 3, 4]},
+        "attribpromote": {"inname": "P", "outclass": "primitive", "useoutname": 1, "outname": "mid", "deletein": 0},
         "add": {"points": 1, "usept0": 1, "pt0": [1, 2, 3], "prim0": "0-6:2 8"},
     }
     for name, parms in changes.items():

@@ -1,0 +1,85 @@
+"""Imports whose geometry comes through other networks, spare inputs and bindings."""
+
+import numpy as np
+import pytest
+
+import vopgen
+from tests.houdini.scene_writer import SceneWriter, expression
+from tests.houdini.test_import import VOP, P, add, solver_scene, vop_scene
+from vopgen.data import GeometryData, Volume, box_transform
+
+LINE = np.array([[0, 0, 0], [0, 1, 0]])
+
+
+def positions(graph, frames=1, **inputs):
+    simulation = vopgen.Simulation(graph, "cpu", inputs)
+    return [simulation.step() or simulation.geometry["input0"]["P"] for _ in range(frames)]
+
+
+def test_wrangles_and_animated_sops_upstream_are_cooked_for_each_frame(tmp_path):
+    scene = vop_scene("twice", "lift")
+    add(scene, "vop/twice", "g", "g")
+    scene.node("line", "line")
+    scene.node("other", "line", parms={"origin": (expression("$F * 10"), 0, 0)})
+    scene.node("unread", "mountain")
+    scene.wrangle("lift", '@P.z = @Frame + point(2, "P", 0).x;', "line", "unread", "other")
+    graph = vopgen.import_hip(scene.save(tmp_path), VOP)
+    np.testing.assert_array_equal(positions(graph, 3), [np.add(LINE, [0, 0, 11 * frame]) * 2 for frame in (1, 2, 3)])
+    np.testing.assert_array_equal(positions(graph, 2, input0={"P": P}), [P * 2] * 2)
+
+
+def test_what_cannot_be_cooked_upstream_must_be_supplied(tmp_path):
+    scene = vop_scene("g", "broken")
+    scene.wrangle("broken", "nosuchfunction();")
+    vop_scene("g", "shift", path="late", scene=scene)
+    scene.node("line", "line", parms={"dist": expression("$F")})
+    scene.node("shift", "timeshift", {"input1": "line"})
+    for path, reason in ((VOP, "broken: this attribwrangle does not import"), ("/obj/geo/late", "shifting the time")):
+        with pytest.raises(vopgen.Error, match=f"--input input0=FILE.*{reason}"):
+            vopgen.Simulation(vopgen.import_hip(scene.save(tmp_path), path), "cpu")
+
+
+def test_a_network_in_a_solver_starts_from_the_solvers_input(tmp_path):
+    scene = solver_scene("move")
+    scene.node("start", "line")
+    path = scene.wrangle("solver/d/s/move", '@P += point(1, "P", @ptnum);', "Prev_Frame", "Input_1")
+    merged = {"numobj": 1, "objpath1": '`opinputpath("../..", 0)`', "xformtype": "none"}
+    scene.node("solver/d/s/Input_1", "object_merge", parms=merged)
+    np.testing.assert_array_equal(positions(vopgen.import_hip(scene.save(tmp_path), path), 2), [LINE * 2, LINE * 3])
+
+
+def test_spare_inputs_headers_and_other_objects(tmp_path):
+    scene = SceneWriter()
+    scene.node("/obj/far", "geo", parms={"t": (0, 0, 0)})
+    scene.node("/obj/far/line", "line", parms={"dist": 5})
+    scene.node("fetch", "object_merge", parms={"numobj": 1, "objpath1": "/obj/far/line", "xformtype": "local"})
+    scene.node("line", "line")
+    (tmp_path / "vex/include").mkdir(parents=True)
+    (tmp_path / "vex/include/mine.h").write_text("#define THREE 3\n")
+    code = '#include "mine.h"\n@P = point(-1, "P", @ptnum) * THREE + set(-1, 0, 0);'
+    path = scene.wrangle("w", code, "line", spare_input0="../fetch")
+    np.testing.assert_array_equal(positions(vopgen.import_hip(scene.save(tmp_path), path)), [LINE * 15 - [1, 0, 0]])
+    scene.node("/obj/far", "geo", parms={"t": (0, 1, 0)})
+    assert vopgen.import_hip(scene.save(tmp_path), path)["geometry"]["input3"]["required"]
+
+
+def test_a_volume_vop_binds_density_to_another_volume(tmp_path):
+    scene = SceneWriter()
+    parms = {
+        "bindings": 2,
+        "bindname1": "density",
+        "bindprimname1": "height",
+        "bindname2": "k",
+        "bindprimname2": "mask",
+    }
+    scene.node("vop", "volumevop", parms=parms)
+    scene.node("vop/g", "volumevopglobal", outputs=["P", "density"])
+    scene.node("vop/k", "bind", outputs=["k"], parms={"parmname": "k"})
+    add(scene, "vop/sum", "g 1", "k")
+    scene.node("vop/out", "volumevopoutput", {"density": "sum"})
+    levels = {"density": 1, "height": 10, "mask": 100}
+    volumes = {name: Volume(np.full((1, 1, 1), v, "f4"), box_transform([0] * 3, [1] * 3)) for name, v in levels.items()}
+    graph = vopgen.import_hip(scene.save(tmp_path), VOP)
+    simulation = vopgen.Simulation(graph, "cpu", {"input0": GeometryData(volumes=volumes)})
+    simulation.step()
+    assert [simulation.geometry["input0"][name].item() for name in levels] == [1, 110, 100]

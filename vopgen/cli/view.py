@@ -55,7 +55,7 @@ def command(
 
     wanted, pixels, angles = frame_range(frames), _size(size), _orbit(orbit)
     with located(out):
-        kind = extension_of(out.suffix or out.name, [*images.FORMATS, ".html", ".htm"]) if out else ".html"
+        kind = extension_of(out.name, [*images.FORMATS, ".html", ".htm"]) if out else ".html"
     if source.suffix.lower() == ".json" and not source.is_dir():
         clip = clips.of_simulation(lambda: open_simulation(source, target, sets, inputs), geometry or ())
     elif sets or inputs:

@@ -1,22 +1,10 @@
 // The CPU's own work around the kernels: sharing a launch among threads, compaction and bounds.
 {% include "prelude/platform.h" %}
+{% include "support/arithmetic.h" %}
 
 namespace {
 
 typedef void Run(const void* arguments, int begin, int end);
-
-// Results must not depend on a rounding or flush-to-zero mode that another library left on the thread.
-struct StandardArithmetic {
-#if defined(__x86_64__)
-    const unsigned before = __builtin_ia32_stmxcsr();
-    StandardArithmetic() { __builtin_ia32_ldmxcsr(0x1f80); }
-    ~StandardArithmetic() { __builtin_ia32_ldmxcsr(before); }
-#else
-    unsigned long long before;
-    StandardArithmetic() { asm volatile("mrs %0, fpcr\n msr fpcr, xzr" : "=r"(before) : : "memory"); }
-    ~StandardArithmetic() { asm volatile("msr fpcr, %0" : : "r"(before) : "memory"); }
-#endif
-};
 
 void relax() {
 #if defined(__x86_64__)
@@ -86,7 +74,7 @@ void compact_rows(const void* arguments, int begin, int end) {
 
 // A helper thread's work. It returns, so that the thread can sleep, once nothing has come for about 0.3 ms.
 VOPGEN_EXPORT void vopgen_help() {
-    const StandardArithmetic mode;
+    const vopgen::StandardArithmetic mode;
     for (int idle = 0, done = 0; idle < 10000; ++idle) {
         const int launch = get(job.open);
         if (launch && launch != done) {
@@ -100,7 +88,7 @@ VOPGEN_EXPORT void vopgen_help() {
 }
 
 VOPGEN_EXPORT void vopgen_launch(void (*prepare)(const void*), Run* run, const void* arguments, int chunk) {
-    const StandardArithmetic mode;
+    const vopgen::StandardArithmetic mode;
     const int* range = static_cast<const int*>(arguments);
     if (prepare) prepare(arguments);
     share(run, arguments, range[0], range[1], chunk);

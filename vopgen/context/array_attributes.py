@@ -5,9 +5,12 @@ of the geometry's, the array's length and then its words are; 0 is the empty arr
 elements need not know about arrays. A kernel that changes one adds it to the table anew.
 """
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from vopgen import ir
 from vopgen.context.contents import Contents
-from vopgen.context.element import Context
 from vopgen.context.inputs import Input
 from vopgen.context.other_inputs import counterpart, of_other_input
 from vopgen.errors import Error
@@ -16,6 +19,9 @@ from vopgen.library import arrays, signals
 from vopgen.library.arrays import Array
 from vopgen.library.conversion import convert, described
 from vopgen.types import ATTRIBUTE_TYPES, Owner, Type
+
+if TYPE_CHECKING:
+    from vopgen.context.element import Context
 
 
 def column_name(name: str, type: Type) -> str:

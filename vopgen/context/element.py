@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from vopgen import ir
 from vopgen.context.builtins import builtin, element_number
 from vopgen.context.contents import Contents, attribute_slot, default_of
+from vopgen.context.edits import Edits
 from vopgen.context.inputs import Input
 from vopgen.context.other_inputs import of_other_input, read_other_input
 from vopgen.context.settings import Settings
@@ -46,6 +47,7 @@ class Context:
         self._inputs = inputs
         self._contents = contents
         self.geometry: Input = self.input(0)
+        self.edits = Edits(self.geometry)
 
     def input(self, number: int) -> Input:
         name = self._inputs[number] if 0 <= number < len(self._inputs) else None

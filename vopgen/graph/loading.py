@@ -11,7 +11,7 @@ from typing import Any, cast
 import numpy as np
 
 from vopgen.errors import Error, Problems, located, unknown
-from vopgen.graph.model import Frames, Graph, Json, Network, Node, Output, Step, StepKind
+from vopgen.graph.model import Frames, Graph, Json, Limits, Network, Node, Output, Step, StepKind
 from vopgen.graph.parameters import Parameter
 from vopgen.graph.paths import output_pattern
 from vopgen.graph.schedule import parse_wire, schedule
@@ -110,6 +110,7 @@ def _build(document: Json, path: Path, problems: Problems) -> Graph:
         folder=path.absolute().parent,
         document=document,
         frames=frames,
+        limits=Limits(**{name: int(most) for name, most in document.get("limits", {}).items()}),
         parameters=parameters,
         geometry=document["geometry"],
         emitters=document.get("emitters", {}),

@@ -31,6 +31,12 @@ class Frames:
         return [frame - before / self.substeps for before in reversed(range(self.substeps))]
 
 
+@dataclass(frozen=True)
+class Limits:
+    elements: int = 100_000_000  # points, vertices or primitives, beyond which edits add none
+    edit_megabytes: int = 1024  # of one step's queue
+
+
 class Wire(NamedTuple):
     node: str
     port: str
@@ -88,6 +94,7 @@ class Graph:
     folder: Path  # what input paths are relative to
     document: Json
     frames: Frames
+    limits: Limits
     parameters: Mapping[str, Parameter]
     geometry: Mapping[str, Json]
     emitters: Mapping[str, Json]

@@ -49,6 +49,12 @@ A_NARROW_BINDING_WRITES_LEADING_COMPONENTS = True
 # In VEX, a matrix times a vector is the vector times the matrix. False takes the vector as a column.
 A_VECTOR_IS_A_ROW_ON_EITHER_SIDE = True
 
+# removepoint with two arguments also removes the polygons that it leaves too short. False keeps them.
+REMOVEPOINT_DROPS_DEGENERATE_POLYGONS = True
+
+# The mode "add" appends to a string or an array. False makes it an error.
+ADDING_TO_A_STRING_OR_ARRAY_APPENDS = True
+
 # The slope of a ramp at its first and last point, as a share of the slope of the line to the next point.
 CATMULL_ROM_END_SLOPE = 0.5
 MONOTONE_CUBIC_END_SLOPE = 0.0

@@ -17,7 +17,10 @@ PATIENCE = 2
 WORDS_NEEDED = 3  # of scratch, by some element that ran out
 ITEMS_USED = 4  # words of the table that holds the items of array attributes
 ITEMS_FULL = 5
-COUNT = 6
+EDITS_QUEUED = 6  # words, with those that did not fit
+EDITS_LIMIT = 7
+EDITS_OVER = 8
+COUNT = 9
 
 
 def table() -> Value:

@@ -4,7 +4,17 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from vopgen.ir import Routine
-from vopgen.types import Owner
+from vopgen.types import Owner, Type
+
+
+@dataclass(frozen=True)
+class EditPlan:
+    """What to do with the edits that the launch before has left."""
+
+    queue: tuple[str | int, ...] | None  # its slot's key; None if the launch only left a "keep" column
+    columns: tuple[tuple[Owner, str, Type], ...]  # as records number them; each is made if need be
+    most_elements: int
+    drops_degenerate: bool = False  # whether the polygons that "keep" leaves too short go too
 
 
 @dataclass(frozen=True)
@@ -13,7 +23,7 @@ class Action:
     birth runs another over the same. A reap removes the points whose "keep" column the launch before it left at zero.
     """
 
-    kind: Literal["launch", "emit", "birth", "reap", "copy"]
+    kind: Literal["launch", "emit", "birth", "reap", "copy", "edit"]
     label: str  # the steps that it carries out, for messages
     geometry: str
     owner: Owner = Owner.POINT
@@ -22,6 +32,7 @@ class Action:
     rate: Any = None  # a setting: points a second
     kernel: str = ""
     source: str = ""  # the geometry that a copy takes
+    edits: EditPlan | None = None
 
 
 @dataclass(frozen=True)
@@ -30,3 +41,4 @@ class Task:
 
     action: Action
     routines: tuple[Routine, ...] = ()
+    then: Action | None = None  # what applies its edits

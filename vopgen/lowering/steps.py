@@ -2,17 +2,19 @@
 
 import copy
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from vopgen import ir
 from vopgen.context import Contents, Context, Settings
+from vopgen.context.contents import AttributeKey
 from vopgen.context.groups import RunningElement, in_group
 from vopgen.errors import Error, Problems, located
 from vopgen.graph import Graph, Network, Parameter, Step
 from vopgen.ir import Routine, Value
 from vopgen.lowering import particles
 from vopgen.lowering.actions import Action, Task
+from vopgen.lowering.edits import settle
 from vopgen.lowering.networks import lower_network
 from vopgen.nodes.families.globals import VOXEL_NODES
 from vopgen.passes.dead_code import prune
@@ -30,13 +32,16 @@ class Lowered:
 def lower(graph: Graph, sources: Mapping[str, Contents], parameters: Mapping[str, Parameter]) -> Lowered:
     """Lower every step, for geometries that start out as `sources`."""
     with located(graph.label):
-        lowered = _Lowering(graph, copy.deepcopy(dict(sources)), dict(parameters)).run()
-        if not any(known.missed & known.attributes.keys() for known in lowered.contents.values()):
+        first = _Lowering(graph, copy.deepcopy(dict(sources)), dict(parameters))
+        lowered = first.run()
+        gaining = {name for name in first.with_primitives if not sources[name].has_primitives}
+        if not gaining and not any(known.missed & known.attributes.keys() for known in lowered.contents.values()):
             return lowered
-        # A step asked for an attribute that only a following one makes, so it will find it from the second substep on.
+        # A step asked for what only a following one makes, so it will find it from the second substep on.
         again = copy.deepcopy(dict(sources))
         for name, known in again.items():
             known.later = lowered.contents[name].attributes
+            known.has_primitives |= name in gaining
         return _Lowering(graph, again, dict(parameters)).run()
 
 
@@ -45,6 +50,7 @@ class _Lowering:
     graph: Graph
     contents: dict[str, Contents]
     parameters: dict[str, Parameter]
+    with_primitives: set[str] = field(default_factory=set)  # the geometries that a step has found with some
 
     def run(self) -> Lowered:
         problems = Problems()
@@ -53,7 +59,11 @@ class _Lowering:
         for tasks, section in ((setup, self.graph.setup), (steps, self.graph.steps)):
             for step in section:
                 with problems.at(step.place):
-                    tasks += self._tasks(step)
+                    had_none = self.contents[step.geometry].is_read and not self.contents[step.geometry].has_primitives
+                    for task in self._tasks(step):
+                        tasks += [task, Task(task.then)] if task.then else [task]
+                    if self.contents[step.geometry].has_primitives and (had_none or step.kind != "copy"):
+                        self.with_primitives.add(step.geometry)
         problems.raise_any()
         return Lowered(setup, steps, self.parameters, self.contents)
 
@@ -75,12 +85,12 @@ class _Lowering:
     def _copy(self, source: str, target: str) -> None:
         """Steps before this one meet the copy on the next substep, so it must still suit what they were built for."""
         new, old = self.contents[source], self.contents[target]
-        same_kind = (old.volumes, old.has_primitives) == (new.volumes, new.has_primitives)
-        if old.is_read and not (same_kind and old.attributes.items() <= new.attributes.items()):
-            raise Error(f"{source!r} lacks attributes, volumes or primitives that earlier steps found in {target!r}")
+        if old.is_read and not (old.volumes == new.volumes and old.attributes.items() <= new.attributes.items()):
+            raise Error(f"{source!r} lacks attributes or volumes that earlier steps found in {target!r}")
         new.is_read = True
         missed = old.missed | new.missed if old.is_read else new.missed
         self.contents[target] = replace(new, attributes=dict(new.attributes), missed=missed, is_read=old.is_read)
+        self.contents[target].has_primitives |= old.has_primitives
 
     def _emit(self, step: Step, action: Action) -> Iterator[Task]:
         name = step.emitter or ""
@@ -134,6 +144,8 @@ class _Lowering:
         done: set[ir.Slot] = set()
         for layout, volume in {volumes[name].layout: name for name in written or [first]}.items():
             task = self._network_task(replace(action, volume=volume), step, network)
+            if task.then and done:
+                raise Error("edits geometry and writes volumes whose voxels differ; use two steps")
             routine = task.routines[0]
             pairs = zip(routine.stores, routine.body.results, strict=True)
             kept = {slot: value for slot, value in pairs if volumes[str(slot.key[-1])].layout == layout}
@@ -161,14 +173,27 @@ class _Lowering:
         self, action: Action, step: Step, build: Callable[[Context], None], renames: Mapping[str, str] | None = None
     ) -> Task:
         settings = Settings(self.parameters, renames or {}, self.graph.folder)
-        context = Context(action.owner, (step.geometry, *step.inputs), self.contents, settings, action.volume)
+        limits = self.graph.limits
 
-        def body() -> list[Value]:
-            build(context)
-            return list(context.stores.values())
+        def traced(made: dict[AttributeKey, Type]) -> tuple[Context, ir.Block]:
+            context = Context(action.owner, (step.geometry, *step.inputs), self.contents, settings, action.volume)
+            context.edits.queue, context.edits.made = (step.place, limits.edit_megabytes, step.geometry), made
 
-        block = ir.trace(body)
-        if action.owner is not Owner.VOXEL:
-            made = {(action.owner, str(s.key[-1])): v.type for s, v in context.stores.items() if s.kind == "attribute"}
-            self.contents[step.geometry].attributes.update(made.items())
-        return Task(action, (Routine(action.label, block, tuple(context.stores)),))
+            def body() -> list[Value]:
+                build(context)
+                return list(context.stores.values())
+
+            return context, ir.trace(body)
+
+        context, block = traced({})
+        made = _made(context)
+        if any(made.get(key, type) is not type for key, type in context.edits.columns.items()):
+            context, block = traced(made)  # the step's own writes come first, so they decide a new attribute's type
+        block, then = settle(block, context, action, limits.elements)
+        self.contents[step.geometry].attributes.update(_made(context))
+        return Task(action, (Routine(action.label, block, tuple(context.stores)),), then)
+
+
+def _made(context: Context) -> dict[AttributeKey, Type]:
+    stores = {} if context.owner is Owner.VOXEL else context.stores
+    return {(context.owner, str(s.key[-1])): value.type for s, value in stores.items() if s.kind == "attribute"}

@@ -43,7 +43,8 @@ class ArrayItems:
         lengths = np.diff(offsets).astype(np.int64)
         sizes = lengths * type.size + 1
         places = self._used + np.cumsum(sizes) - sizes
-        self._used = self._packed = self._checked(self._used + int(sizes.sum()))
+        self._used = self._checked(self._used + int(sizes.sum()))
+        self._packed = max(self._packed, int(sizes.sum()))
         table = np.resize(self.buffer.values(), self._used)
         table[places], table[_runs(places + 1, sizes - 1)] = lengths, words
         self.buffer.assign(table)

@@ -13,6 +13,7 @@ from vopgen.codegen.signature import Signature
 from vopgen.data import Array
 from vopgen.errors import Error
 from vopgen.library import signals
+from vopgen.runtime import edit_queue
 from vopgen.runtime.answers import answers_of
 from vopgen.runtime.interrupts import Brake
 from vopgen.runtime.journal import journal_of
@@ -60,6 +61,7 @@ SUPPLIES: dict[str, Callable[..., Supply]] = {
     "journal": journal_of,
     "string_ranks": _Ranks,
     "new_array_items": lambda state, geometry: state.geometry[geometry].array_items,
+    **edit_queue.SUPPLIES,
 }
 
 

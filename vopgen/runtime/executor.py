@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from vopgen.errors import Error, located
 from vopgen.lowering.actions import Action
+from vopgen.runtime.edits import apply_edits
 from vopgen.runtime.geometry import Geometry
 from vopgen.runtime.kernel import Kernel
 from vopgen.runtime.program import Program
@@ -50,6 +51,8 @@ class Executor:
                 geometry.keep_points(geometry.scratch("keep", Type.INT, geometry.count()))
             elif action.kind == "copy":
                 geometry.restore(self._state.geometry[action.source])
+            elif action.edits:
+                apply_edits(self._state, geometry, action.edits)
             elif action.kind == "emit":
                 self._emit(number, action, geometry, moments)
             else:

@@ -32,6 +32,7 @@ class Geometry(Mapping[str, Any]):
         self.buffers: dict[AttributeKey, Buffer] = {}  # a volume's voxels are under Owner.VOXEL
         self.topology = Topology()
         self.volumes: dict[str, Volume] = {}  # their shapes and transforms; the values here are stand-ins
+        self.defaults: dict[AttributeKey, tuple[float, ...]] = {}  # of the attributes that edits made
         self.next_id = 0
         self.was_replaced = False  # whether it may hold other things than the kernels were compiled for
         self._spare: dict[Hashable, Buffer] = {}
@@ -134,6 +135,14 @@ class Geometry(Mapping[str, Any]):
         made: Derived = self._derived[what][1]
         return made
 
+    def default(self, key: AttributeKey) -> tuple[float, ...]:
+        """What a new element starts with."""
+        own = default_of(key[1], self.buffers[key].type)
+        return self.defaults[key] if len(self.defaults.get(key, ())) == len(own) else own
+
+    def set_topology(self, topology: Topology) -> None:
+        self.topology, self._derived = topology, {}
+
     def add_points(self, count: int, unset: Collection[str] = ()) -> None:
         """Append points at their defaults, apart from the attributes that a kernel is about to store."""
         before = self.count()
@@ -141,7 +150,7 @@ class Geometry(Mapping[str, Any]):
             if owner is Owner.POINT:
                 buffer.resize(before + count)
                 if count and name not in unset:
-                    buffer.fill(default_of(name, buffer.type), before)
+                    buffer.fill(self.default((owner, name)), before)
 
     def keep_points(self, keep: Buffer) -> None:
         """Remove the points whose `keep` is 0, and any primitive that uses one."""
@@ -165,6 +174,7 @@ class Geometry(Mapping[str, Any]):
                 buffer.copy_from(source)
             self.buffers[key] = buffer
         self.array_items.restore(saved.array_items)
+        self.defaults = dict(saved.defaults)
         if self.topology is not saved.topology or self.volumes is not saved.volumes:
             self._derived = {}
         self.topology, self.volumes, self.next_id = saved.topology, saved.volumes, saved.next_id

@@ -8,6 +8,7 @@ import numpy as np
 from vopgen.context.array_attributes import from_column_name
 from vopgen.data import Array
 from vopgen.library import signals
+from vopgen.runtime import edit_queue
 from vopgen.runtime.answers import answers_of
 from vopgen.runtime.attempts import shared_buffer
 from vopgen.runtime.connectivity import Connectivity
@@ -80,4 +81,5 @@ TABLES: dict[str, Callable[..., Buffer]] = {
     "words": _words,
     "connectivity": _connectivity,
     "by_value": _by_value,
+    **edit_queue.TABLES,
 }

@@ -56,6 +56,12 @@ class Buffer:
         words = self._host_side()[:, : self.count].view(self.type.dtype)
         return words.T.reshape(self.count, *self.type.shape)
 
+    def rows(self) -> Array:
+        """The words of each component on the host, with the spare ones, for the caller to change."""
+        rows = self._host_side()
+        self._changed(on_device=False)
+        return rows
+
     def assign(self, values: Array) -> None:
         """Replace all the values, and their count."""
         self._host_is_current = self._device_is_current = False

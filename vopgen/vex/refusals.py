@@ -9,10 +9,7 @@ _FAMILIES = {
         r"nearpoints?|pc\w+|pgfind|xyzdist|minpos|primuv\w*|primduv|prim_normal|prim_attribute|intersect(_all)?|uvsample"
         r"|uvdist|uvintersect|surfacedist|primfind|windingnumber\w*|pointprimuv|primarclen"
     ),
-    "geometry edits are not supported": (
-        r"add(point|prim|vertex|detail|)(attrib)?|remove(point|prim|vertex|detail|)(attrib|group)?"
-        r"|set(point|prim|vertex|detail|edge|)(attrib|group)|setprimvertex|setvertexpoint|setattribtypeinfo"
-    ),
+    "removing attributes and groups is not supported": r"remove(point|prim|vertex|detail|)(attrib|group)",
     "cameras are not supported": r"(to|from)NDC\w*|perspective",
     "scene-graph look-ups are not supported": (
         r"op(transform|fullpath|id|parenttransform|parmtransform|pre\w+)|[optvnw]{1,2}_?(transform|space)"

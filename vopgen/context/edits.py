@@ -1,0 +1,159 @@
+"""The edits that a network asks for. They are queued, and take effect once every element has run."""
+
+from dataclasses import dataclass, field
+
+from vopgen import ir
+from vopgen.context import array_attributes
+from vopgen.context.inputs import Input
+from vopgen.data import GROUP_PREFIX
+from vopgen.errors import Error, located, unknown
+from vopgen.ir import Slot, Value
+from vopgen.library import arrays, assumptions, signals
+from vopgen.library.arrays import Array
+from vopgen.library.conversion import conversion_cost, convert, described
+from vopgen.library.edit_queue import Edit, Mode, add_element, code, queue_edit
+from vopgen.types import Owner, Type
+
+_MODES = {mode.name.lower(): mode for mode in Mode} | {"minimum": Mode.MIN, "maximum": Mode.MAX, "mult": Mode.MULTIPLY}
+_CLOSED = {"poly": 1, "polyline": 0}
+
+
+@dataclass(frozen=True)
+class Site:
+    """A place in the code that queues an edit."""
+
+    edit: Edit
+    owner: Owner
+    operands: tuple[Value, ...]
+    refers_to: tuple[Owner | None, ...]  # what each leading operand is the number of
+    column: str = ""
+    mode: Mode = Mode.SET
+
+
+@dataclass
+class Edits:
+    """`queue` is the key of the step's queue. `made` has the types of the columns that the step itself writes."""
+
+    geometry: Input
+    queue: tuple[str | int, ...] = ()
+    made: dict[tuple[Owner, str], Type] = field(default_factory=dict)
+    columns: dict[tuple[Owner, str], Type] = field(default_factory=dict)  # in the order that records number them
+    sites: dict[Value, Site] = field(default_factory=dict)  # by the call that queues each
+
+    def add_point(self, given: Value) -> Value:
+        """At a position, or as a copy of the point with a number."""
+        if given.type is Type.INT:
+            return self._add(Site(Edit.COPY_POINT, Owner.POINT, (given,), (Owner.POINT,)))
+        return self._add(Site(Edit.ADD_POINT, Owner.POINT, (given,), ()))
+
+    def add_primitive(self, kind: str) -> Value:
+        if kind not in _CLOSED:
+            raise Error(f"cannot add a primitive of type {kind!r}: only 'poly' and 'polyline' are supported")
+        return self._add(Site(Edit.ADD_PRIMITIVE, Owner.PRIMITIVE, (ir.lift(_CLOSED[kind]),), ()))
+
+    def add_vertex(self, primitive: Value, point: Value) -> Value:
+        return self._add(Site(Edit.ADD_VERTEX, Owner.VERTEX, (primitive, point), (Owner.PRIMITIVE, Owner.POINT)))
+
+    def rewire(self, primitive: Value, which: Value, point: Value) -> None:
+        where, refers_to = _address(Owner.VERTEX, primitive, which)
+        self._queue(Site(Edit.REWIRE, Owner.VERTEX, (*where, point), (*refers_to, Owner.POINT)))
+
+    def remove(self, owner: Owner, number: Value, with_others: Value | None = None) -> None:
+        """`with_others` takes a primitive's unused points with it, or the polygons that a point leaves too short."""
+        if with_others is None:
+            with_others = ir.lift(int(owner is Owner.POINT and assumptions.REMOVEPOINT_DROPS_DEGENERATE_POLYGONS))
+        where, refers_to = _address(owner, number, ir.lift(-1))
+        self._queue(Site(Edit.REMOVE, owner, (*where, with_others), refers_to))
+
+    def set(self, owner: Owner, name: str, at: Value, which: Value, given: Value | Array, mode_name: str) -> bool:
+        """Whether the attribute can take such a value. `which` matters only for a vertex."""
+        if mode_name.lower() not in _MODES:
+            raise Error(unknown("mode", mode_name, _MODES))
+        mode = _MODES[mode_name.lower()]
+        if name.startswith(GROUP_PREFIX) and isinstance(given, Value) and given.type in (Type.INT, Type.FLOAT):
+            given = ir.to_int(ir.ne(given, 0))
+        if mode is Mode.APPEND and isinstance(given, Value) and self._held(owner, name)[1]:
+            given = arrays.literal(given.type, [given])
+        with located(f"the attribute {name!r}"):
+            if not (found := self._column(owner, name, given)):
+                return False
+            column, value = found
+            is_joinable = isinstance(given, Array) or value.type is Type.STRING
+            if mode is not Mode.SET and is_joinable != (mode is Mode.APPEND):
+                if mode is not Mode.ADD or not assumptions.ADDING_TO_A_STRING_OR_ARRAY_APPENDS:
+                    kind = "an array" if isinstance(given, Array) else described(value.type)
+                    raise Error(f"is {kind}, which the mode {mode_name!r} does not apply to")
+                mode = Mode.APPEND
+        where, refers_to = _address(owner, at, which)
+        self._queue(Site(Edit.SET, owner, (*where, value), refers_to, column, mode))
+        return True
+
+    def add_attribute(self, owner: Owner, name: str, default: Value | Array) -> bool:
+        """Strings and arrays start empty, whatever the default."""
+        default = arrays.literal(default.type, []) if isinstance(default, Array) else default
+        held = self._held(owner, name)
+        if held[0] and held != (default.type, isinstance(default, Array)):
+            raise Error(f"the attribute {name!r} exists with another type, and converting it is not supported")
+        if not (found := self._column(owner, name, default)):
+            return False
+        value = ir.zero(Type.STRING) if found[1].type is Type.STRING else found[1]
+        self._queue(Site(Edit.ADD_ATTRIBUTE, owner, (value,), (), found[0]))
+        return True
+
+    def _held(self, owner: Owner, name: str) -> tuple[Type | None, bool]:
+        """The type of an attribute or its items, and whether it is an array."""
+        for (each, column), type in (self.columns | self.made | self.geometry.contents.attributes).items():
+            array = array_attributes.from_column_name(column)
+            if each is owner and (array[0] if array else column) == name:
+                return array[1] if array else type, bool(array)
+        return None, False
+
+    def _column(self, owner: Owner, name: str, given: Value | Array) -> tuple[str, Value] | None:
+        """An attribute's column, and a value as that holds it. None if the edit fails, as it does in Houdini."""
+        if array_attributes.from_column_name(name):
+            raise Error("names that end in a type in square brackets are kept for array attributes")
+        held, is_array = self._held(owner, name)
+        if name in ("", GROUP_PREFIX) or (name == "P" and owner is not Owner.POINT):
+            return None
+        if held and (is_array != isinstance(given, Array) or conversion_cost(given.type, held) == float("inf")):
+            return None
+        type = held or given.type
+        if isinstance(given, Array):
+            name = array_attributes.column_name(name, type)
+            value = array_attributes.add(self.geometry, arrays.mapped(given, type, lambda item: convert(item, type)))
+        else:
+            value = convert(given, type)
+        self.columns[owner, name] = value.type
+        return name, value
+
+    def _record(self, site: Site) -> list[Value]:
+        column = list(self.columns).index((site.owner, site.column)) if site.column else 0
+        words = sum(operand.type.size for operand in site.operands)
+        return [ir.index(), ir.lift(code(site.edit, site.owner, words, site.mode, column)), *site.operands]
+
+    def _tables(self) -> list[Value]:
+        return [ir.table(Slot("edit_queue", self.queue)), signals.table()]
+
+    def _queue(self, site: Site) -> None:
+        self.sites[queue_edit(*self._tables(), *self._record(site))] = site
+
+    def _add(self, site: Site) -> Value:
+        numbers = ir.table(Slot("provisional_numbers", self.queue))
+        number = add_element(*self._tables(), numbers, *self._record(site), adds=site.owner, needs=site.refers_to)
+        self.sites[number] = site
+        return number
+
+
+def _address(owner: Owner, at: Value, which: Value) -> tuple[tuple[Value, ...], tuple[Owner | None, ...]]:
+    """The operands that pick an element."""
+    if owner is not Owner.VERTEX:
+        return (ir.lift(0) if owner is Owner.DETAIL else at,), (owner,)
+    if -1 in (at.literal, which.literal):
+        return (at if which.literal == -1 else which, ir.lift(-1)), (Owner.VERTEX, None)
+    # A provisional primitive is never -1, but `which` may turn out to be, and then `at` counts vertices.
+    return (at, which), (Owner.PRIMITIVE, None)
+
+
+def check_handle(handle: Value) -> None:
+    if handle.literal != 0:
+        raise Error("the geometry handle must be 0 or geoself(): a step edits only the geometry that it runs over")

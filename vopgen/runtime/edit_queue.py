@@ -1,0 +1,127 @@
+"""The host's side of `library/edit_queue.py` while a kernel runs: room in the queue, and the new elements' numbers."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from vopgen.data import Array
+from vopgen.errors import Error
+from vopgen.library import signals
+from vopgen.library.edit_queue import OWNERS, PROVISIONAL
+from vopgen.runtime.state import State
+from vopgen.targets import Buffer
+from vopgen.types import Type
+
+_FIRST_ROOM = 2**16  # words
+_MOST_RUNS = 100
+
+
+class Queue:
+    """A `Supply`. Once it is accepted, its buffer holds just the records."""
+
+    def __init__(self, state: State, step: str, megabytes: int, geometry: str) -> None:
+        self.buffer = Buffer(Type.INT, state.target.memory)
+        self.used = 0
+        self._megabytes, self._limit = megabytes, megabytes << 18
+
+    def prepare(self, words: Array, again: bool) -> None:
+        self.buffer.resize(min(max(self.buffer.capacity, _FIRST_ROOM), self._limit))
+        words[signals.EDITS_LIMIT] = self._limit
+
+    def replenish(self, words: Array) -> bool:
+        needed = int(words[signals.EDITS_QUEUED])
+        if words[signals.EDITS_OVER] or needed > self._limit:
+            if words[signals.ASKED] or words[signals.WORDS_NEEDED]:
+                return False  # the run was spoilt, and may have gone astray
+            raise Error(
+                f"its edits take over {self._megabytes:,} MB to queue; does a loop add geometry without end? "
+                "If not, raise 'edit_megabytes' in the graph's 'limits'"
+            )
+        if needed <= self.buffer.count:
+            return False
+        self.buffer.resize(0)  # so that nothing is copied
+        self.buffer.resize(min(needed + needed // 2, self._limit))
+        return True
+
+    def accept(self, words: Array) -> None:
+        self.used = int(words[signals.EDITS_QUEUED])
+        self.buffer.resize(self.used)
+
+
+class ProvisionalNumbers:
+    def __init__(self, state: State, *_: Any) -> None:
+        self.buffer = Buffer(Type.INT, state.target.memory)
+        self._state = state
+
+    def prepare(self, words: Array, again: bool) -> None:
+        self.buffer.resize(3 * self._state.element_count)
+        self.buffer.fill([PROVISIONAL])
+
+    def replenish(self, words: Array) -> bool:
+        return False
+
+    def accept(self, words: Array) -> None:
+        pass
+
+
+class TrueNumbers(ProvisionalNumbers):
+    """Each element starts from what those before it added in the last run, until a run bears that out."""
+
+    def __init__(self, state: State, step: str, megabytes: int, geometry: str) -> None:
+        super().__init__(state)
+        self._geometry = geometry
+        self._earlier = self._starts = np.zeros((0, 3), np.int32)
+        self._runs = 0
+
+    def prepare(self, words: Array, again: bool) -> None:
+        self._runs = self._runs if again else 0
+        if len(self._earlier) != self._state.element_count:
+            self._earlier = np.zeros((self._state.element_count, 3), np.int32)
+        held = self._state.geometry[self._geometry]
+        self._starts = self._earlier + np.array([held.count(owner) for owner in OWNERS[:3]], np.int32)
+        self.buffer.assign(self._starts.ravel())
+
+    def replenish(self, words: Array) -> bool:
+        if words[signals.STOP]:
+            return False
+        added = self.buffer.values().reshape(-1, 3) - self._starts
+        assumed, self._earlier = self._earlier, np.cumsum(added, axis=0, dtype=np.int32) - added
+        if np.array_equal(assumed, self._earlier):
+            return False
+        self._runs += 1
+        if self._runs > _MOST_RUNS:
+            raise Error(
+                "how much each element adds depends on the numbers that its new elements get, and that did not settle "
+                f"in {_MOST_RUNS} runs; loop over the elements in a step over the detail"
+            )
+        return True
+
+
+def _kept(make: Callable[..., Any]) -> Callable[..., Any]:
+    def find(state: State, *key: Any) -> Any:
+        if (make, key) not in state.kept:
+            state.kept[make, key] = make(state, *key)
+        return state.kept[make, key]
+
+    return find
+
+
+queue_of: Callable[..., Queue] = _kept(Queue)
+SUPPLIES: dict[str, Callable[..., Any]] = {
+    "edit_queue": queue_of,
+    "provisional_numbers": _kept(ProvisionalNumbers),
+    "true_numbers": _kept(TrueNumbers),
+}
+
+
+def _table(kind: str) -> Callable[..., Buffer]:
+    def resolve(state: State, *key: Any) -> Buffer:
+        queue_of(state, *key).used = 0  # a step over no elements makes no attempt
+        buffer: Buffer = SUPPLIES[kind](state, *key).buffer
+        return buffer
+
+    return resolve
+
+
+TABLES = {kind: _table(kind) for kind in SUPPLIES}

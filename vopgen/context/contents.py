@@ -3,12 +3,24 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from vopgen.data import Border
+from vopgen.data import GROUP_PREFIX, Border
+from vopgen.errors import Error, unknown
 from vopgen.ir import Slot
 from vopgen.library.assumptions import ATTRIBUTE_DEFAULTS
 from vopgen.types import Owner, Type
 
 AttributeKey = tuple[Owner, str]
+
+CLASSES = {"point": Owner.POINT, "prim": Owner.PRIMITIVE, "vertex": Owner.VERTEX, "detail": Owner.DETAIL}
+_SPELLINGS = CLASSES | {"primitive": Owner.PRIMITIVE, "global": Owner.DETAIL}
+
+
+def attribute_key(class_name: str, name: str) -> AttributeKey:
+    """The owner and name that a class such as "prim" or "pointgroup", and a name, stand for."""
+    plain = class_name.lower().removesuffix("group")
+    if plain not in _SPELLINGS:
+        raise Error(unknown("attribute class", class_name, _SPELLINGS))
+    return _SPELLINGS[plain], GROUP_PREFIX * (plain != class_name.lower()) + name
 
 
 class VolumeKind(NamedTuple):

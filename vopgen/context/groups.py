@@ -70,6 +70,11 @@ def in_group(pattern: str, element: AnyElement) -> Value:
     return member
 
 
+def is_member(owner: Owner, geometry: Input, pattern: str, at: Value) -> Value:
+    """Whether an element exists and is in a group. The empty pattern is everything."""
+    return geometry.holds(owner, at) & in_group(pattern.strip() or "*", AnyElement(geometry, owner, at))
+
+
 def _matches(term: str, element: AnyElement) -> Value:
     if term == "*":
         return ir.lift(True)

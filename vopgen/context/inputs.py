@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 from vopgen import ir
 from vopgen.context.contents import Contents, attribute_slot
-from vopgen.errors import located
+from vopgen.errors import Error, located
 from vopgen.ir import Operand, Slot, Value
 from vopgen.library.conversion import convert
+from vopgen.library.lookups import Lookup
 from vopgen.library.topology import Topology
 from vopgen.library.volumes import Grid
 from vopgen.types import Owner, Type
@@ -40,6 +41,13 @@ class Input:
             return ir.zero(type)
         with located(f"the attribute {name!r}"):
             return convert(ir.gather(self.table(owner, name), at, stored), type)
+
+    def lookup(self, owner: Owner, name: str, type: Type | None = None) -> Lookup:
+        """The way to search an attribute, which must be of `type`, or with None an int or a string."""
+        stored = self.contents.type_of(owner, name)
+        if stored not in ((None, type) if type else (None, Type.INT, Type.STRING)):
+            raise Error(f"the attribute {name!r} is of type {stored}, not {type or 'int or string'}")
+        return Lookup(self.name, owner, name)
 
     def holds(self, owner: Owner, at: Value) -> Value:
         return (at >= 0) & (at < self.count(owner))

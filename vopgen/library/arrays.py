@@ -47,6 +47,11 @@ def pick(items: Sequence[Value], at: Value) -> Value:
     return chosen
 
 
+def swizzle(vector: Value, *which: Value) -> Value:
+    """The components with these numbers, which are clamped."""
+    return ir.vector(*(pick(ir.components(vector), ir.minimum(at, len(which) - 1)) for at in which))
+
+
 def span(table: Value, start: Value, length: Value, type: Type) -> Array:
     """A run of a table's elements."""
     return Array(type, length, lambda at: ir.gather(table, start + at, type))

@@ -82,3 +82,15 @@ AMPLITUDE_FOLLOWS_ATTENUATION = True
 
 # Curl Noise steps by h in the space of pos, so its result grows with the frequency. False steps after scaling.
 CURL_GROWS_WITH_FREQUENCY = True
+
+# Bias and Gain hold their value to 0..1. False carries the curve on beyond.
+BIAS_AND_GAIN_CLAMP = True
+
+# qdistance is the angle of the rotation between two orientations. False gives half, their angle in four dimensions.
+QDISTANCE_IS_THE_ANGLE_OF_ROTATION = True
+
+# lookat's roll is in degrees, anticlockwise about z.
+RADIANS_IN_A_UNIT_OF_ROLL = 0.017453292519943295
+
+# maketransform(z, y) scales z and y by the lengths of its arguments, and leaves x at one. False gives a pure rotation.
+A_TRANSFORM_FROM_AXES_KEEPS_THEIR_LENGTHS = True

@@ -6,9 +6,10 @@ from typing import Any
 
 from vopgen import ir
 from vopgen.context import Input, array_attributes
-from vopgen.context.groups import AnyElement, in_group
+from vopgen.context.contents import CLASSES, attribute_key
+from vopgen.context.groups import is_member
 from vopgen.data import GROUP_PREFIX
-from vopgen.errors import Error, unknown
+from vopgen.errors import Error
 from vopgen.ir import Value
 from vopgen.library import arrays, scratch
 from vopgen.library.arrays import Array
@@ -20,17 +21,7 @@ from vopgen.vex.evaluation import Call
 from vopgen.vex.signatures import builtin, pure
 from vopgen.vex.types import ArrayType
 
-CLASSES = {"point": Owner.POINT, "prim": Owner.PRIMITIVE, "vertex": Owner.VERTEX, "detail": Owner.DETAIL}
-_SPELLINGS = CLASSES | {"primitive": Owner.PRIMITIVE, "global": Owner.DETAIL}
 _COUNTED = {"points": "point", "primitives": "prim", "vertices": "vertex"}
-
-
-def attribute_key(class_name: str, name: str) -> tuple[Owner, str]:
-    """The owner and name that a class such as "prim" or "pointgroup", and a name, stand for."""
-    plain = class_name.lower().removesuffix("group")
-    if plain not in _SPELLINGS:
-        raise Error(unknown("attribute class", class_name, _SPELLINGS))
-    return _SPELLINGS[plain], GROUP_PREFIX * (plain != class_name.lower()) + name
 
 
 def _has(geometry: Input, owner: Owner, name: str) -> Value:
@@ -139,15 +130,8 @@ def ninputs(call: Call) -> Value:
     return ir.lift(max(number + 1 for number in range(4) if call.context.has_input(number)))
 
 
-def _lookup(geometry: Input, owner: Owner, name: str, type: Type | None = None) -> Lookup:
-    stored = geometry.contents.type_of(owner, name)
-    if stored not in ((None, type) if type else (None, Type.INT, Type.STRING)):
-        raise Error(f"the attribute {name!r} is of type {stored}, not {type or 'int or string'}")
-    return Lookup(geometry.name, owner, name)
-
-
 def _with_value(geometry: Input, owner: Owner, name: str, value: Value) -> Array:
-    return _lookup(geometry, owner, name, value.type).elements_with(value)
+    return geometry.lookup(owner, name, value.type).elements_with(value)
 
 
 def _first_with(geometry: Input, owner: Owner, name: str, value: Value, which: Value | int = 0) -> Value:
@@ -175,7 +159,7 @@ pure(
 pure(
     f"int nuniqueval({_NAMED})",
     "How many different values an int or string attribute has.",
-    _classed(lambda *given: _lookup(*given).distinct(Type.INT).length),
+    _classed(lambda *given: Input.lookup(*given).distinct(Type.INT).length),
 )
 for _word in ("point", "prim"):
     pure(
@@ -193,12 +177,8 @@ for _word in ("point", "prim"):
 @builtin(f"K uniqueval({_NAMED}, int which); K[] uniquevals({_NAMED})")
 def uniqueval(call: Call, geometry: Input, class_name: str, name: str, which: Value | None = None) -> Value | Array:
     """An attribute's different values: ints in increasing order, strings but for "" as they first appear."""
-    values = _lookup(geometry, *attribute_key(class_name, name), call.type).distinct(call.type)
+    values = geometry.lookup(*attribute_key(class_name, name), call.type).distinct(call.type)
     return values if which is None else arrays.get(values, which)
-
-
-def _is_member(owner: Owner, geometry: Input, pattern: str, at: Value) -> Value:
-    return geometry.holds(owner, at) & in_group(pattern.strip() or "*", AnyElement(geometry, owner, at))
 
 
 def _members(owner: Owner, geometry: Input, pattern: str) -> Array:
@@ -206,13 +186,13 @@ def _members(owner: Owner, geometry: Input, pattern: str) -> Array:
         return Lookup(geometry.name, owner, GROUP_PREFIX + pattern).members()
     if pattern.strip() in ("", "*"):
         return Array(Type.INT, geometry.count(owner), lambda at: at)
-    return scratch.collect(geometry.count(owner), partial(_is_member, owner, geometry, pattern))
+    return scratch.collect(geometry.count(owner), partial(is_member, owner, geometry, pattern))
 
 
 def _count_members(owner: Owner, geometry: Input, pattern: str) -> Value:
     if pattern.isidentifier():
         return _members(owner, geometry, pattern).length
-    every = Array(Type.INT, geometry.count(owner), lambda at: ir.to_int(_is_member(owner, geometry, pattern, at)))
+    every = Array(Type.INT, geometry.count(owner), lambda at: ir.to_int(is_member(owner, geometry, pattern, at)))
     return arrays.fold(every, lambda count, one: count + one)
 
 
@@ -220,5 +200,5 @@ for _plural, _word in _COUNTED.items():
     _owner, _group = CLASSES[_word], "geometry input, text group_name"
     pure(f"int n{_plural}(geometry input)", "How many there are.", partial(Input.count, owner=_owner))
     pure(f"int n{_plural}group({_group})", "How many are in a group.", partial(_count_members, _owner))
-    pure(f"int in{_word}group({_group}, int {_word})", "Whether an element is in a group.", partial(_is_member, _owner))
+    pure(f"int in{_word}group({_group}, int {_word})", "Whether an element is in a group.", partial(is_member, _owner))
     pure(f"int[] expand{_word}group({_group})", "A group's members, in increasing order.", partial(_members, _owner))

@@ -56,10 +56,6 @@ def _set(whole: Value, new: Value, at: Value, column: Value | None = None) -> tu
     )
 
 
-def _swizzle(vector: Value, *which: Value) -> Value:
-    return ir.vector(*(arrays.pick(ir.components(vector), ir.minimum(at, len(which) - 1)) for at in which))
-
-
 pure("float getcomp(V v, int index); float getcomp(M m, int row, int column)", "A component.", _get)
 pure(
     "float setcomp(V &v, float value, int index); float setcomp(M &m, float value, int row, int column)",
@@ -69,7 +65,7 @@ pure(
 pure(
     "; ".join(f"{type} swizzle({type} v, {', '.join(f'int i{c}' for c in range(type.size))})" for type in VECTORS),
     "The components with these numbers, which are clamped.",
-    _swizzle,
+    arrays.swizzle,
 )
 pure(
     "; ".join(f"void assign({_floats(type.size, '&')}, {type} source)" for type in (*VECTORS, *MATRICES)),

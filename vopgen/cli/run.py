@@ -22,10 +22,16 @@ def command(
     sets: Sets = None,
     inputs: Inputs = None,
     timings: Annotated[bool, typer.Option("--timings", help="Also give the time of each step.")] = False,
+    check_finite: Annotated[bool, typer.Option("--check-finite", help="Stop at the first NaN or infinity.")] = False,
 ) -> None:
     """Build if needed, simulate, and write a file for each frame."""
     wanted = frame_range(frames)
-    simulation = open_simulation(graph, target, sets, inputs)
+    if check_finite:
+        from vopgen.debug.watching import checking_finite
+
+        simulation = checking_finite(graph, lambda watched: open_simulation(watched, target, sets, inputs))
+    else:
+        simulation = open_simulation(graph, target, sets, inputs)
     simulation.timings = {} if timings else None
     first, last = wanted or (simulation.graph.frames.start, simulation.graph.frames.end)
     with _progress_bar(first, last) as progress:

@@ -5,10 +5,12 @@ from dataclasses import replace
 
 from vopgen import ir
 from vopgen.errors import Error
-from vopgen.graph import Graph, Parameter
+from vopgen.graph import Graph, GraphSource, Parameter
 from vopgen.ir import Slot, Value
 from vopgen.library.printing import printf
-from vopgen.runtime.console import Batch, Console
+from vopgen.runtime.checking import checked_graph
+from vopgen.runtime.console import Batch
+from vopgen.runtime.simulation import Simulation
 from vopgen.types import Type
 
 ELEMENT = "the watched element"  # a parameter of `tracing` graphs
@@ -33,26 +35,22 @@ def tracing(graph: Graph) -> Graph:
     return _watched(graph, lambda _: ir.eq(ir.index(), ir.uniform(Slot("parameter", (ELEMENT,)), Type.INT)))
 
 
-def checking_finite(graph: Graph) -> Graph:
-    """Reports each NaN and infinity."""
-
-    def is_not_finite(value: Value) -> Value:
-        found = ir.lift(False)
-        for part in ir.components(value) if value.type.is_floating else ():
-            found |= ~(ir.absolute(part) < float("inf"))
-        return found
-
-    return _watched(graph, is_not_finite)
-
-
-def stop_at_first_report(console: Console) -> None:
-    """Make the first report an error. It is the first of the lowest element, so it is where the value arose."""
-    receive = console.receive
+def checking_finite(graph: GraphSource, start: Callable[[Graph], Simulation] = Simulation) -> Simulation:
+    """A simulation that raises `Error` at a NaN or infinity: the first of the lowest element, which is its source."""
+    simulation = start(_watched(checked_graph(graph), _is_not_finite))
+    receive = simulation.console.receive
 
     def stop(batch: Batch) -> None:
         if batch.channel == "watch":
-            message = batch.messages[0]
-            raise Error(f"{batch.action.owner} {message.element}: {message.text}")
+            raise Error(f"{batch.action.owner} {batch.messages[0].element}: {batch.messages[0].text}")
         receive(batch)
 
-    console.receive = stop
+    simulation.console.receive = stop
+    return simulation
+
+
+def _is_not_finite(value: Value) -> Value:
+    found = ir.lift(False)
+    for part in ir.components(value) if value.type.is_floating else ():
+        found |= ~(ir.absolute(part) < float("inf"))
+    return found

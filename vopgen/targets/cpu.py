@@ -2,6 +2,7 @@
 
 import ctypes
 import functools
+import json
 from collections.abc import Sequence
 from ctypes import c_char_p, c_int, c_void_p
 from pathlib import Path
@@ -11,7 +12,7 @@ from vopgen.codegen.templates import render
 from vopgen.targets.base import Launch, Target
 from vopgen.targets.buffer import Buffer
 from vopgen.targets.threads import Helpers
-from vopgen.toolchain import Compiler, Profile, host, native_profile, thread_count
+from vopgen.toolchain import Compiler, Profile, cache, host, native_profile, thread_count
 
 # In instructions times elements: what is too little to share (about 20 microseconds), and the least to hand out.
 SMALL_JOB = 400_000
@@ -90,3 +91,8 @@ class DebugTarget(CpuTarget):
     @property
     def description(self) -> str:
         return "one lane, one thread, no passes"
+
+    def compile(self, source: str) -> Path:
+        """The text stays in the cache, and a line directive leads debuggers to it."""
+        text = cache.cached([source], ".cpp", lambda path: path.write_bytes(source.encode()))
+        return super().compile(f"#line 1 {json.dumps(text.as_posix(), ensure_ascii=False)}\n{source}")

@@ -26,7 +26,7 @@ def _digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:32]
 
 
-def cached(ingredients: Iterable[str], suffix: str, make: Callable[[Path], None]) -> Path:
+def cached(ingredients: Iterable[str], suffix: str, make: Callable[[Path], object]) -> Path:
     """The file that `ingredients` determine. If there is none, `make` writes it to a path in a scratch folder."""
     entry = folder() / "kernels" / _digest(repr(list(ingredients)).encode())
     try:

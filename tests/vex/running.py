@@ -41,3 +41,21 @@ def ragged(rows, dtype=np.int32):
 
 def lists(array):
     return [array.values[start:end].tolist() for start, end in pairwise(array.offsets)]
+
+
+def check_cases(cases, given, target, before="", **options):
+    """Run many cases in one kernel. Each maps "prefix: statements; expression" to what the elements should get.
+
+    That is one value for all, or a function of the element's number.
+    """
+    blocks = []
+    for number, case in enumerate(cases):
+        prefix, _, code = case.partition(": ")
+        statements, _, expression = code.rpartition(";")
+        blocks.append(f"{{ {statements}; {prefix}@out{number} = {expression}; }}")
+    found = run("\n".join([before, *blocks]), given, target, **options)
+    for number, (case, expected) in enumerate(cases.items()):
+        column = found[f"out{number}"]
+        rows = lists(column) if isinstance(column, Ragged) else column.tolist()
+        assert rows
+        assert rows == [expected(at) if callable(expected) else expected for at in range(len(rows))], case

@@ -25,6 +25,7 @@ f@gain = ch("gain") + chf('count'); i@whole = chi("gain"); u@flat = chu("flat");
 p@turn = chp("turn"); 3@shear = ch3("shear"); s@label = chs("label"); s@again = ch("label"); f@named = ch(chs("label"));
 f@level = chramp("level", @ptnum / 2.0 - 0.5); f@slope = chrampderiv("level", 0.5); @Cd = chramp("tint", 0.25) * 2;
 for (int i = 0; i < 2; i++) f@weights += ch("w" + itoa(i));
+foreach (string name; split("w0 w1")) f@weights += ch(name);
 """
 
 
@@ -35,7 +36,7 @@ def test_each_reader_and_no_recompiling(fast_target):
     expected = {
         "gain": 5.75, "whole": 2, "flat": [1, 2], "lift": [1, 2, 3], "turn": [1, 2, 3, 4], "label": "gain",
         "shear": [[0, 1, 2], [3, 4, 5], [6, 7, 8]], "again": "gain", "named": 2.75, "slope": 2, "Cd": [1.5, 0, 0.5],
-        "weights": 11,
+        "weights": 22,
     }  # fmt: skip
     assert {name: found[name].tolist()[0] for name in expected} == expected
     assert found["level"].tolist() == [1, 1, 2, 3, 3]

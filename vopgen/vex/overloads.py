@@ -127,12 +127,15 @@ def resolve(
     return best(candidates)
 
 
-def _can_change(callee: object, parameters: Sequence[Parameter], arguments: Sequence[Readings]) -> bool:
-    """A variable that a function changes must have the very type. A plain value may stand for an unwanted output."""
+def _can_change(callee: Overload | typed.Function, parameters: Sequence[Parameter], arguments: Sequence[Readings]) -> bool:
+    """A variable that a function changes must have the very type. A plain value may stand for an unwanted output.
+
+    A user's function that has a result may be using its parameter as a variable, so it takes a converted copy.
+    """
     for position, (parameter, readings) in enumerate(zip(parameters, arguments, strict=True)):
         if parameter.changed:
             if any(reading.assignable for reading in readings.values()):
-                if parameter.type not in readings:
+                if parameter.type not in readings and (isinstance(callee, Overload) or callee.returns is Type.VOID):
                     return False
             elif position == 0 and isinstance(callee, Overload) and callee.returns is Type.VOID:
                 return False

@@ -15,14 +15,14 @@ from vopgen.vex import syntax
 from vopgen.vex.preprocessor import FindInclude, Preprocessor
 from vopgen.vex.source import MAX_DEPTH, Place, Source
 from vopgen.vex.syntax import Declare, Expression, Statement, TypeName
-from vopgen.vex.tokens import Token, number_value, string_value
+from vopgen.vex.tokens import BACKTICKS, Token, number_value, string_value
 from vopgen.vex.types import TYPE_NAMES
 
 _FRAMES_A_LEVEL = 12  # at most, in any walk over the tree
 _STRAYS = {
     '"': "this string is never closed",
     "'": "this string is never closed",
-    "`": "backtick expressions are HScript, which only an import from a scene evaluates",
+    "`": BACKTICKS,
     "@": "expected an attribute's name after '@'",
 }
 
@@ -74,6 +74,8 @@ def _parse(tokens: list[Token], rule: str, start: Place) -> Any:
     for token in [*tokens, Token("$END", "", start)]:
         if token.type == "STRAY":
             raise token.place.error(_STRAYS.get(token.text, f"unexpected character {token.text!r}"))
+        if last.text == "typedef" and token.type == "NAME":
+            raise last.place.error("typedef is not supported; use #define")
         type = "TYPE" if token.text in TYPE_NAMES else terminals.get(token.text, token.type)
         if token.text == "{" and type not in parser.choices() and "LIST" in parser.choices():
             type = "LIST"
@@ -127,7 +129,7 @@ class _Builder(lark.Transformer[Any, Any]):
         return syntax.Evaluate(expression.place, expression)
 
     def block(self, *parts: Any) -> Statement:
-        return syntax.Block(parts[0].place, _nodes(parts))
+        return syntax.Block(parts[0].place, _nodes(parts), scoped=len(parts) > 1)
 
     def if_(self, word: Token, *parts: Any) -> Statement:
         condition, body, *rest = _nodes(parts)
@@ -187,7 +189,14 @@ class _Builder(lark.Transformer[Any, Any]):
             declared.append(Declare(name.place, _with_brackets(type, brackets), name.text))
         return declared
 
+    def no_parameters(self, type: TypeName) -> list[Declare]:
+        if type.name != "void":
+            raise type.place.error("a parameter needs both a type and a name")
+        return []
+
     def function(self, returns: TypeName, name: Token, parameters: list[Declare], body: syntax.Block) -> Statement:
+        if not body.scoped:  # a prototype
+            return body
         return syntax.Function(name.place, returns, name.text, parameters, body)
 
     def struct(self, name: Token, *members: Any) -> Statement:

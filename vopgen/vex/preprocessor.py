@@ -1,6 +1,7 @@
 """`#define`, `#if` and `#include`, on tokens, so that errors still point into the text that the user wrote."""
 
 import operator
+import posixpath
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -94,15 +95,21 @@ class Preprocessor:
             name = _spelled(rest[1:-1])
         else:
             raise place.error('expected "file" or <file> after #include')
-        if name in _STANDARD_INCLUDES or name in self._included_once:
+        if name == "assert.h":  # as in Houdini, unless its environment turns assertions on
+            self._macros["assert"] = _Macro(["condition"], [])
+            return []
+        if name in _STANDARD_INCLUDES:
             return []
         if depth >= MAX_NESTING:
             raise place.error(f"includes are nested over {MAX_NESTING} deep; does {name!r} include itself?")
-        text = self.find_include(name) if self.find_include else None
-        if text is None:
-            self.missing.append((name, place))
-            return []
-        return self.run(Source.of(text, name), depth + 1)
+        for folder in (posixpath.dirname(place.source.name), "", "vex/include"):
+            path = posixpath.normpath(posixpath.join(folder, name))
+            if path in self._included_once:
+                return []
+            if self.find_include and (text := self.find_include(path)) is not None:
+                return self.run(Source.of(text, path), depth + 1)
+        self.missing.append((name, place))
+        return []
 
     def _define(self, name: str, rest: list[Token]) -> None:
         if not rest or rest[0].text != "(" or rest[0].spaced:

@@ -25,11 +25,12 @@ _TOKEN = re.compile(
     | (?P<BINDING> (?: [fuvpisd234] (?:\[\])? )? @ \w+ )
     | (?P<NUMBER>  0[xX]\w* | \.?\d (?: [eE][-+]\d | [\w.] )* )
     | (?P<NAME>    \$?[A-Za-z_]\w* | \$\{\w+\} )
-    | (?P<SYMBOL>  \+\+ | -- | -> | && | \|\| | \#\# | (?:<<|>>|[-+*/%&|^<>=!])=? | \[[ \t]*\] | [~?:;,.()\[\]{}\#] )
+    | (?P<SYMBOL>  \+\+ | -- | -> | && | \|\| | \#\# | (?:<<|>>|[-+*/%&|^<>=!~])=? | \[[ \t]*\] | [?:;,.()\[\]{}\#] )
     | (?P<STRAY>   . )
     """,
     re.VERBOSE | re.DOTALL,
 )
+BACKTICKS = "backtick expressions are HScript, which only an import from a scene evaluates"
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "a": "\a", "b": "\b", "f": "\f", "v": "\v", "\n": ""}
 
 
@@ -56,6 +57,8 @@ def lines_of(source: Source) -> Iterator[list[Token]]:
 
 def string_value(token: Token) -> str:
     text = token.text
+    if re.search(r"`\s*(\w+\s*\(|\$)[^`]*`", text):
+        raise token.place.error(BACKTICKS)
     if text[0] == "R":
         fence = text.index("(")
         return text[fence + 1 : -fence]

@@ -47,7 +47,10 @@ for _symbol, _operate in {
     pure(_ALIKE.format(_symbol), "", _promoting(_operate))
 for _symbol, _operate in {"+": operator.add, "-": operator.sub}.items():
     pure(f"M {_symbol}(M a, M b); M {_symbol}(M a, float b); M {_symbol}(float a, M b)", "", _operate)
-pure("M *(M a, M b); V *(V a, M b); V *(M a, V b); M *(M a, float b); M *(float a, M b)", "", _multiply)
+pure("M *(M a, M b); M *(M a, float b); M *(float a, M b)", "", _multiply)
+# Only a vector2 takes a matrix2, so that beside any other vector {1, 2, 3, 4} is a vector4.
+for _vector, _matrix in (("vector2", "matrix2"), ("V", "matrix3"), ("V", "matrix")):
+    pure(f"{_vector} *({_vector} a, {_matrix} b); {_vector} *({_matrix} a, {_vector} b)", "", _multiply)
 pure("M /(M a, float b)", "", _divide)
 pure("N -(N a); M -(M a)", "", operator.neg)
 pure("N +(N a); M +(M a)", "", lambda a: a)

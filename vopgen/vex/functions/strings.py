@@ -23,6 +23,8 @@ pure("string +(string a, string b)", "", strings.concat)
 for _symbol, _test in (("<", operator.lt), ("<=", operator.le), (">", operator.gt), (">=", operator.ge)):
     pure(f"int {_symbol}(string a, string b)", "", partial(lambda test, a, b: test(strings.compare(a, b), 0), _test))
 
+pure("int ~=(string s, string pattern)", "", lambda text, pattern: strings.matches(pattern, text))
+
 pure("string concat(string a, string ...)", "The strings end to end.", strings.concat)
 pure("void append(string &s, string more)", "Adds to the end of a string.", strings.concat)
 pure("void insert(string &s, int index, string more)", "Adds to a string before an index.", strings.inserted)

@@ -1,0 +1,110 @@
+"""What users see of their mistakes, and the limits."""
+
+import pytest
+
+import vopgen
+from tests.vex.running import lower, run
+
+
+def problems(code):
+    with pytest.raises(vopgen.Error) as caught:
+        lower(code)
+    return caught.value.problems
+
+
+def test_an_error_shows_the_network_line_column_source_and_a_hint():
+    assert problems("float speed = 1;\r\n\tf@a = sped * 2; // here") == (
+        "graph: steps[0]: network 'net': line 2, column 8: unknown variable 'sped'; did you mean 'speed'?\n"
+        "     f@a = sped * 2; // here\n"
+        "           ^",
+    )
+
+
+def test_mistakes_come_together_without_follow_on_noise():
+    found = problems("flaot a = 1;\n@b = a;\n@c = lenght(@P);\nint d = 'x';\n@e = d;")
+    assert [problem.split(": ")[3] for problem in found] == ["line 1, column 1", "line 3, column 6", "line 4, column 9"]
+
+
+MISTAKES = {
+    "@a = 1\n@b = 2;": "line 1, column 7: expected ';'",
+    "if (@a) {\n@b = 2;": "expected '}' before the end",
+    "@a = (1 + 2;": "expected ')'",
+    "@a = 1 +* 2;": "column 9: unexpected '*'",
+    's@a = "open;': "this string is never closed",
+    "/* open": "this comment is never closed",
+    "@a = 1.2.3;": "'1.2.3' is not a number",
+    "@a = `ch('x')`;": "backtick expressions are HScript",
+    "s@a = \"`chs('x')`\";": "backtick expressions are HScript",
+    "@a = $F;": "$F is an HScript variable",
+    "@a = ptnum;": "did you mean '@ptnum'",
+    "@a = normalise(@P).x;": "did you mean 'normalize'",
+    "@a = @dir.x;": "did you mean 'v@dir'",
+    "@a = @P.w;": "vector has no component 'w'",
+    "@a = cross(@P);": "no form of 'cross' takes (vector); it has vector cross(vector a, vector b)",
+    's@a = "n" + 1;': "cannot apply '+' to string and int",
+    "int a; float a;": "'a' is already declared",
+    "const int a = 1; a++;": "'a' is const",
+    "break;": "outside any loop",
+    "1 = 2;": "only a variable or a part of one can be assigned",
+    "@ptnum = 1;": "cannot write 'ptnum'",
+    "@opinput0_P = 1;": "an attribute of another input",
+    '@a = point(2, "P", 0);': "reads input 2",
+    "@a = point(0, itoa(@ptnum), 0);": "must be known when the code is compiled",
+    "void f(float a) { a = 1; } int i; f(i);": "exactly that type",
+    "struct s { int size; } s a; a.sise = 1;": "did you mean 'size'",
+    "int f(int n) { return n ? f(n - 1) : 0; }": "VEX has no recursion",
+    "#defin A 1": "did you mean 'define'",
+    "#if 1\n@a = 1;": "has no #endif",
+    "#define F(a) a\n@a = F(1, 2);": "takes 1 arguments, not 2",
+    "#define BAD nothing\n\n@a = BAD;": "line 3, column 6: unknown variable 'nothing'",
+    '#include "absent.h"': "cannot find the include 'absent.h'",
+    "#error stop here": "#error stop here",
+    # What is refused by name.
+    'v@a = toNDC("/obj/cam1", @P);': "'toNDC': cameras are not supported",
+    '4@a = optransform("/obj/a");': "'optransform': scene-graph look-ups",
+    "4@a = getpackedtransform(0, 0);": "'getpackedtransform': packed primitives",
+    '@a = re_match("a", "b");': "'re_match': regular expressions",
+    "dict d;": "dictionaries are not supported",
+    "d@a = 1;": "dictionaries are not supported",
+    "struct s { int a; } s list[];": "arrays of structs are not supported",
+    "typedef float real;": "typedef is not supported",
+}
+
+
+@pytest.mark.parametrize("code", MISTAKES)
+def test_each_mistake_is_named(code):
+    (problem,) = problems(code)
+    assert MISTAKES[code] in problem
+    assert problem.endswith("^")
+
+
+def doubling(template, first):
+    return "\n".join([first, *(template.format(n=n + 1, m=n) for n in range(40))])
+
+
+@pytest.mark.parametrize(
+    ("code", "message"),
+    [
+        ("@a = " + "-(" * 5000 + "@b" + ")" * 5000 + ";", "nested over 1000 deep"),
+        ("@a = @b" + " + 1" * 5000 + ";", "nested over 1000 deep"),
+        ("{" * 5000 + "}" * 5000, "nested over 1000 deep"),
+        ("".join(f"if (@P.x > {n}) " for n in range(150)) + "@b = 1;", "nested over 100 deep"),
+        (doubling("#define M{n} M{m} M{m}", "#define M0 1") + "\n@a = M40;", "too long"),
+        (doubling("int f{n}() {{ return f{m}() + f{m}(); }}", "int f0() { return 1; }"), "operations"),
+        (doubling("struct s{n} {{ s{m} a, b; }}", "struct s0 { int a; }"), "operations"),
+    ],
+    ids=["brackets", "sum", "blocks", "branches", "macros", "calls", "structs"],
+)
+def test_absurd_code_is_refused(code, message):
+    assert message in problems(code)[0]
+
+
+def test_long_code_below_the_limits_is_taken():
+    chain = " else ".join(f"if (@ptnum == {n}) @a = {n};" for n in range(300))
+    assert lower(chain + "@b = @a" + " + @P.x" * 900 + ";" + "@c = " + "(" * 3000 + "1" + ")" * 3000 + ";").steps
+
+
+def test_an_array_without_end_is_an_error(fast_target, monkeypatch):
+    monkeypatch.setattr("vopgen.runtime.attempts.MOST_SCRATCH", 2**20)
+    with pytest.raises(vopgen.Error, match="does a loop add to an array without end"):
+        run("int a[]; while (len(a) >= 0) push(a, 1); i@n = a[5];", 3, fast_target)

@@ -1,5 +1,7 @@
 """Array, string and component functions, against Python's lists and strings and the examples in SideFX's reference."""
 
+# ruff: noqa: E501  (one case a line)
+
 import numpy as np
 
 from tests.vex.running import check_cases, ragged

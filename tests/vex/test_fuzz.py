@@ -20,7 +20,7 @@ SNIPPETS = [
     *MISTAKES,
 ]
 PIECES = [piece for code in SNIPPETS for piece in re.findall(r"\w+|\S", code)]
-PIECES += ["\n#", "\\", "\0", "\r", "é", "²", "9" * 5000, "1e999", "0x", "void", "[]", "##", "\ud800", "/*", "R\"("]
+PIECES += ["\n#", "\\", "\0", "\r", "é", "²", "9" * 5000, "1e999", "0x", "void", "[]", "##", "\ud800", "/*", 'R"(']
 
 
 def mutated(code, chance):

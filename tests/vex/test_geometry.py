@@ -5,6 +5,8 @@
 3 --- 4 --- 5 --- 6     7
 """
 
+# ruff: noqa: E501  (one case a line)
+
 import numpy as np
 import pytest
 
@@ -118,9 +120,9 @@ def test_each_class(owner, code, expected, fast_target):
     assert lists(run(f"f[]@seen = array({code});", mesh(), fast_target, step={"class": owner})["seen"]) == expected
 
 
-def test_numbers(fast_target):
-    code = 'if (@elemnum == @numelem - 1) setdetailattrib(0, "last", @elemnum);'
-    assert run(code, 1, fast_target, step={"class": "number", "count": 70})["last"].tolist() == [69]
+def test_numbers(fast_target, capsys):
+    run('if (@elemnum >= @numelem - 2) printf("%d;", @elemnum);', 1, fast_target, step={"class": "number", "count": 70})
+    assert "68;69;" in capsys.readouterr().out
 
 
 def test_voxels(fast_target):

@@ -1,5 +1,7 @@
 """The language, with values from SideFX's language reference or worked out by hand. `@one` keeps them from folding."""
 
+# ruff: noqa: E501  (one case a line)
+
 import json
 import math
 
@@ -49,10 +51,10 @@ def test_types_and_operators(target):
         "v: matrix m = 1; m.ax = 10; @P * m": [11, 2, 3],
         "3: matrix m = 2 * i@one; matrix3(m)": [[2, 0, 0], [0, 2, 0], [0, 0, 2]],
         "f[]: array(M_PI, PI, $PI, M_PI_2 * 2, M_TWO_PI / 2)": [PI] * 5,
-        "s: s@name + 'c' \"d\" + \"\\t\\\"\"": 'abcd\t"',
+        's: s@name + \'c\' "d" + "\\t\\""': 'abcd\t"',
         's: r"a\\n" + R"(")"': 'a\\n"',
         'i[]: array(@name == "ab", @name != "ab", @name < "b", @name ~= "a*", @name ~= "b*")': [1, 0, 1, 1, 0],
-        's[]: array(@name[0], @name[-1], @name[::-1], @name[5])': ["a", "b", "ba", ""],
+        "s[]: array(@name[0], @name[-1], @name[::-1], @name[5])": ["a", "b", "ba", ""],
     }
     check_cases(cases, GIVEN, target)
 
@@ -125,13 +127,12 @@ def test_statements_functions_structs_and_macros(target):
 
 
 def test_text_as_editors_and_web_pages_leave_it(fast_target):
-    code = '\ufeff// größe\r\n#define TWO \\\r\n 2\r\n/* a;\r b */\ti@a\u00a0=\u200b TWO;;\rs@b = “x”; // @c = 1; \\'
+    code = "\ufeff// größe\r\n#define TWO \\\r\n 2\r\n/* a;\r b */\ti@a\u00a0=\u200b TWO;;\rs@b = “x”; // @c = 1; \\"
     found = run(code, 1, fast_target)
     assert (found["a"].tolist(), found["b"].tolist()) == ([2], ["x"])
 
 
 def test_includes_are_found_beside_the_graph(fast_target, tmp_path):
-
 
     (tmp_path / "lib").mkdir()
     (tmp_path / "lib" / "tools.h").write_bytes(b'#pragma once\r\n#include "more.h"\r\nint six() { return 2 * THREE; }')

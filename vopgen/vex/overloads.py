@@ -127,7 +127,9 @@ def resolve(
     return best(candidates)
 
 
-def _can_change(callee: Overload | typed.Function, parameters: Sequence[Parameter], arguments: Sequence[Readings]) -> bool:
+def _can_change(
+    callee: Overload | typed.Function, parameters: Sequence[Parameter], arguments: Sequence[Readings]
+) -> bool:
     """A variable that a function changes must have the very type. A plain value may stand for an unwanted output.
 
     A user's function that has a result may be using its parameter as a variable, so it takes a converted copy.

@@ -4,6 +4,7 @@ import functools
 import operator
 
 from vopgen import ir
+from vopgen.errors import Error
 from vopgen.ir import Operand, Value
 from vopgen.library import assumptions
 from vopgen.library.polynomials import as_float
@@ -57,3 +58,49 @@ def random(*seeds: Value, type: Type = Type.FLOAT) -> Value:
     masks = _CELL_MASKS.get(len(cells), (0,))
     key = functools.reduce(operator.mul, (cell ^ mask for cell, mask in zip(cells, masks, strict=True)))
     return draws(wang_hash(key), type)
+
+
+def unseeded(element: Value, frame: Value, place: Value, draw: Value, type: Type) -> Value:
+    """VEX's nrandom: numbers that differ by element, frame, place in the graph and draw, but not from run to run."""
+    return draws(wang_hash(wang_hash(wang_hash(wang_hash(seed_bits(frame)) + place) + draw) + wang_hash(element)), type)
+
+
+def hashed(*seeds: Value) -> Value:
+    """An int, never negative, from the bits of ints, floats or vectors."""
+    parts = [part for seed in seeds for part in ir.components(seed)]
+    words = [part if part.type is Type.INT else seed_bits(part) for part in parts]
+    return wang_hash(functools.reduce(lambda key, bits: bits + wang_hash(key), words)) & 0x7FFFFFFF
+
+
+# The first direction numbers of Sobol's second to fourth dimensions, and the earlier ones that each later one sums.
+_SOBOL = (((1,), ()), ((1, 3), (1,)), ((1, 3, 1), (2,)))
+_SOBOL_BITS = 24
+
+
+def _sobol_directions(dimension: int) -> list[int]:
+    numbers = [1] * _SOBOL_BITS
+    if dimension:
+        first, taps = _SOBOL[dimension - 1]
+        numbers = list(first)
+        while len(numbers) < _SOBOL_BITS:
+            terms = [numbers[-back] << back for back in (*taps, len(first))]
+            numbers.append(functools.reduce(operator.xor, terms, numbers[-len(first)]))
+    return [number << (_SOBOL_BITS - 1 - bit) for bit, number in enumerate(numbers)]
+
+
+@ir.function
+def sobol(seed: Value, offset: Value, *, type: Type) -> Value:
+    """Numbers from 0 up to 1 that spread evenly as `offset` counts up. Each seed shuffles them its own way."""
+    parts, shuffle = [], hashed(seed if seed.type is not Type.INT else ir.to_float(seed))
+    for dimension in range(type.size):
+        bits = shuffle = wang_hash(shuffle)
+        for bit, number in enumerate(_sobol_directions(dimension)):
+            bits ^= (offset << (31 - bit) >> 31) & number
+        parts.append(ir.to_float(bits & (2**_SOBOL_BITS - 1)) * 2.0**-_SOBOL_BITS)
+    return ir.make(type, parts)
+
+
+def check_scheme(scheme: str) -> None:
+    """Any scheme of independent uniform numbers is as good as another."""
+    if scheme not in ("default", "mersenne", "twister"):
+        raise Error(f"the random scheme {scheme!r} is not supported: use 'default', 'mersenne' or 'twister'")

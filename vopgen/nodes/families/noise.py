@@ -74,3 +74,52 @@ def antialiased_flow(call: Call) -> Value:
     carried along by it as far as `advect` says."""
     controls = (call[name] for name in ("maxoctave", "rough", "flow", "flowrate", "advect"))
     return fractal.brownian_flow(place(call), *controls, type=call.type(U)) * call["amp"]
+
+
+@node(
+    "dampennoise",
+    inputs=[*_PLACE, *_WEIGHTS, Input("maxoctaves", Type.INT, 8)],
+    outputs={"fbm": U},
+    signatures=_SIGNATURES,
+)
+def dampened(call: Call) -> Value:
+    """As `aanoise`, with less detail in the valleys. It samples at pos * freq + offset."""
+    position = call["pos"] * call["freq"] + call["offset"]
+    return fractal.dampened(position, call["maxoctaves"], call["rough"], call.type(U)) * call["amp"]
+
+
+def period(call: Call) -> list[Value]:
+    """The period, if the node has one."""
+    return [call["period"]] if call.declared.input("period") and call.given("period") else []
+
+
+# In these a signature's letters are the position's and then the result's.
+_ONE_OCTAVE = {
+    space + result: (position, Type.FLOAT if result == "f" else Type.VECTOR)
+    for space, position in (("f", Type.FLOAT), ("p", Type.VECTOR), ("v", Type.VECTOR), ("v4", Type.VECTOR4))
+    for result in "fpvc"
+}
+
+
+@node(
+    "periodicnoise",
+    inputs=[Input("pos", T, 0), Input("period", T, 0), Input("noisetype", Type.STRING, "noise")],
+    outputs={"noise": U},
+    signatures={"default": (Type.FLOAT, Type.FLOAT)} | _ONE_OCTAVE,
+)
+def periodic(call: Call) -> Value:
+    """One octave of Perlin (noise) or simplex (xnoise) noise from 0 to 1, which repeats along each axis whose `period`
+    is 1 or more. The signature pp gives a vector."""
+    basis = BASES[call.text("noisetype", list(BASES))]
+    return bases.in_unit_range(bases.octave(call["pos"], *period(call), basis=basis, type=call.type(U)))
+
+
+@node(
+    "flownoise",
+    inputs=[Input("pos", T, 0), Input("period", T, 0), Input("flow", Type.FLOAT, 0)],
+    outputs={"noise": U},
+    signatures={"default": (Type.VECTOR, Type.FLOAT)} | {k: v for k, v in _ONE_OCTAVE.items() if v[0].shape},
+)
+def flow(call: Call) -> Value:
+    """As `periodicnoise`, swirling once as `flow` grows by 1."""
+    return bases.in_unit_range(bases.flowing(call["pos"], call["flow"], *period(call), type=call.type(U)))

@@ -8,7 +8,7 @@ from vopgen.nodes.declaration import FLOATS, Input, Setting, T, node, over, simp
 from vopgen.types import Type
 
 _SIGNATURES = over(*FLOATS)
-_TRIG = {f"vop_{name}": getattr(maths, name) for name in "sin cos tan sinh cosh tanh asin acos atan".split()}
+_TRIG = {f"vop_{name}": getattr(maths, name) for name in ["sin", "cos", "tan", "sinh", "cosh", "tanh", "asin", "acos", "atan"]}
 
 simple(
     "pow",
@@ -53,3 +53,16 @@ def trig(call: Call) -> Value:
     """The function `func` of rad * freq + offset."""
     result: Value = _TRIG[call.setting("func")](call["rad"] * call["freq"] + call["offset"])
     return result
+
+
+@node(
+    "oscill",
+    inputs=[Input("rad", Type.FLOAT, 1), Input("freq", Type.FLOAT, 1), Input("offset", Type.FLOAT, 0)]
+    + [Input("blur", Type.FLOAT, 1)],
+    outputs={"amount": Type.FLOAT},
+    settings=[Setting("func", "vop_FilteredSin", ("vop_FilteredSin", "vop_FilteredCos"))],
+)
+def oscillations(call: Call) -> Value:
+    """The sine or cosine of rad * freq + offset. `blur` scales the filter width, which on geometry is zero."""
+    wave = maths.sin if call.setting("func") == "vop_FilteredSin" else maths.cos
+    return wave(call["rad"] * call["freq"] + call["offset"])

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from vopgen import ir
 from vopgen.ir import Operand, Value
 from vopgen.library import assumptions
+from vopgen.library.arithmetic import clamp
 from vopgen.library.exponentials import pow
 from vopgen.library.noise import bases
 from vopgen.types import Type
@@ -85,6 +86,17 @@ def brownian(basis: str, position: Value, octaves: Value, roughness: Value, type
     return turbulence(Turbulence(basis), position, ir.maximum(octaves, 1), roughness, type=type)
 
 
+def dampened(position: Value, octaves: Value, roughness: Value, type: Type) -> Value:
+    """`brownian` of Perlin noise, in which each octave is weaker where the last was low."""
+
+    def step(_: Value, place: Value, weight: Value, total: Value) -> list[Value]:
+        value = bases.octave(place, basis="perlin", type=type)
+        damping = bases.in_unit_range(value) * (roughness * assumptions.DAMPENING_GAIN)
+        return [place * 2.0, weight * damping, ir.fma(value, weight, total)]
+
+    return ir.repeat(clamp(octaves, 1, MOST_OCTAVES), [position, ir.spread(1.0, type), ir.zero(type)], step)[2]
+
+
 def brownian_flow(
     position: Value, octaves: Value, roughness: Value, flow: Value, rate: Value, advection: Value, *, type: Type
 ) -> Value:
@@ -100,4 +112,4 @@ def brownian_flow(
         (moved,) = ir.branch(ir.eq(advection, 0.0), lambda: [place], carried)
         return [moved * 2.0, flow * rate, weight * roughness, total]
 
-    return ir.repeat(ir.minimum(ir.maximum(octaves, 1), MOST_OCTAVES), [position, flow, 1.0, ir.zero(type)], step)[3]
+    return ir.repeat(clamp(octaves, 1, MOST_OCTAVES), [position, flow, 1.0, ir.zero(type)], step)[3]

@@ -1,5 +1,6 @@
 """Unified Noise: any basis brought to the range 0 to 1, warped, summed as a fractal, and graded."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from vopgen import ir
@@ -58,7 +59,7 @@ class Basis:
             return bases.octave(place, *period, basis="alligator", type=type)
         if self.name in _CELLULAR:
             metric, which = _CELLULAR[self.name]
-            found = [worley.search(place, *period, metric=metric, count=1 + which, channel=c) for c in range(type.size)]
+            found = [worley.nearest(place, *period, metric=metric, count=1 + which, channel=c) for c in range(type.size)]
             gaps = [each.distances[1] - each.distances[0] if which else each.distances[0] for each in found]
             return ir.make(type, gaps) * (self.mean / _WORLEY_MEANS[metric][which][place.type.size - 1])
         basis, flow = _CENTRED[self.name], self.flow if self.name == "flow" else ir.lift(0.0)

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from vopgen import ir
 from vopgen.ir import Operand, Value
-from vopgen.library import assumptions
 from vopgen.library.arithmetic import total
 from vopgen.library.noise.cellular import over_cells
 from vopgen.library.noise.lattice import centred_fraction, dot, scrambled
@@ -80,6 +79,5 @@ def nearest(
     """The `count` nearest points. With no jitter each lies at the centre of its cell."""
     options = {"metric": metric, "count": count, "points": 2 * points, "channel": channel}
     seed, *found = _search(position, ir.spread(jitter, position.type), *period, **options)
-    rooted = metric == "euclidean" and not assumptions.WORLEY_DISTANCES_ARE_SQUARED
-    distances = [ir.sqrt(each) if rooted else each for each in found[:count]]
+    distances = [ir.sqrt(each) if metric == "euclidean" else each for each in found[:count]]
     return Nearest(seed, distances, [position + offset for offset in found[count:]])

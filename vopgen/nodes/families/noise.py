@@ -1,7 +1,7 @@
 """Perlin and simplex noise, and sums of their octaves. An import names the nodes of every family called *noise*."""
 
 from vopgen.ir import Value
-from vopgen.library.noise import fractal
+from vopgen.library.noise import bases, fractal
 from vopgen.nodes.call import Call
 from vopgen.nodes.declaration import Input, T, U, node
 from vopgen.types import Type

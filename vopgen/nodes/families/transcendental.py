@@ -8,7 +8,8 @@ from vopgen.nodes.declaration import FLOATS, Input, Setting, T, node, over, simp
 from vopgen.types import Type
 
 _SIGNATURES = over(*FLOATS)
-_TRIG = {f"vop_{name}": getattr(maths, name) for name in ["sin", "cos", "tan", "sinh", "cosh", "tanh", "asin", "acos", "atan"]}
+_FUNCTIONS = ("sin", "cos", "tan", "sinh", "cosh", "tanh", "asin", "acos", "atan")
+_TRIG = {f"vop_{name}": getattr(maths, name) for name in _FUNCTIONS}
 
 simple(
     "pow",
@@ -57,8 +58,7 @@ def trig(call: Call) -> Value:
 
 @node(
     "oscill",
-    inputs=[Input("rad", Type.FLOAT, 1), Input("freq", Type.FLOAT, 1), Input("offset", Type.FLOAT, 0)]
-    + [Input("blur", Type.FLOAT, 1)],
+    inputs=[Input("rad", Type.FLOAT, 1), Input("freq", Type.FLOAT, 1), Input("offset", Type.FLOAT, 0), Input("blur", Type.FLOAT, 1)],
     outputs={"amount": Type.FLOAT},
     settings=[Setting("func", "vop_FilteredSin", ("vop_FilteredSin", "vop_FilteredCos"))],
 )

@@ -22,7 +22,7 @@ from vopgen.types import Type
 def unseeded(call: Call) -> Value:
     """Numbers from 0 up to 1 that differ by element, frame and node, and are the same in every run."""
     random.check_scheme(call.text("type" if call.given("type") else "scheme"))
-    return call.context.draw(call.context.new_draw(), call.type(T))
+    return call.context.draws.fresh(call.type(T))
 
 
 @node(
@@ -34,7 +34,7 @@ def unseeded(call: Call) -> Value:
 def gaussian(call: Call) -> Value:
     """Gaussian numbers around 0 with the standard deviation `sigma`. With no `seed` they vary as `nrandom` does."""
     if not call.given("seed"):
-        return distributions.normal(call.context.draw(call.context.new_draw(), call.type(T))) * call["sigma"]
+        return distributions.normal(call.context.draws.fresh(call.type(T))) * call["sigma"]
     if call["seed"].type is Type.STRING:
         raise Error("input 'seed' expects a number or a vector, not a string")
     return distributions.normal(random.rand(call["seed"], type=call.type(T))) * call["sigma"]

@@ -28,7 +28,7 @@ def nrandom(call: Call, scheme: str = "default") -> Value:
     """Numbers from 0 up to 1 that differ by element, frame and call, and are the same in every run."""
     random.check_scheme(scheme)
     assert call.draw is not None
-    return call.context.draw(call.draw, call.type)
+    return call.context.draws.numbers(call.draw, call.type)
 
 
 @builtin("void nrandom(float &x, float &y, text scheme=)", draws=True)
@@ -79,7 +79,8 @@ pure(
     _u_last(distributions.exponential),
 )
 pure(
-    f"float sample_cauchy(float u); float sample_cauchy(float scale, float u); float sample_cauchy(float scale, {_LIMITS})",
+    f"float sample_cauchy(float u); float sample_cauchy(float scale, float u);"
+    f"float sample_cauchy(float scale, {_LIMITS})",
     "A number of the Cauchy distribution.",
     _u_last(distributions.cauchy),
 )
@@ -114,7 +115,8 @@ pure(
     directions.in_ball,
 )
 pure(
-    "vector2 sample_circle_ring_uniform(vector2 u, float alpha); vector sample_sphere_shell_uniform(vector u, float alpha)",
+    "vector2 sample_circle_ring_uniform(vector2 u, float alpha);"
+    "vector sample_sphere_shell_uniform(vector u, float alpha)",
     "A point between the radii `alpha` and 1.",
     directions.in_ball,
 )
@@ -135,7 +137,8 @@ def _hemisphere(*arguments: Value) -> Value:
 
 pure(
     "vector sample_hemisphere(vector2 u); vector sample_hemisphere(float bias, vector2 u);"
-    "vector sample_hemisphere(vector center, vector2 u); vector sample_hemisphere(vector center, float bias, vector2 u)",
+    "vector sample_hemisphere(vector center, vector2 u);"
+    "vector sample_hemisphere(vector center, float bias, vector2 u)",
     "A unit vector within a right angle of `center`, or of the x axis. A bias above 0 draws it inward.",
     _hemisphere,
 )

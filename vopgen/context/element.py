@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from vopgen import ir
 from vopgen.context.builtins import builtin, element_number
 from vopgen.context.contents import Contents, attribute_slot, default_of
+from vopgen.context.draws import Draws
 from vopgen.context.edits import Edits
 from vopgen.context.inputs import Input
 from vopgen.context.other_inputs import of_other_input, read_other_input
@@ -36,6 +37,7 @@ class Context:
         contents: Mapping[str, Contents],
         settings: Settings,
         volume: str = "",
+        step: int = 0,
     ) -> None:
         self.owner = owner
         self.settings: Settings = settings
@@ -44,6 +46,7 @@ class Context:
         self.stores: dict[Slot, Value] = {}
         self.defaults: dict[Slot, Value] = {}  # what a stored attribute is for an element that the step skips
         self.observe: Callable[[str, Value], None] | None = None  # that of the network
+        self.draws = Draws(settings, step)
         self._inputs = inputs
         self._contents = contents
         self.geometry: Input = self.input(0)

@@ -94,3 +94,11 @@ RADIANS_IN_A_UNIT_OF_ROLL = 0.017453292519943295
 
 # maketransform(z, y) scales z and y by the lengths of its arguments, and leaves x at one. False gives a pure rotation.
 A_TRANSFORM_FROM_AXES_KEEPS_THEIR_LENGTHS = True
+
+# Unified Noise stretches each basis to fill 0..1: the symmetric ones to this standard deviation, and Worley's F1 and
+# F2 - F1 to these means.
+UNIFIED_DEVIATION = 0.15
+UNIFIED_WORLEY_MEANS = (0.42, 0.2)
+
+# Dampened Noise weights each octave by the last one's value, from 0 to 1, times this.
+DAMPENING_GAIN = 2.0

@@ -133,28 +133,29 @@ class Blocks:
 
             return flat.named(ir.branch(enters, inside, lambda: flat.first))
 
-        def goes_on(going: Value, *values: Value) -> Value:
+        def goes_on(going: Value, _: Value, *values: Value) -> Value:
             now = flat.named(values)
             return going & (_one(now, "index") < _one(now, "length")) if counts else going
 
-        def body(_: Value, *values: Value) -> list[Value]:
+        def body(_: Value, turn: Value, *values: Value) -> list[Value]:
             top, allocations = scratch.mark(), scratch.allocations()
             now = flat.named(values)
             if block.begin.type == "block_begin_foreach" and isinstance(items := now["array_out"], Array):
                 now["element_out"] = arrays.get(items, _one(now, "index"))
-            now = self._pass(block, now, outer)
+            with self.context.draws.in_turn(turn):
+                now = self._pass(block, now, outer)
             if counts:
                 now["index_out"] = _one(now, "index") + 1
             following = flat.following(values, now)
             if scratch.allocations() > allocations:
                 scratch.release(top, list(flat.stored(following).values()))
             if block.end.type == "block_end":
-                return [ir.lift(True), *following]
+                return [ir.lift(True), turn + 1, *following]
             holds = ir.ne(_one(now, "condition"), 0)
-            return [~holds if block.end.type == "block_end_breakif" else holds, *following]
+            return [~holds if block.end.type == "block_end_breakif" else holds, turn + 1, *following]
 
         loop = ir.loop if counts else partial(stoppable_loop, innermost=all(isinstance(n, Node) for n in block.body))
-        return flat.named(loop([enters, *flat.first], goes_on, body)[1:])
+        return flat.named(loop([enters, 0, *flat.first], goes_on, body)[2:])
 
 
 def _one(carried: Carried, name: str) -> Value:

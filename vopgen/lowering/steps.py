@@ -173,10 +173,11 @@ class _Lowering:
         self, action: Action, step: Step, build: Callable[[Context], None], renames: Mapping[str, str] | None = None
     ) -> Task:
         settings = Settings(self.parameters, renames or {}, self.graph.folder)
-        limits = self.graph.limits
+        limits, inputs = self.graph.limits, (step.geometry, *step.inputs)
+        number = next((at for at, each in enumerate((*self.graph.setup, *self.graph.steps)) if each is step), -1)
 
         def traced(made: dict[AttributeKey, Type]) -> tuple[Context, ir.Block]:
-            context = Context(action.owner, (step.geometry, *step.inputs), self.contents, settings, action.volume)
+            context = Context(action.owner, inputs, self.contents, settings, action.volume, number)
             context.edits.queue, context.edits.made = (step.place, limits.edit_megabytes, step.geometry), made
 
             def body() -> list[Value]:

@@ -24,6 +24,7 @@ class Call:
     context: Context
     returns: VexType  # of the overload that was chosen
     name: str
+    draw: Value | None = None
 
     @property
     def type(self) -> Type:
@@ -40,6 +41,7 @@ class Evaluation:
     def __init__(self, context: Context) -> None:
         self.context = context
         self.state = State()
+        self.state.declare(typed.DRAWS, context.draws.first())
         self.nesting = 0
         self._spent = 0
         self._old: list[Reference] = []
@@ -180,7 +182,10 @@ class Evaluation:
 
     def _call_builtin(self, node: typed.Call, overload: Overload) -> Data:
         declaration = overload.declaration
-        arguments: list[Any] = [Call(self.context, node.type, declaration.name)] * declaration.takes_call
+        draw = None
+        if declaration.draws:
+            draw = self.state.held[typed.DRAWS] = self.state.flag(typed.DRAWS) + 1
+        arguments: list[Any] = [Call(self.context, node.type, declaration.name, draw)] * declaration.takes_call
         changed: dict[int, Reference] = {}
         for parameter, argument in zip(overload.taking(len(node.arguments)) or (), node.arguments, strict=True):
             if parameter.changed:

@@ -56,6 +56,7 @@ class Declaration:
     build: Callable[..., Any]
     takes_call: bool = False
     reads: Owner | None = None  # for f(input, name, ...): an overload of the attribute's own type is preferred
+    draws: bool = False  # each call gets a number of its own, in `Call.draw`
 
     @property
     def is_operator(self) -> bool:
@@ -102,12 +103,14 @@ def pure(signatures: str, summary: str, build: Callable[..., Any]) -> None:
     _declare(signatures, summary, build)
 
 
-def builtin(signatures: str, reads: Owner | None = None, summary: str = "") -> Callable[[Build], Build]:
+def builtin(
+    signatures: str, reads: Owner | None = None, summary: str = "", draws: bool = False
+) -> Callable[[Build], Build]:
     """Declare a function that gets a `Call` before its arguments. Its docstring is its sentence."""
 
     def register(build: Build) -> Build:
         sentence = summary or " ".join((inspect.getdoc(build) or "").split())
-        _declare(signatures, sentence, build, takes_call=True, reads=reads)
+        _declare(signatures, sentence, build, takes_call=True, reads=reads, draws=draws)
         return build
 
     return register

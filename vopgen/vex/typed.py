@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from vopgen.types import Type
 from vopgen.vex.signatures import Overload, Parameter
-from vopgen.vex.source import MAX_DEPTH, MAX_OPERATIONS, Place
+from vopgen.vex.source import MAX_DEPTH, MAX_OPERATIONS, Place, Source
 from vopgen.vex.types import StructType, VexType
 
 
@@ -20,6 +21,10 @@ class Variable:
     default: Expression | None = None  # from an attribute's prototype
     prototyped: bool = False
     mentions: int = 0  # of an attribute
+
+
+# Counts the calls that draw random numbers with no seed.
+DRAWS = Variable("draws", Type.INT, Place(Source("", ""), 1, 0))
 
 
 @dataclass(eq=False)
@@ -155,6 +160,8 @@ class Call(Expression):
         for parameter, argument in zip(self.callee.taking(len(self.arguments)) or (), self.arguments, strict=True):
             if parameter.changed:
                 self.changes(argument)
+        if isinstance(self.callee, Overload) and self.callee.declaration.draws:
+            self.writes[DRAWS] = None
         if isinstance(self.callee, Function):
             body = self.callee.body
             self.writes |= {variable: None for variable in body.writes if variable not in self.callee.variables}

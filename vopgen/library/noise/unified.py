@@ -59,7 +59,9 @@ class Basis:
             return bases.octave(place, *period, basis="alligator", type=type)
         if self.name in _CELLULAR:
             metric, which = _CELLULAR[self.name]
-            found = [worley.nearest(place, *period, metric=metric, count=1 + which, channel=c) for c in range(type.size)]
+            found = [
+                worley.nearest(place, *period, metric=metric, count=1 + which, channel=c) for c in range(type.size)
+            ]
             gaps = [each.distances[1] - each.distances[0] if which else each.distances[0] for each in found]
             return ir.make(type, gaps) * (self.mean / _WORLEY_MEANS[metric][which][place.type.size - 1])
         basis, flow = _CENTRED[self.name], self.flow if self.name == "flow" else ir.lift(0.0)

@@ -58,7 +58,12 @@ def trig(call: Call) -> Value:
 
 @node(
     "oscill",
-    inputs=[Input("rad", Type.FLOAT, 1), Input("freq", Type.FLOAT, 1), Input("offset", Type.FLOAT, 0), Input("blur", Type.FLOAT, 1)],
+    inputs=[
+        Input("rad", Type.FLOAT, 1),
+        Input("freq", Type.FLOAT, 1),
+        Input("offset", Type.FLOAT, 0),
+        Input("blur", Type.FLOAT, 1),
+    ],
     outputs={"amount": Type.FLOAT},
     settings=[Setting("func", "vop_FilteredSin", ("vop_FilteredSin", "vop_FilteredCos"))],
 )

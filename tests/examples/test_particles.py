@@ -58,16 +58,23 @@ def test_smoke_rises_leans_and_spreads(fast_target):
     assert len(points["id"]) == pytest.approx(6500 * 5, rel=0.02)  # births and deaths balance
 
 
-def test_the_tornado_is_a_turning_rising_funnel(fast_target):
-    points = points_after("tornado", 200, fast_target)
-    radii = []
-    for height in (2, 6, 9):
-        layer = np.abs(points["P"][:, 1] - height) < 0.3
-        spoke, v = points["P"][layer] - points["P"][layer].mean(axis=0), points["v"][layer]
-        assert np.mean(np.cross(spoke, v)[:, 1] > 0) > 0.85
-        assert v[:, 1].min() > 0
-        radii.append(np.hypot(spoke[:, 0], spoke[:, 2]).mean())
-    assert radii[0] < radii[1] < radii[2] / 2
+def test_the_tornado_is_narrow_below_and_wide_above(fast_target):
+    x, y, _ = points_after("tornado", 200, fast_target)["P"].T
+    assert y.min() >= 0
+    assert 9 < y.max() < 10
+    assert x[y > 8.5].std() > 3 * x[(y > 2) & (y < 3)].std()
+
+
+@pytest.mark.parametrize(("height", "radius", "swirl", "updraft"), [(2.5, 0.475, 5.5, 3.3), (4, 0.65, 6.2, 3.1)])
+def test_calm_dust_follows_the_ramps(height, radius, swirl, updraft, fast_target):
+    """The expected values are read off the graph's ramps. Rising dust lags a little inside the widening wall."""
+    points = points_after("tornado", 96, fast_target, gusts=0, lean=0, centre=0)
+    layer = np.abs(points["P"][:, 1] - height) < 0.1
+    spokes, v = points["P"][layer] * [1, 0, 1], points["v"][layer]
+    distances = np.linalg.norm(spokes, axis=1)
+    speeds = np.cross(spokes, v)[:, 1] / distances
+    assert speeds.min() > 0
+    assert [distances.mean(), speeds.mean(), v[:, 1].mean()] == pytest.approx([radius, swirl, updraft], rel=0.3)
 
 
 @pytest.mark.parametrize(("frame", "key"), [(70, [-0.3, -0.7]), (140, [0.9, -0.3])])

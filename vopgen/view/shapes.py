@@ -48,7 +48,7 @@ class Shape:
 def of_points(data: GeometryData) -> Shape:
     """The polygons, the polylines, and the points that neither uses."""
     topology = data.topology
-    is_finite = np.isfinite(data.positions).all(axis=1)
+    is_finite = np.asarray(np.isfinite(data.positions).all(axis=1))
     skipped = int(np.count_nonzero(~is_finite))
     count, sizes = len(is_finite), np.diff(topology.offsets)
     primitives = np.repeat(np.arange(len(sizes)), sizes)

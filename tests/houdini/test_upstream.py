@@ -83,3 +83,13 @@ def test_a_volume_vop_binds_density_to_another_volume(tmp_path):
     simulation = vopgen.Simulation(graph, "cpu", {"input0": GeometryData(volumes=volumes)})
     simulation.step()
     assert [simulation.geometry["input0"][name].item() for name in levels] == [1, 110, 100]
+
+
+def test_binds_of_one_name_take_the_type_of_their_definer(tmp_path):
+    scene = vop_scene("read")
+    scene.node("vop/read", "bind", outputs=["vel"], parms={"parmname": "vel", "parmtype": "float", "floatdef": 0})
+    parms = {"parmname": "vel", "parmtype": "vector", "vectordef": (1, 2, 3), "useasparmdefiner": "on"}
+    scene.node("vop/define", "bind", outputs=["vel"], parms=parms)
+    graph = vopgen.import_hip(scene.save(tmp_path), VOP)
+    np.testing.assert_array_equal(positions(graph, input0={"P": P, "vel": -P}), [-P])
+    np.testing.assert_array_equal(positions(graph, input0={"P": P}), [[[1, 2, 3]] * len(P)])

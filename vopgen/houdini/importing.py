@@ -18,7 +18,8 @@ from vopgen.houdini.description import Node, Translation
 from vopgen.houdini.hip import SavedScene
 from vopgen.houdini.translate import NETWORK_TYPES, attempt
 from vopgen.houdini.translation.containers import CONTAINERS
-from vopgen.houdini.trial import try_graph
+from vopgen.houdini.translation.geometries import with_sources
+from vopgen.houdini.trial import Trial, try_graph
 from vopgen.nodes import node_types
 
 ScenePath = str | os.PathLike[str]
@@ -87,25 +88,32 @@ class Examiner:
     def __init__(self, scene: SavedScene) -> None:
         self.scene = scene
         self._tried: dict[str, Entry] = {}
-        self._unread: dict[str, set[str]] = {}
+        self._trials: dict[str, Trial] = {}
 
     def entry(self, path: str) -> Entry:
         alone = self._alone(path)
         if alone.problems:
             return alone
-        translation, _ = attempt(self.scene, path, networks=self._as_sop)
-        return replace(alone, translation=self._finished(translation, path))
+        translation = with_sources(self.scene, alone.translation, self._as_sop)
+        translation.graph["description"] = ". ".join([translation.graph["description"], *translation.notes])
+        return replace(alone, translation=translation)
 
     def _alone(self, path: str) -> Entry:
         """A network without the SOPs that feed it."""
         if path not in self._tried:
             try:
                 translation, problems = attempt(self.scene, path, upstream=False)
-                trial = try_graph(translation.graph, is_whole=not problems)
-                self._unread[path] = trial.unread & {"input1", "input2", "input3"}
-                translation, problems = self._finished(translation, path), problems + trial.problems
             except Error as error:
                 translation, problems = Translation({}), list(error.problems)
+            else:
+                graph = translation.graph
+                trial = try_graph(graph, is_whole=not problems, known=self._trials)
+                problems += trial.problems
+                graph["geometry"] |= {name: {} for name in trial.unread & {"input1", "input2", "input3"}}
+                if noises := ", ".join(_noises(graph)):
+                    translation.notes.append(
+                        f"noise has Houdini's range and feature size but another pattern: {noises}"
+                    )
             self._tried[path] = Entry(path, self.scene.types()[path], problems, translation)
         return self._tried[path]
 
@@ -116,14 +124,6 @@ class Examiner:
         if entry.problems:
             raise Error(f"this {node.type} does not import")
         return entry.translation
-
-    def _finished(self, translation: Translation, path: str) -> Translation:
-        graph = translation.graph
-        graph["geometry"] |= {name: {} for name in self._unread[path]}
-        if noises := ", ".join(_noises(graph)):
-            translation.notes.append(f"noise has Houdini's range and feature size but another pattern: {noises}")
-        graph["description"] = ". ".join([graph["description"], *translation.notes])
-        return translation
 
 
 def store_geometry(translation: Translation, places: Mapping[str, tuple[Path, str]]) -> dict[str, Any]:

@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 import re
-from functools import partial
 from pathlib import PureWindowsPath
 
 from vopgen.errors import Error, located
 from vopgen.houdini.description import Node, Scene, Translation, is_previous_frame
-from vopgen.houdini.sops import Networks, source_of
 from vopgen.houdini.translation import geometries
 from vopgen.houdini.translation.containers import CONTAINERS, translate_container
 from vopgen.houdini.translation.job import INPUTS, Feed, Job, feeds_of
@@ -29,13 +27,8 @@ def translate(scene: Scene, path: str, *, upstream: bool = True) -> Translation:
     return result
 
 
-def attempt(
-    scene: Scene, path: str, *, upstream: bool = True, networks: Networks | None = None
-) -> tuple[Translation, list[str]]:
-    """As much of the graph as can be translated, and the problems with the rest.
-
-    Given `networks`, the VOP networks and wrangles upstream can be part of a source.
-    """
+def attempt(scene: Scene, path: str, *, upstream: bool = True) -> tuple[Translation, list[str]]:
+    """As much of the graph as can be translated, and the problems with the rest."""
     node = scene.node(path)
     if node is None:
         raise Error(f"there is no node {path}")
@@ -51,10 +44,7 @@ def attempt(
         job.notes.append(f"{path} is bypassed in the scene; the graph runs it all the same")
 
     result = Translation({})
-    declared = {}
-    for name, feed in plan.feeds.items():
-        cook = partial(source_of, scene, networks=networks, starts_solver=carries_over and name == STATE)
-        declared[name] = geometries.declare(job, result, name, feed, cook if upstream else None)
+    declared = {name: geometries.declare(result, name, feed) for name, feed in plan.feeds.items()}
     if not carries_over:
         declared[STATE]["reset"] = True
     timeline = job.timeline
@@ -77,7 +67,7 @@ def attempt(
         "outputs": [{"geometry": STATE, "file": f"{stem}.$F4.bgeo"}],
     }
     result.notes = list(dict.fromkeys(job.notes))
-    return result, list(dict.fromkeys(job.problems.found))
+    return geometries.with_sources(scene, result) if upstream else result, list(dict.fromkeys(job.problems.found))
 
 
 def _timeline(scene: Scene, node: Node) -> Timeline:

@@ -1,6 +1,8 @@
 """Tries a translated graph on stand-in geometry, to find what it lacks before anything is supplied or compiled."""
 
 import copy
+import hashlib
+import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -22,6 +24,7 @@ from vopgen.types import Owner
 SIDE = 6
 
 _PLACE = re.compile(r"""graph: (?:(?:steps|setup)\[\d+\]: )?network (['"])(.*?)\1: (?:node (['"])(.*?)\3: )?""")
+_DESCRIPTION = re.compile(r'"description": "(?:[^"\\]|\\.)*"')
 _IMPLIED_VECTORS = ("v", "N", "Cd", "up", "uv", "force", "accel", "rest", "scale", "torque")
 
 
@@ -31,8 +34,19 @@ class Trial:
     unread: set[str] = field(default_factory=set)  # geometries that no network looks at
 
 
-def try_graph(document: dict[str, Any], *, is_whole: bool = True) -> Trial:
-    """Of a graph that is not whole, only the types, ports and parms of the nodes are checked."""
+def try_graph(document: dict[str, Any], *, is_whole: bool = True, known: dict[str, Trial] | None = None) -> Trial:
+    """Of a graph that is not whole, only the types, ports and parms of the nodes are checked.
+
+    `known` keeps the trials, for scenes that hold many copies of a network.
+    """
+    known = {} if known is None else known
+    key = hashlib.sha256(_DESCRIPTION.sub("", json.dumps([document, is_whole])).encode()).hexdigest()
+    if key not in known:
+        known[key] = _tried(document, is_whole)
+    return Trial([_in_the_scene(problem, document) for problem in known[key].problems], known[key].unread)
+
+
+def _tried(document: dict[str, Any], is_whole: bool) -> Trial:
     problems, trial = Problems(), Trial()
     with problems.at():
         graph = load(document, problems if is_whole else Problems())
@@ -41,7 +55,7 @@ def try_graph(document: dict[str, Any], *, is_whole: bool = True) -> Trial:
             contents: dict[str, Contents] = {name: contents_of(data) for name, data in stand_ins(document).items()}
             after = lower(graph, contents, graph.parameters).contents
             trial.unread = {name for name, held in after.items() if not held.is_read}
-    trial.problems = [_in_the_scene(problem, document) for problem in problems.found]
+    trial.problems = list(problems.found)
     return trial
 
 

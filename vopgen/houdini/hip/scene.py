@@ -98,6 +98,7 @@ class _Parms(Mapping[str, Parm]):
     def __init__(self, evaluator: Evaluator, record: Record) -> None:
         self._evaluator = evaluator
         self._record = record
+        self._described: dict[str, Parm] = {}
 
     def __contains__(self, name: object) -> bool:
         return name in self._record.parms
@@ -113,6 +114,11 @@ class _Parms(Mapping[str, Parm]):
         return key is not None and key[1] in self and self._record.kind(key[1]) == "ramp"
 
     def __getitem__(self, name: str) -> Parm:
+        if name not in self._described:
+            self._described[name] = self._describe(name)
+        return self._described[name]
+
+    def _describe(self, name: str) -> Parm:
         record, evaluator = self._record, self._evaluator
         stored, kind = record.parms[name], record.kind(name)
 

@@ -61,6 +61,7 @@ class Network:
     container: Node
     feeds: dict[int, Feed]
     names: dict[str, str] = field(default_factory=dict)  # the graph's name for each parameter that it reads
+    definers: dict[str, Node] = field(default_factory=dict)  # the node that declares each variable, where it is marked
 
     def as_input(self, node: Node, text: str) -> str:
         """Text that names a SOP (`op:path`) or a geometry file, as the input that will hold that geometry."""

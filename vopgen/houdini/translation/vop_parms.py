@@ -47,6 +47,14 @@ def users_name(network: Network, node: Node) -> str:
     return read.text("parmprefix") + read.text("parmname") + read.text("parmpostfix")
 
 
+def note_definer(network: Network, node: Node) -> None:
+    """Binds and Parameters of one name are one variable. One of them gives its type and default to all."""
+    if node.base_type in ("bind", "parameter"):
+        read = network.job.read(node)
+        if read.number("useasparmdefiner") and read.text("parmscope") != "subnet":
+            network.definers.setdefault(users_name(network, node), node)
+
+
 def dump(network: Network, node: Node, wired: set[str], parms: dict[str, Any]) -> None:
     """Fill in `parms`. Each that fails adds a problem of its own."""
     if node.base_type in NAMED_BY_USER:
@@ -122,19 +130,21 @@ def _named(network: Network, node: Node, parms: dict[str, Any]) -> None:
         return
 
     menu = "consttype" if node.base_type == "constant" else "parmtype"
-    kind = read.text(menu, "float")
-    kind = read.choice(menu, list(PARM_TYPES), "float") if kind.isdigit() else kind
+    is_local = menu == "consttype" or read.text("parmscope") == "subnet"
+    definer = node if is_local else network.definers.get(name, node)
+    kind = job.read(definer).text(menu, "float")
+    kind = job.read(definer).choice(menu, list(PARM_TYPES), "float") if kind.isdigit() else kind
     parms.update({"constname" if menu == "consttype" else "parmname": name, menu: kind})
     default = f"{kind}def"
     if node.base_type == "parameter":
         if kind not in PARM_TYPES:
             raise Error(f"parm parmtype: a parameter of type {kind!r} is not supported")
-        _promote(network, node, name, PARM_TYPES[kind], default)
-    elif default in node.parms:
+        _promote(network, definer, name, PARM_TYPES[kind], default)
+    elif default in definer.parms:
         with located(f"parm {default}"):
             type = PARM_TYPES.get(kind)
-            if components(node.parms[default].at(job.timeline.start)):
-                parms[default] = setting(network, node, default, is_value=True, type=type if type in SIZES else None)
+            if components(definer.parms[default].at(job.timeline.start)):
+                parms[default] = setting(network, definer, default, is_value=True, type=type if type in SIZES else None)
     if node.base_type != "constant":
         parms["exportparm"] = read.choice("exportparm", ("off", "on", "whenconnected"), "off")
         if read.number("usebound"):

@@ -47,6 +47,7 @@ class Flattening:
     def run(self) -> dict[str, dict[str, Any]]:
         for node in self._descendants():
             with self.job.problems.at(node.path):
+                vop_parms.note_definer(self.network, node)
                 if self._has_effect(node):
                     self.include(node)
         while self._work:

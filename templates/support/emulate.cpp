@@ -176,6 +176,9 @@ using emulator::blockDim, emulator::blockIdx, emulator::gridDim, emulator::threa
 static inline float __fmaf_rn(float a, float b, float c) { return emulator::scalar_fma(a, b, c); }
 static inline float __fsqrt_rn(float x) { return __builtin_sqrtf(x); }
 #define fabsf __builtin_fabsf
+#define fminf __builtin_fminf
+#define fmaxf __builtin_fmaxf
+#define __ffs __builtin_ffs
 #define floorf __builtin_floorf
 #define ceilf __builtin_ceilf
 #define truncf __builtin_truncf

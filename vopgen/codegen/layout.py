@@ -11,7 +11,7 @@ from vopgen.ir.control import cost
 from vopgen.types import Type
 
 # Tables that stay as they are even when passed to a function that writes.
-READ_ONLY = ("attribute", "topology", "bounds", "ramp")
+READ_ONLY = ("attribute", "topology", "bounds", "ramp", "tree", "order")
 
 
 class Layout:

@@ -21,7 +21,10 @@ _KEYWORDS = """
     wchar_t while xor xor_eq
 """
 _MACROS = "linux unix i386 errno stdin stdout stderr assert offsetof alloca math_errhandling cdecl near far pascal"
-_OURS = "vopgen lanes thread element uniforms tables index active begin end prepare_all run_all Element Uniforms Tables"
+_OURS = """
+    vopgen lanes trees thread element uniforms tables index visit active begin end prepare_all run_all Element Uniforms
+    Tables
+"""
 
 
 @functools.cache

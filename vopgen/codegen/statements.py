@@ -110,6 +110,8 @@ class Statements:
         op, args = value.op, value.args
         if op in ("load", "table", "uniform"):
             return _Text(self._field(value) + (".get()" if op == "uniform" else ""))
+        if op == "index":
+            return _Text(value.attr or "index")
         if op == "component":
             return _Text(f"{self._code(args[0], _ATOM)}[{value.attr}]")
         if op == "make":

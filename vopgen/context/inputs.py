@@ -1,7 +1,7 @@
 """A whole geometry as a kernel reads it, by index or position. It is seen as it was before the step."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from vopgen import ir
 from vopgen.context.contents import Contents, attribute_slot
@@ -83,6 +83,21 @@ class Input:
             known("border_value", Type.FLOAT),
         )
 
+    def about_volume(self, which: Value, type: Type, look: Callable[[Grid], Value]) -> Value:
+        """As `from_volume`, for what one volume tells. Of a vector, that is its first or its named component."""
+        choices: list[tuple[Value, str, int]] = []
+        for number, (name, kind) in enumerate(self.contents.volumes.items()):
+            if which.type is not Type.STRING:
+                choices.append((ir.lift(number), name, 0))
+                continue
+            choices += [(ir.text(each), name, 0) for each in (name, name.removesuffix(".x"))]
+            choices += [(ir.text(f"{name}.{c}"), name, at) for at, c in enumerate("xyz") if kind.type is Type.VECTOR]
+
+        def finder(name: str, part: int) -> Callable[[], Value]:
+            return lambda: look(replace(self.grid(name), part=part))
+
+        return _first_match(which, type, [(key, finder(name, part)) for key, name, part in dict.fromkeys(choices)])
+
     def from_volume(self, which: Value, type: Type, look: Callable[[Grid], Value]) -> Value:
         """`look` at the volume of a name or number, as `type`; zero if there is none, as in Houdini.
 
@@ -114,8 +129,12 @@ class Input:
             if name.endswith(".x") and (vector := joined([name[:-1] + letter for letter in "xyz"])):
                 choices.append((ir.text(name[:-2]), vector))
 
-        result = ir.zero(type)
-        for key, find in reversed(choices):
-            matches = which is key if ir.text_of(which) is not None else ir.eq(which, key)
-            (result,) = ir.branch(matches, lambda: [convert(find(), type)], lambda: [result])  # noqa: B023
-        return result
+        return _first_match(which, type, choices)
+
+
+def _first_match(which: Value, type: Type, choices: list[tuple[Value, Callable[[], Value]]]) -> Value:
+    result = ir.zero(type)
+    for key, find in reversed(choices):
+        matches = which is key if ir.text_of(which) is not None else ir.eq(which, key)
+        (result,) = ir.branch(matches, lambda: [convert(find(), type)], lambda: [result])  # noqa: B023
+    return result

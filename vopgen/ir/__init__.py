@@ -51,6 +51,7 @@ from vopgen.ir.memory import (
     text,
     text_of,
     uniform,
+    visit,
     write,
 )
 from vopgen.ir.routine import Routine
@@ -107,6 +108,7 @@ __all__ = [
     "trunc",
     "uniform",
     "vector",
+    "visit",
     "write",
     "zero",
 ]

@@ -14,6 +14,11 @@ def index() -> Value:
     return emit("index", Type.INT)
 
 
+def visit() -> Value:
+    """Where the running element comes in the launch. Only a kernel that searches may differ from `index` in this."""
+    return emit("index", Type.INT, attr="visit")
+
+
 def load(column: Slot, type: Type) -> Value:
     """The running element's entry in a buffer, as it was when the routine began."""
     return emit("load", type, attr=column)

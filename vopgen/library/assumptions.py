@@ -102,3 +102,15 @@ UNIFIED_WORLEY_MEANS = (0.42, 0.2)
 
 # Dampened Noise weights each octave by the last one's value, from 0 to 1, times this.
 DAMPENING_GAIN = 2.0
+
+# volumegradient takes its differences this many voxels to each side.
+GRADIENT_REACH = 1.0
+
+# pcfilter's weights reach 0 at this multiple of the farthest point's distance. The documentation also says the radius.
+PCFILTER_REACH = 1.1
+
+# What xyzdist gives where there is no primitive and no maxdist.
+DISTANCE_TO_NOTHING = 1e19
+
+# A ray meets a polyline that it passes this near to.
+RAYS_MEET_CURVES_WITHIN = 1e-3

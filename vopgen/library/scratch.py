@@ -1,6 +1,6 @@
 """Arrays that change. Each element of a launch has a stack of its own in the scratch table, so none waits for another.
 
-Word k of an element is at k * width + element % width, which keeps neighbouring lanes and threads together, and the
+Word k of an element is at k * width + visit % width, which keeps neighbouring lanes and threads together, and the
 host runs at most `width` elements at a time. A second table, of that size, counts each stack's words in use. An array
 that finds no room stays as it was and raises the signals; the host then deepens the stacks and runs the step again.
 """
@@ -25,10 +25,15 @@ def allocations() -> int:
     return _allocations.get()
 
 
+def pin() -> None:
+    """Keep all that is on the stack to the end: every loop around this place will find nothing to `release`."""
+    _allocations.set(allocations() - 2**30)
+
+
 def _stack() -> tuple[Value, Value, Value]:
     """The two tables, and which of the stacks is this element's."""
     width = ir.size(ir.table(TOPS))
-    return ir.table(SCRATCH), ir.table(TOPS), (ir.index() - ir.index() / width * width).named("stack")
+    return ir.table(SCRATCH), ir.table(TOPS), (ir.visit() - ir.visit() / width * width).named("stack")
 
 
 @dataclass(frozen=True)
@@ -116,6 +121,16 @@ def _sized(array: Stored, length: Value) -> Stored:
 
     start, capacity = ir.branch(length > array.capacity, grow, lambda: [array.start, array.capacity])
     return Stored(array.type, start, ir.minimum(ir.maximum(length, 0), capacity), capacity)
+
+
+def filled(fill: Callable[[Value, Value, Value, Value], Value]) -> Stored:
+    """The ints that `fill` puts on top of the stack, given the table, a first word, a step and the words to spare.
+
+    It returns how many they are, or else more words than it was given.
+    """
+    table, tops, stack = _stack()
+    top, width = mark(), ir.size(tops)
+    return _sized(empty(Type.INT), fill(table, stack + top * width, width, ir.size(table) / width - top))
 
 
 def _fill(array: Stored, start: Value, end: Value, item: Callable[[Value], Value]) -> None:

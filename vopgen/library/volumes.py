@@ -6,7 +6,7 @@ from vopgen import ir
 from vopgen.data import Border
 from vopgen.ir import Value
 from vopgen.library import assumptions
-from vopgen.library.arithmetic import length, multiply
+from vopgen.library.arithmetic import dot, length, multiply
 from vopgen.types import Type
 
 
@@ -23,6 +23,11 @@ class Grid:
     is_aligned: bool  # whether both matrices are diagonal
     border: Border
     border_value: Value
+    part: int = 0  # the component of a vector whose gradient is wanted
+
+    @property
+    def counts(self) -> Value:
+        return ir.vector(*map(ir.to_float, self.resolution))
 
     @property
     def voxel_size(self) -> Value:
@@ -45,17 +50,60 @@ class Grid:
         return number - row * x, row - layer * y, layer
 
     def sample(self, position: Value) -> Value:
-        place = self.to_index(position)
+        return self._blended(self.to_index(position))
+
+    def gradient(self, position: Value) -> Value:
+        """By central differences along the volume's own axes."""
+        place, reach = self.to_index(position), assumptions.GRADIENT_REACH
+
+        def add(axis: Value, slopes: Value) -> list[Value]:
+            unit = ir.vector(*(ir.select(ir.eq(axis, each), 1.0, 0.0) for each in range(3)))
+            rise = self._blended(place + unit * reach) - self._blended(place - unit * reach)
+            return [slopes + unit * (ir.components(rise)[self.part] * (0.5 / reach))]
+
+        (slopes,) = ir.repeat(3, [ir.zero(Type.VECTOR)], add)
+        rows = ir.components(self.inverse)
+        return ir.vector(*(dot(ir.vector(*rows[at : at + 3]), slopes) for at in (0, 3, 6)))
+
+    def voxel(self, index: Value) -> Value:
+        """The value of the voxel with the nearest index."""
+        place, (resx, resy, _) = _whole(index), self.resolution
+        x, y, z = (
+            _neighbours(place[at], count, self.border == "repeat")[0] for at, count in enumerate(self.resolution)
+        )
+        return self._with_border(ir.fetch(self.values, (z * resy + y) * resx + x, self.type), place)
+
+    def centre(self, index: Value) -> Value:
+        return self.to_world(_whole(index))
+
+    def voxel_at(self, position: Value) -> Value:
+        return _whole(self.to_index(position))
+
+    def has_voxel(self, index: Value) -> Value:
+        x, y, z = (
+            (at >= 0.0) & (at < count)
+            for at, count in zip(*map(ir.components, (_whole(index), self.counts)), strict=True)
+        )
+        return ir.to_int(x & y & z)
+
+    def _blended(self, place: Value) -> Value:
         inside = _trilinear(self.values, place, *self.resolution, type=self.type, wraps=self.border == "repeat")
-        counts = ir.vector(*map(ir.to_float, self.resolution))
+        return self._with_border(inside, place)
+
+    def _with_border(self, inside: Value, place: Value) -> Value:
         if self.border == "constant":
-            return _bordered(inside, place, counts, self.border_value)
+            return _bordered(inside, place, self.counts, self.border_value)
         if self.border == "sdf":
-            return inside + length(ir.maximum(ir.maximum(-0.5 - place, place - counts + 0.5), 0.0) * self.voxel_size)
+            beyond = ir.maximum(ir.maximum(-0.5 - place, place - self.counts + 0.5), 0.0)
+            return inside + length(beyond * self.voxel_size)
         return inside
 
     def _transformed(self, vector: Value, matrix: Value) -> Value:
         return vector * ir.vector(matrix[0], matrix[4], matrix[8]) if self.is_aligned else multiply(vector, matrix)
+
+
+def _whole(place: Value) -> Value:
+    return ir.floor(place + 0.5)
 
 
 def _neighbours(place: Value, count: Value, wraps: bool) -> tuple[Value, Value, Value]:

@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 from vopgen import ir
@@ -12,7 +13,7 @@ from vopgen.context.groups import RunningElement, in_group
 from vopgen.errors import Error, Problems, located
 from vopgen.graph import Graph, Network, Parameter, Step
 from vopgen.ir import Routine, Value
-from vopgen.lowering import particles
+from vopgen.lowering import particles, searches
 from vopgen.lowering.actions import Action, Task
 from vopgen.lowering.edits import settle
 from vopgen.lowering.networks import lower_network
@@ -61,6 +62,7 @@ class _Lowering:
                 with problems.at(step.place):
                     had_none = self.contents[step.geometry].is_read and not self.contents[step.geometry].has_primitives
                     for task in self._tasks(step):
+                        tasks += self._marking_groups(step, task)
                         tasks += [task, Task(task.then)] if task.then else [task]
                     if self.contents[step.geometry].has_primitives and (had_none or step.kind != "copy"):
                         self.with_primitives.add(step.geometry)
@@ -81,6 +83,11 @@ class _Lowering:
         else:
             yield self._task(action, step, particles.mark_survivors)
             yield Task(replace(action, kind="reap", label="compact"))
+
+    def _marking_groups(self, step: Step, task: Task) -> Iterator[Task]:
+        for key in searches.searched_groups(task.routines):
+            action = Action("launch", "group", key.geometry, Owner(key.items))
+            yield self._task(action, replace(step, geometry=key.geometry), partial(searches.mark_members, key))
 
     def _copy(self, source: str, target: str) -> None:
         """Steps before this one meet the copy on the next substep, so it must still suit what they were built for."""

@@ -39,7 +39,7 @@ class Kernel:
             # The first time makes an attribute, and the later times must see that it exists.
             self.run(geometry, begin, end, moments[:1])
             moments = moments[1:]
-        self._state.element_count = end
+        self._state.first_element, self._state.element_count = begin, end
         prepares = self._update_uniforms(moments) or self.signature.prepare_reads_tables
         tables = [resolve() for resolve in self._tables]
         columns = [self._column(geometry, field, key, begin, end) for field, key in self._columns]
@@ -84,7 +84,7 @@ class Kernel:
 
     def _column(self, geometry: Geometry, field: Field, key: AttributeKey, begin: int, end: int) -> Buffer:
         if field.slot.kind != "attribute":
-            return geometry.scratch(field.slot.kind, field.type, end)
+            return geometry.scratch(field.slot if field.slot.kind == "members" else field.slot.kind, field.type, end)
         if buffer := geometry.buffers.get(key):
             return buffer
         if field.changed:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from vopgen.data import Array, Volume
-from vopgen.runtime import journal, lookup_tables
+from vopgen.runtime import journal, lookup_tables, trees
 from vopgen.runtime.geometry import Geometry
 from vopgen.runtime.keyframes import keyframe_table
 from vopgen.runtime.ramps import ramp_table
@@ -109,3 +109,4 @@ TABLES: dict[str, Callable[..., Buffer]] = {
 }
 TABLES |= journal.TABLES
 TABLES |= lookup_tables.TABLES
+TABLES |= trees.TABLES

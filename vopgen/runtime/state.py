@@ -21,7 +21,8 @@ class State:
     console: Console = field(default_factory=Console)
     action: Action | None = None  # the one under way
     moment: float = 0.0  # the fractional frame of the substep under way
-    element_count: int = 0  # of the launch under way
+    first_element: int = 0  # of the launch under way
+    element_count: int = 0  # likewise
     owed: dict[int, float] = field(default_factory=dict)  # the fraction of a point that each emitting step has left
     kept: dict[Any, Any] = field(default_factory=dict)  # for slots to keep their tables in between launches
 

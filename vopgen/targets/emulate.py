@@ -41,8 +41,9 @@ _one_launch = threading.Lock()  # since a library's threads and stacks are stati
 class _Allocation:
     def __init__(self, words: int) -> None:
         self._held = np.empty(words + 2 * _GUARD, np.int32)
-        self._held[_GUARD:-_GUARD] = _UNSET
-        self.ptr = self._held.ctypes.data + 4 * _GUARD
+        start = _GUARD - self._held.ctypes.data % 256 // 4  # aligned as CUDA's memory is
+        self._held[start : start + words] = _UNSET
+        self.ptr = self._held.ctypes.data + 4 * start
         self.end = self.ptr + 4 * words
 
 

@@ -5,9 +5,9 @@ import re
 from vopgen.errors import unknown
 
 _FAMILIES = {
-    "spatial queries are not supported": (
-        r"nearpoints?|pc\w+|pgfind|xyzdist|minpos|primuv\w*|primduv|prim_normal|prim_attribute|intersect(_all)?|uvsample"
-        r"|uvdist|uvintersect|surfacedist|primfind|windingnumber\w*|pointprimuv|primarclen"
+    "this spatial query is not supported": (
+        r"pc(cone|line|segment|convex|export|generate|openlod|sampleleaf|unshaded|write)\w*|primduv|uvintersect"
+        r"|surfacedist|primfind|windingnumber\w*|pointprimuv|primarclen"
     ),
     "removing attributes and groups is not supported": r"remove(point|prim|vertex|detail|)(attrib|group)",
     "cameras are not supported": r"(to|from)NDC\w*|perspective",

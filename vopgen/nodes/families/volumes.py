@@ -1,42 +1,54 @@
-"""Reading the volumes of any input."""
+"""Reading the volumes of any input. Each node has a form that names a geometry, and an older one that numbers it."""
 
 from collections.abc import Callable
 
+from vopgen.context import Input as Geometry
+from vopgen.errors import Error
 from vopgen.ir import Value
 from vopgen.library.volumes import Grid
 from vopgen.nodes.call import Call
 from vopgen.nodes.declaration import OPINPUT, Input, T, node
 from vopgen.types import Type
 
-_WHICH = [Input("filename", Type.STRING, "opinput:0"), Input("primnum", T, {Type.STRING: ""})]
 _BY_NUMBER_OR_NAME = {"default": (Type.INT,), "s": (Type.STRING,)}
-_POSITION = Input("samplepos", Type.VECTOR, 0)
 
 
-def _from_volume(call: Call, type: Type, look: Callable[[Grid], Value]) -> Value:
-    return call.geometry("filename").from_volume(call["primnum"], type, look)
+def _numbered_input(call: Call) -> Geometry:
+    if (number := call["input_index"].literal) is None:
+        raise Error("input 'input_index' must be a constant")
+    return call.context.input(number)
 
 
-@node(
-    "volumesamplefile",
-    inputs=[*_WHICH, _POSITION],
-    outputs={"volumevalue": Type.FLOAT},
-    settings=[OPINPUT],
-    signatures=_BY_NUMBER_OR_NAME,
-)
-def sample(call: Call) -> Value:
-    """A volume's value at a position, blended from eight voxels. `primnum` is the volume's number or its name. If there
-    is no such volume the value is zero."""
-    return _from_volume(call, Type.FLOAT, lambda grid: grid.sample(call["samplepos"]))
+def _declare(
+    name: str, port: str, output: str, type: Type, look: Callable[..., Value], summary: str, *, is_value: bool = False
+) -> None:
+    ask = Geometry.from_volume if is_value else Geometry.about_volume
+    rest = [Input("primnum", T, {Type.STRING: ""}), *[Input(port, Type.VECTOR, 0)] * bool(port)]
+
+    def declare(title: str, first: Input, geometry: Callable[[Call], Geometry], sentence: str) -> None:
+        def lower(call: Call) -> Value:
+            given = [call[port]] if port else []
+            return ask(geometry(call), call["primnum"], type, lambda grid: look(grid, *given))
+
+        lower.__doc__ = sentence
+        settings = [OPINPUT] * (first.type is Type.STRING)
+        node(title, inputs=[first, *rest], outputs={output: type}, settings=settings, signatures=_BY_NUMBER_OR_NAME)(
+            lower
+        )
+
+    named = f"{summary} `primnum` is the volume's number or its name. If there is no such volume the result is zero."
+    declare(f"{name}file", Input("filename", Type.STRING, "opinput:0"), lambda call: call.geometry("filename"), named)
+    declare(name, Input("input_index", Type.INT, 0), _numbered_input, f"As `{name}file`, of an input by its number.")
 
 
-@node(
-    "volumesamplevfile",
-    inputs=[*_WHICH, _POSITION],
-    outputs={"volumevalue": Type.VECTOR},
-    settings=[OPINPUT],
-    signatures=_BY_NUMBER_OR_NAME,
-)
-def sample_vector(call: Call) -> Value:
-    """As `volumesamplefile`, for a vector volume, or three float volumes in a row or named NAME.x, .y and .z."""
-    return _from_volume(call, Type.VECTOR, lambda grid: grid.sample(call["samplepos"]))
+_SAMPLE, _VOXEL = "A volume's value at a position, blended from eight voxels.", "The value of one voxel."
+_VECTORS = "It reads a vector volume, or three float volumes in a row or named NAME.x, NAME.y and NAME.z."
+
+_declare("volumesample", "samplepos", "volumevalue", Type.FLOAT, Grid.sample, _SAMPLE, is_value=True)
+_declare("volumesamplev", "samplepos", "volumevalue", Type.VECTOR, Grid.sample, f"{_SAMPLE} {_VECTORS}", is_value=True)
+_declare("volumeindex", "indexpos", "voxelvalue", Type.FLOAT, Grid.voxel, _VOXEL, is_value=True)
+_declare("volumeindexv", "indexpos", "voxelvalue", Type.VECTOR, Grid.voxel, f"{_VOXEL} {_VECTORS}", is_value=True)
+_declare("volumegradient", "samplepos", "volumegrad", Type.VECTOR, Grid.gradient, "A volume's slope at a position.")
+_declare("volumeindextopos", "indexpos", "pos", Type.VECTOR, Grid.centre, "The centre of a voxel.")
+_declare("volumepostoindex", "pos", "voxelidx", Type.VECTOR, Grid.voxel_at, "The voxel in which a position lies.")
+_declare("volumeres", "", "res", Type.VECTOR, lambda grid: grid.counts, "A volume's voxels along each axis.")

@@ -40,6 +40,15 @@ PROBES: dict[str, Case] = {
     "MISSING_NORMALS_ARE_COMPUTED": _vex("v@seen = @N;"),
     "POINTS_READ_THROUGH_THEIR_FIRST_VERTEX": _vex("f@a = f@corner; f@b = f@face;"),
     "CONSTANT_BORDER_BLENDS": _vex("f@d = volumesample(1, 0, set(0.7 + @ptnum * 0.04, 0, 0));", "bare", "fog"),
+    "GRADIENT_REACH": _vex("v@slope = volumegradient(1, 0, @P * 0.3);", "bare", "fog"),
+    "PCFILTER_REACH": _vex('v@mean = pcfilter(pcopen(0, "P", @P + 0.1, 9, 4), "P");'),
+    "DISTANCE_TO_NOTHING": _vex('f@a = xyzdist(0, "99999", @P);'),
+    "RAYS_MEET_CURVES_WITHIN": _vex(
+        "vector p, uv, aside = set(0, 0, pow(0.5, @ptnum)); vector on = primuv(1, 'P', 0, {0.3, 0, 0});"
+        "i@hit = intersect(1, on + aside - {0.1, 0.2, 0}, {0.2, 0.4, 0}, p, uv);",
+        "bare",
+        "curve",
+    ),
     "RELBBOX_OF_A_FLAT_AXIS": _vex("v@within = relbbox(0, @P);", "flat"),
     "A_NARROW_BINDING_WRITES_LEADING_COMPONENTS": _vex("f@vector0 = 7;", "rich"),
     "A_VECTOR_IS_A_ROW_ON_EITHER_SIDE": _vex("matrix3 m = 1; m.xy = 5; @P = m * @P;"),

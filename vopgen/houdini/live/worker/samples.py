@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from vopgen import formats
-from vopgen.data import Array, GeometryData, Volume, box_transform
+from vopgen.data import Array, GeometryData, Topology, Volume, box_transform
 from vopgen.sources import exact, meshes
 from vopgen.types import ATTRIBUTE_TYPES, Owner, Type
 
@@ -41,6 +41,8 @@ def write_samples(folder: Path) -> None:
     voxels = exact.uniform(0, 0, 60).reshape(5, 4, 3).astype(np.float32) + 1
     fog = GeometryData(volumes={"density": Volume(voxels, box_transform([-1, -1, -1], [1, 1, 1]))})
     samples = {"bare": bare, "flat": flat, "rich": rich, "loose": meshes.mesh(bare.positions), "fog": fog}
+    segment = Topology(np.array([0, 2], np.int32), np.array([0, 1], np.int32), np.array([False]))
+    samples["curve"] = GeometryData({Owner.POINT: {"P": np.array([[0, 0, 0], [1, 0, 0]], np.float32)}}, segment)
     for name, geometry in samples.items():
         formats.write(folder / f"{name}.bgeo", geometry)
 

@@ -1,0 +1,203 @@
+"""Nearest places on a geometry's primitives, rays, and attributes between the vertices."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from vopgen import ir
+from vopgen.context import array_attributes
+from vopgen.context.element import Context
+from vopgen.context.inputs import Input
+from vopgen.context.searches import tree_of
+from vopgen.errors import Error
+from vopgen.ir import Operand, Slot, Value
+from vopgen.library import assumptions, scratch, surfaces
+from vopgen.library.arithmetic import normalize
+from vopgen.library.arrays import Array
+from vopgen.library.conversion import convert
+from vopgen.library.scratch import Stored
+from vopgen.library.searches import LARGEST_FLOAT, Hit, Tree
+from vopgen.library.surfaces import Blend
+from vopgen.types import Owner, Type
+
+_PIECE_WORDS, _PRIMITIVE, _WHICH = 6, 4, 5  # as in templates/trees/build.cpp.j2
+_OWNERS = (Owner.VERTEX, Owner.POINT, Owner.PRIMITIVE, Owner.DETAIL)
+# Far apart, and along no axis or diagonal, so that a flaw in a mesh seldom misleads two of them.
+_PROBES = ((0.8191, 0.4873, 0.3027), (-0.6353, 0.2141, -0.7419), (-0.1763, -0.8923, 0.4157))
+
+
+class Place(NamedTuple):
+    primitive: Value  # -1 if there is none, and then the others are zero
+    uvw: Value
+    position: Value
+
+    @property
+    def is_found(self) -> Value:
+        return self.primitive >= 0
+
+
+@dataclass(frozen=True)
+class Surface:
+    """A group of a geometry's primitives, with their vertices placed by an attribute."""
+
+    context: Context
+    geometry: Input
+    group: str = ""
+    space: str = "P"
+
+    def nearest(self, position: Value, radius: Value | None = None) -> tuple[Place, Value]:
+        """The nearest place and its distance; where there is none, the radius."""
+        hit = self._tree.nearest_place(position, LARGEST_FLOAT if radius is None else radius)
+        otherwise = assumptions.DISTANCE_TO_NOTHING if radius is None else radius
+        return self._place(hit), ir.select(hit.piece >= 0, ir.sqrt(hit.away), otherwise)
+
+    def nearest_position(self, position: Value, radius: Value | None = None) -> Value:
+        place, _ = self.nearest(position, radius)
+        return ir.select(place.is_found, place.position, position)
+
+    def hit(self, origin: Value, direction: Value, farthest: Operand = False) -> Place:
+        """The first place on a ray that ends at `origin + direction`, or the last."""
+        tree = self._tree
+        first = tree.next_hit(origin, direction, 1.0)
+
+        def go_on(_: Value, *words: Value) -> list[Value]:
+            following = tree.next_hit(origin, direction, 1.0, Hit(*words))
+            return [
+                following.piece >= 0,
+                *(ir.select(following.piece >= 0, *pair) for pair in zip(following, words, strict=True)),
+            ]
+
+        last = ir.branch(
+            farthest, lambda: ir.loop([first.piece >= 0, *first], lambda on, *_: on, go_on)[1:], lambda: first
+        )
+        return self._place(Hit(*last))
+
+    def hits(self, origin: Value, direction: Value, merged_within: Operand) -> tuple[Array, Array, Array]:
+        """The primitive, uvw and position of each place on a ray, less those too soon after one that is kept."""
+        tree, size = self._tree, 7
+
+        def record(last: Value, start: Value, length: Value, capacity: Value, *words: Value) -> list[Value]:
+            hit, found = Hit(*words), Stored(Type.INT, start, length, capacity)
+
+            def add() -> list[Value]:
+                place, more = self._place(hit), found
+                for word in (
+                    place.primitive,
+                    *map(ir.float_bits, (*ir.components(place.uvw), *ir.components(place.position))),
+                ):
+                    more = scratch.append(more, word)
+                return [hit.away, *more.values]
+
+            kept = ir.branch(ir.eq(length, 0) | (hit.away - last > merged_within), add, lambda: [last, *found.values])
+            return [*kept, *tree.next_hit(origin, direction, 1.0, hit)]
+
+        start = [0.0, *scratch.empty(Type.INT).values, *tree.next_hit(origin, direction, 1.0)]
+        found = Stored(Type.INT, *ir.loop(start, lambda *carried: carried[4] >= 0, record)[1:4])
+
+        def vectors(first: int) -> Array:
+            def item(at: Value) -> Value:
+                return ir.vector(*(ir.bits_to_float(found.item(at * size + first + axis)) for axis in range(3)))
+
+            return Array(Type.VECTOR, found.length / size, item)
+
+        return Array(Type.INT, found.length / size, lambda at: found.item(at * size)), vectors(1), vectors(4)
+
+    def signed_distance(self, position: Value) -> Value:
+        """Negative inside: where two of three rays leave the surface more or less often than they enter it."""
+        tree = self._tree
+
+        def is_inside(probe: tuple[float, ...]) -> Value:
+            direction = ir.constant(probe, Type.VECTOR)
+
+            def cross(turns: Value, *words: Value) -> list[Value]:
+                hit = Hit(*words)
+                turns = turns + ir.to_int(hit.facing > 0.0) - ir.to_int(hit.facing < 0.0)
+                return [turns, *tree.next_hit(position, direction, LARGEST_FLOAT, hit)]
+
+            start = [0, *tree.next_hit(position, direction, LARGEST_FLOAT)]
+            return ir.ne(ir.loop(start, lambda _, piece, *__: piece >= 0, cross)[0], 0)
+
+        first, second = is_inside(_PROBES[0]), is_inside(_PROBES[1])
+        (inside,) = ir.branch(first ^ second, lambda: [is_inside(_PROBES[2])], lambda: [first])
+        _, distance = self.nearest(position)
+        return ir.select(inside & (distance > 0.0), -distance, distance)
+
+    @property
+    def _tree(self) -> Tree:
+        return tree_of(self.context, self.geometry, Owner.PRIMITIVE, self.group, self.space)
+
+    def _place(self, hit: Hit) -> Place:
+        key = self._tree.key
+        pieces, topology = ir.table(Slot("pieces", key[:3])), self.geometry.topology
+        primitive, which = (ir.gather(pieces, hit.piece * _PIECE_WORDS + at, Type.INT) for at in (_PRIMITIVE, _WHICH))
+        primitive = ir.select(hit.piece >= 0, primitive, -1)
+
+        def place_of(vertex: Value) -> Value:
+            return _of_vertex(self.geometry, Owner(key.owner), self.space, vertex, Type.VECTOR)
+
+        uvw = surfaces.coordinates(topology, place_of, primitive, which, hit.s, hit.t, hit.position)
+        return Place(primitive, uvw, hit.position)
+
+
+def _of_vertex(geometry: Input, owner: Owner, name: str, vertex: Value, type: Type) -> Value:
+    return geometry.attribute(
+        owner, name, vertex if owner is Owner.VERTEX else geometry.topology.vertex_point(vertex), type
+    )
+
+
+def owner_of(geometry: Input, name: str) -> Owner | None:
+    """The class in which a place on a primitive finds an attribute."""
+    contents = geometry.contents
+    return next(
+        (o for o in _OWNERS if contents.type_of(o, name) or array_attributes.item_type(contents, o, name)), None
+    )
+
+
+def _standing_for(geometry: Input, owner: Owner, primitive: Value, uvw: Value) -> Value:
+    if owner in (Owner.PRIMITIVE, Owner.DETAIL):
+        return ir.select(geometry.holds(Owner.PRIMITIVE, primitive), primitive if owner is Owner.PRIMITIVE else 0, -1)
+    vertex = Blend.at(geometry.topology, primitive, uvw).heaviest()
+    return vertex if owner is Owner.VERTEX else geometry.topology.vertex_point(vertex)
+
+
+def attribute_at(geometry: Input, name: str, primitive: Value, uvw: Value, type: Type) -> Value:
+    """Zero if there is no such attribute or primitive. Strings, and ints as ints, are those of the nearest vertex."""
+    if (owner := owner_of(geometry, name)) is None:
+        return ir.zero(type)
+    if (stored := geometry.contents.type_of(owner, name)) is None:
+        raise Error(f"the attribute {name!r} is an array: assign the result to an array variable")
+    if (
+        owner not in (Owner.VERTEX, Owner.POINT)
+        or stored is Type.STRING
+        or not (stored.is_floating or type.is_floating)
+    ):
+        return geometry.attribute(owner, name, _standing_for(geometry, owner, primitive, uvw), type)
+    blended, blend = stored if stored.is_floating else Type.FLOAT, Blend.at(geometry.topology, primitive, uvw)
+    value = blend.of(lambda vertex: _of_vertex(geometry, owner, name, vertex, blended))
+    return convert(ir.select(blend.count > 0, value, ir.zero(blended)), type)
+
+
+def array_at(geometry: Input, name: str, primitive: Value, uvw: Value, type: Type) -> Array:
+    """That of the nearest vertex."""
+    owner = owner_of(geometry, name) or Owner.POINT
+    return array_attributes.of_element(geometry, owner, name, _standing_for(geometry, owner, primitive, uvw), type)
+
+
+def checked_at(geometry: Input, name: str, primitive: Value, uvw: Value, otherwise: Value) -> tuple[Value, Value]:
+    """Whether there is such a primitive, and an attribute at least as large as `otherwise`; and the value."""
+    owner, type = owner_of(geometry, name), otherwise.type
+    stored = geometry.contents.type_of(owner, name) if owner else None
+    if not owner or not stored or stored.size < type.size or (stored is Type.STRING) != (type is Type.STRING):
+        return ir.lift(False), otherwise
+    exists = geometry.has(owner, name) & geometry.holds(Owner.PRIMITIVE, primitive)
+    return exists, ir.select(exists, attribute_at(geometry, name, primitive, uvw, type), otherwise)
+
+
+def normal_at(geometry: Input, primitive: Value, uvw: Value) -> Value:
+    return normalize(surfaces.normal_at(geometry.topology, geometry.positions, primitive, uvw))
+
+
+def convert_along(geometry: Input, u: Value, primitive: Value, mode: Value) -> Value:
+    def place_of(vertex: Value) -> Value:
+        return _of_vertex(geometry, Owner.POINT, "P", vertex, Type.VECTOR)
+
+    return surfaces.convert_along(place_of, *surfaces.edges_of(geometry.topology, primitive), u, mode)

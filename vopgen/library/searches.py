@@ -1,0 +1,74 @@
+"""Searches of a tree over points or primitives. The walks themselves are in templates/trees/."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from vopgen import ir
+from vopgen.ir import Operand, Slot, Value
+from vopgen.library import scratch
+from vopgen.library.arrays import Array
+from vopgen.types import Owner, Type
+
+LARGEST_FLOAT = 3.4028234663852886e38
+MOST_POINTS = 2**31 - 1
+
+
+class TreeKey(NamedTuple):
+    """The key of a tree's slot."""
+
+    geometry: str
+    owner: str  # of the positions
+    positions: str  # the attribute that holds them
+    group: str  # a pattern, or "" for all
+    items: str  # "point" or "primitive"
+
+    @property
+    def members(self) -> Slot:
+        """The column in which a launch before the search marks the group."""
+        return Slot("members", (self.geometry, self.items, self.group))
+
+
+class Hit(NamedTuple):
+    """A place on a piece, whose corners are a, b and c: a + s (b - a) + t (c - a)."""
+
+    piece: Value  # -1 if there is none
+    away: Value  # the squared distance, or the share of a ray's direction
+    s: Value
+    t: Value
+    facing: Value  # its sign tells the two sides of a triangle apart, for a ray
+    position: Value
+
+    @staticmethod
+    def of(words: Value) -> "Hit":
+        piece, away, s, t, facing, *position = ir.components(words)[:8]
+        return Hit(ir.float_bits(piece) - 1, away, s, t, facing, ir.vector(*position))
+
+
+@dataclass(frozen=True)
+class Tree:
+    """Searches are much faster when neighbours make them together. A kernel that mentions the `order` table of the
+    geometry whose points it `visits` takes them along a curve through space, which no result can show."""
+
+    key: TreeKey
+    visits: str | None = None
+
+    def nearest_point(self, position: Value, radius: Operand) -> Value:
+        """Its number, or -1."""
+        return self._search("nearest_point", Type.INT, position, radius)
+
+    def nearest_points(self, position: Value, radius: Operand, most: Operand) -> Array:
+        """Nearest first, and ties by number."""
+        found = scratch.filled(lambda *room: self._search("nearest_points", Type.INT, position, radius, most, *room))
+        return found.view(borrowed=False)
+
+    def nearest_place(self, position: Value, radius: Operand) -> Hit:
+        return Hit.of(self._search("nearest_place", Type.MATRIX3, position, radius))
+
+    def next_hit(self, origin: Value, direction: Value, reach: float, after: Hit | None = None) -> Hit:
+        """The first hit within `reach` times the direction, or the first after another."""
+        start = (after.away, after.piece + 1) if after else (0.0, 0)
+        return Hit.of(self._search("next_hit", Type.MATRIX3, origin, direction, reach, *start))
+
+    def _search(self, op: str, type: Type, *operands: Operand) -> Value:
+        order = [ir.table(Slot("order", (self.visits, str(Owner.POINT), "P")))] if self.visits else []
+        return ir.emit(op, type, [ir.table(Slot("tree", tuple(self.key))), *map(ir.lift, operands), *order])

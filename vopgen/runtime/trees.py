@@ -1,0 +1,131 @@
+"""The tables behind searches. Each is made where the data lives, and again only when what it depends on has changed."""
+
+from collections.abc import Callable, Hashable
+
+import numpy as np
+
+from vopgen.data import GROUP_PREFIX, Array, Topology
+from vopgen.library.searches import TreeKey
+from vopgen.runtime.geometry import Geometry
+from vopgen.runtime.state import State
+from vopgen.runtime.topology import topology_table
+from vopgen.runtime.tree_building import SEGMENT, TRIANGLE, Items, Stages, TreeBuilder
+from vopgen.targets import Buffer
+from vopgen.types import Owner, Type
+
+_FEW = 2048  # points, whose searches stay in the cache in any order
+
+
+def _nothing(held: Geometry) -> Buffer:
+    return held.scratch("no items", Type.INT, 0)
+
+
+def _sorted(state: State, key: TreeKey) -> tuple[TreeBuilder, Hashable]:
+    """A builder whose entries are up to date, and what they depend on."""
+    held = state.geometry[key.geometry]
+    if "tree stages" not in state.kept:
+        state.kept["tree stages"] = Stages(state.target)
+    if key not in state.kept:
+        state.kept[key] = TreeBuilder(state.kept["tree stages"])
+    builder: TreeBuilder = state.kept[key]
+    items = Items(held.buffers[Owner(key.owner), key.positions])
+    if key.items == Owner.PRIMITIVE:
+        items.pieces = _pieces(state, *key[:3])
+    if key.group:
+        items.members = held.scratch(key.members, Type.INT, held.count(key.items))
+    depends_on = items.positions.version, items.pieces and items.pieces.version, _group_versions(held, key)
+    held.derived(("sorted", key), depends_on, lambda: builder.sort(items))
+    return builder, depends_on
+
+
+def _group_versions(held: Geometry, key: TreeKey) -> tuple[int, ...]:
+    """Those of every attribute that a pattern may be about."""
+    return tuple(
+        buffer.version
+        for (owner, name), buffer in (held.buffers.items() if key.group else ())
+        if owner == key.items
+        and (name.removeprefix(GROUP_PREFIX) in key.group or ("*" in key.group and name.startswith(GROUP_PREFIX)))
+    )
+
+
+def _tree(state: State, *parts: str) -> Buffer:
+    key = TreeKey(*parts)
+    held = state.geometry[key.geometry]
+    if (Owner(key.owner), key.positions) not in held.buffers:
+        return _nothing(held)
+    builder, depends_on = _sorted(state, key)
+    held.derived(("tree", key), depends_on, builder.enclose)
+    return builder.tree
+
+
+def _order(state: State, geometry: str, owner: str, name: str) -> Buffer:
+    """The order in which a kernel visits the points; empty for that of their numbers."""
+    held = state.geometry[geometry]
+    if state.first_element or held.count() < _FEW:
+        return _nothing(held)
+    return _sorted(state, TreeKey(geometry, owner, name, "", owner))[0].entries
+
+
+def _pieces(state: State, geometry: str, owner: str, name: str) -> Buffer:
+    held = state.geometry[geometry]
+    topology, positions = held.topology, held.buffers.get((Owner(owner), name))
+    if positions is None:
+        return _nothing(held)
+    corners = topology.points if owner == Owner.POINT else np.arange(len(topology.points))
+
+    def make() -> Buffer:
+        pieces = pieces_of(topology, corners, lambda: positions.values()[corners])
+        return Buffer.of(pieces.ravel(), Type.INT, held.target.memory)
+
+    has_ngons = held.derived("has n-gons", None, lambda: (topology.closed & (np.diff(topology.offsets) > 4)).any())
+    return held.derived(("pieces", owner, name), has_ngons and positions.version, make)
+
+
+def pieces_of(topology: Topology, corners: Array, places: Callable[[], Array]) -> Array:
+    """A row for each triangle and segment, as templates/trees/build.cpp.j2 reads them, in the order of the primitives.
+
+    `corners` says where each vertex finds its position. Only how n-gons are cut depends on those `places`.
+    """
+    sides = np.diff(topology.offsets)
+    is_face = topology.closed & (sides > 2)
+    counts = np.where(is_face, sides - 2, np.maximum(sides - 1, np.minimum(sides, 1)))
+    primitive = np.repeat(np.arange(len(counts)), counts)
+    which = np.arange(len(primitive)) - (np.cumsum(counts) - counts)[primitive]
+    first, sides, is_face = topology.offsets[primitive], sides[primitive], is_face[primitive]
+    second = first + np.minimum(which + 1, sides - 1)
+    vertices = np.where(is_face, first + np.arange(3)[:, None], [first + which, second, second]).T
+    if (in_ngon := is_face & (sides > 4)).any():
+        vertices[in_ngon] = _cut_ngons(topology, places())
+    is_quad = is_face & (sides == 4)
+    fourth = np.where(is_quad, corners[first + 3 * is_quad], np.where(is_face, TRIANGLE, SEGMENT))
+    return np.column_stack([corners[vertices], fourth, primitive, which]).astype(np.int32)
+
+
+def _cut_ngons(topology: Topology, places: Array) -> Array:
+    from vopgen.sources.triangles import triangulate
+
+    sides = np.diff(topology.offsets)
+    primitive = topology_table(topology, "primitives", 0)
+    first = topology.offsets[primitive]
+    following = first + (np.arange(len(first)) - first + 1) % sides[primitive]
+    places = np.pad(places[:, :3].astype(np.float64), [(0, 0), (0, max(3 - places.shape[1], 0))])
+    with np.errstate(all="ignore"):
+        areas = np.cross(places[following] - places[first], places - places[first])
+        normals = np.column_stack([np.bincount(primitive, part, len(sides)) for part in areas.T])
+        return triangulate(Topology(topology.offsets, topology.points, topology.closed & (sides > 4)), places, normals)
+
+
+def _extremes(state: State, geometry: str, owner: str, name: str) -> Buffer:
+    """The least and the greatest of 0 and an attribute's first components."""
+    held = state.geometry[geometry]
+    values = held.buffers.get((Owner(owner), name)) or _nothing(held)
+
+    def make() -> Buffer:
+        firsts = values.values().reshape(values.count, values.type.size)[:, 0]
+        both = [np.fmin.reduce(firsts, initial=0), np.fmax.reduce(firsts, initial=0)]
+        return Buffer.of(np.array(both, np.float32), Type.FLOAT, held.target.memory)
+
+    return held.derived(("extremes", owner, name), values.version, make)
+
+
+TABLES: dict[str, Callable[..., Buffer]] = {"tree": _tree, "order": _order, "pieces": _pieces, "extremes": _extremes}

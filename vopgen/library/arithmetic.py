@@ -1,6 +1,7 @@
 """Houdini's arithmetic where it is more than an operator, and the basic measures of vectors."""
 
 import functools
+import math
 import operator
 
 from vopgen import ir
@@ -114,6 +115,47 @@ def distance(a: Value, b: Value) -> Value:
 def frac(x: Value) -> Value:
     """x - floor(x), so never negative."""
     return x - ir.floor(x)
+
+
+def sign(x: Value) -> Value:
+    """-1, 0 or 1. NaN gives 0."""
+
+    def scalar(part: Value) -> Value:
+        return convert(ir.to_int(part > 0) - ir.to_int(part < 0), part.type)
+
+    return ir.per_component(scalar, x)
+
+
+def rint(x: Value) -> Value:
+    """The nearest whole number; a tie goes up."""
+    return ir.per_component(lambda part: ir.floor(part) + ir.to_float(frac(part) >= 0.5), x)
+
+
+def sqrt(x: Value) -> Value:
+    """Zero for a negative number."""
+    return ir.sqrt(ir.maximum(x, 0.0))
+
+
+def radians(degrees: Value) -> Value:
+    return degrees * (math.pi / 180)
+
+
+def degrees(radians: Value) -> Value:
+    return radians * (180 / math.pi)
+
+
+def mean(terms: list[Value]) -> Value:
+    return total(terms) / len(terms)
+
+
+def is_nan(x: Value) -> Value:
+    """Whether any component is NaN."""
+    return ir.ne(x, x)
+
+
+def is_finite(x: Value) -> Value:
+    """Whether every component is."""
+    return ir.eq(x - x, 0.0)
 
 
 def relative_to_box(position: Value, low: Value, high: Value) -> Value:

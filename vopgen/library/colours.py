@@ -1,8 +1,16 @@
 """Colour spaces and corrections. Hue runs from 0 to 1."""
 
+from collections.abc import Callable
+
 from vopgen import ir
+from vopgen.errors import Error, unknown
 from vopgen.ir import Value
-from vopgen.library.arithmetic import clamp, divide, dot, frac
+from vopgen.library import interpolation, matrices, transcendental
+from vopgen.library.arithmetic import clamp, divide, dot, frac, multiply
+from vopgen.types import Type
+
+# Rows are the CIE XYZ of the sRGB primaries, under D65.
+_PRIMARIES = (0.412453, 0.212671, 0.019334, 0.357580, 0.715160, 0.119193, 0.180423, 0.072169, 0.950227)
 
 
 @ir.function
@@ -29,3 +37,57 @@ def rgb_to_hsv(rgb: Value) -> Value:
 
 def luminance(rgb: Value) -> Value:
     return dot(rgb, ir.vector(0.299, 0.587, 0.114))
+
+
+def rgb_to_xyz(rgb: Value) -> Value:
+    return multiply(rgb, ir.constant(_PRIMARIES, Type.MATRIX3))
+
+
+def xyz_to_rgb(xyz: Value) -> Value:
+    return multiply(xyz, matrices.invert(ir.constant(_PRIMARIES, Type.MATRIX3)))
+
+
+def _rgb_to_hsl(rgb: Value) -> Value:
+    hue, saturation, value = ir.components(rgb_to_hsv(rgb))
+    lightness = value * (1.0 - saturation * 0.5)
+    return ir.vector(hue, divide(value - lightness, ir.minimum(lightness, 1.0 - lightness)), lightness)
+
+
+def _hsl_to_rgb(hsl: Value) -> Value:
+    value = hsl.z + hsl.y * ir.minimum(hsl.z, 1.0 - hsl.z)
+    return hsv_to_rgb(ir.vector(hsl.x, divide(value - hsl.z, value) * 2.0, value))
+
+
+# The way from RGB to each space, and back.
+_SPACES: dict[str, tuple[Callable[[Value], Value], Callable[[Value], Value]]] = {
+    "rgb": (lambda rgb: rgb, lambda rgb: rgb),
+    "hsv": (rgb_to_hsv, hsv_to_rgb),
+    "hsl": (_rgb_to_hsl, _hsl_to_rgb),
+    "xyz": (rgb_to_xyz, xyz_to_rgb),
+}
+
+
+def change_space(source: str, target: str, colour: Value) -> Value:
+    """Between spaces named as in Houdini, such as "cspace:hsv"."""
+    source, target = (name.lower().removeprefix("cspace:") for name in (source, target))
+    for name in (source, target):
+        if name not in _SPACES:
+            raise Error(unknown("colour space", name, _SPACES))
+    return colour if source == target else _SPACES[target][0](_SPACES[source][1](colour))
+
+
+def shift_hue(rgb: Value, turns: Value) -> Value:
+    return hsv_to_rgb(rgb_to_hsv(rgb) + ir.vector(turns, 0.0, 0.0))
+
+
+def correct(rgb: Value, shift: Value, saturation: Value, value: Value, bias: Value, gain: Value, gamma: Value) -> Value:
+    """Each correction in turn. A bias or gain of 0.5 and a gamma of 1 change nothing, even outside 0..1."""
+    hsv = rgb_to_hsv(rgb)
+    adjusted = hsv_to_rgb(ir.vector(hsv.x + shift, hsv.y * saturation, hsv.z * value))
+
+    def channel(level: Value, own_bias: Value, own_gain: Value) -> Value:
+        level = ir.select(ir.eq(own_bias, 0.5), level, interpolation.bias(level, own_bias))
+        level = ir.select(ir.eq(own_gain, 0.5), level, interpolation.gain(level, own_gain))
+        return ir.select(ir.eq(gamma, 1.0), level, transcendental.pow(level, divide(1.0, gamma)))
+
+    return ir.per_component(channel, adjusted, bias, gain)

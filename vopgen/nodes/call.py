@@ -48,6 +48,8 @@ class Call:
         if setting is None:
             raise Error(f"input {name!r} needs a wire or a value")
         with located(f"parm {parm or name!r}"):
+            if (menu := self._input(name).menu) and not isinstance(setting, Mapping):
+                setting = menu.index(chosen(setting, menu))
             return self.context.settings.value(setting, type or self._type_of_setting(setting))
 
     def array(self, name: str) -> Array:
@@ -116,6 +118,12 @@ class Call:
             if picked != "file":
                 return self.context.input_named(picked)
         return self.context.input_named(self.text(port))
+
+    def numbered_input(self, port: str) -> Geometry:
+        """The step's input whose number a port gives."""
+        if (number := self.value(port, Type.INT).literal) is None:
+            raise Error(f"input {port!r} must be a constant, not a parameter or a value that may differ by element")
+        return self.context.input(number)
 
     def _input(self, name: str) -> Input:
         declared = self.declared.input(name)

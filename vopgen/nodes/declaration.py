@@ -65,7 +65,8 @@ class Input:
 
     With no `default` it must be wired or set, unless the node asks `call.given` first. A `default` may map types to
     values. With `port=False` it is a numeric parm alone. A `many` input stands for NAME1, NAME2 and so on. Only an
-    input with `arrays` may be wired to an array, which is then in `call.arrays`.
+    input with `arrays` may be wired to an array, which is then in `call.arrays`. An int with a `menu` may also be set
+    by a token of it.
     """
 
     name: str
@@ -74,6 +75,7 @@ class Input:
     port: bool = True
     many: bool = False
     arrays: bool = False
+    menu: Sequence[str] = ()
 
     def matches(self, name: str) -> bool:
         return bool(re.fullmatch(rf"{self.name}[1-9]\d*", name)) if self.many else name == self.name

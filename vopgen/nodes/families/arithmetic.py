@@ -1,4 +1,4 @@
-"""Sums and products."""
+"""Sums, products and rounding."""
 
 import functools
 import operator
@@ -10,7 +10,7 @@ from vopgen.ir import Value
 from vopgen.library import arithmetic
 from vopgen.library.conversion import convert
 from vopgen.nodes.call import Call
-from vopgen.nodes.declaration import ANY, MATRICES, NUMBERS, Input, T, node, over, simple
+from vopgen.nodes.declaration import ANY, FLOATS, MATRICES, NUMBERS, Input, T, node, over, simple
 from vopgen.types import Type
 
 _MANY = [Input("input", ANY, many=True)]
@@ -68,6 +68,12 @@ def maximum(call: Call) -> Value:
     return combined(call, ir.maximum)
 
 
+@node("avg", inputs=_MANY, outputs={"average": ANY})
+def average(call: Call) -> Value:
+    """The mean of the inputs, in the type of the first."""
+    return combined(call, operator.add) / len(call.numbered("input"))
+
+
 def _with_constants(name: str, summary: str, compute: Callable[..., Value], output: str, **constants: float) -> None:
     """Declare a node whose other operands are float parms. An int stays exact while they are whole numbers."""
 
@@ -82,14 +88,55 @@ def _with_constants(name: str, summary: str, compute: Callable[..., Value], outp
 
     lower.__doc__ = summary
     inputs = [Input("val", T, 0), *(Input(each, Type.FLOAT, number, port=False) for each, number in constants.items())]
-    node(name, inputs=inputs, outputs={output: T}, signatures=over(*NUMBERS, *MATRICES))(lower)
+    # Add Constant alone lists the int first.
+    signatures = {**over(*NUMBERS, *MATRICES), "default": (Type.INT if name == "addconst" else Type.FLOAT,)}
+    node(name, inputs=inputs, outputs={output: T}, signatures=signatures)(lower)
+
+
+def _one_or_minus_one(value: Value) -> Value:
+    return ir.per_component(lambda part: convert(ir.select(part < 0, -1, 1), part.type), value)
 
 
 _with_constants("mulconst", "A value times a constant.", operator.mul, "scaled", mulconst=1)
+_with_constants("addconst", "A value plus a constant.", operator.add, "added", addconst=1)
+_with_constants("subconst", "A value minus a constant.", operator.sub, "subed", subconst=1)
+_with_constants("divconst", "A value over a constant. Over zero it is zero.", arithmetic.divide, "scaled", divconst=1)
+_with_constants(
+    "maddconst",
+    "A value plus `preadd`, times `mulconst`, plus `postadd`.",
+    lambda value, before, factor, after: (value + before) * factor + after,
+    "scaled",
+    preadd=0,
+    mulconst=1,
+    postadd=0,
+)
 
 for _name, _summary, _compute, _output in (
     ("negate", "Minus a value.", operator.neg, "negated"),
     ("complement", "One minus a value.", lambda value: 1 - value, "complem"),
     ("abs", "A value without its sign.", ir.absolute, "abs"),
+    ("sign", "-1 for a negative value, and otherwise 1, even for zero.", _one_or_minus_one, "sign"),
 ):
     simple(_name, _summary, _compute, inputs=[Input("val", T, 1)], outputs={_output: T}, signatures=over(*NUMBERS))
+
+for _name, _summary, _compute, _input, _output in (
+    ("floor", "A value rounded down.", ir.floor, "val", "floor"),
+    ("ceiling", "A value rounded up.", ir.ceil, "val", "ceil"),
+    ("rint", "The nearest whole number. A tie goes up.", arithmetic.rint, "val", "rint"),
+    ("frac", "A value minus its floor, so never negative.", arithmetic.frac, "val", "fraction"),
+    ("sqrt", "The square root, or zero for a negative value.", arithmetic.sqrt, "val", "sqrt"),
+    ("degtorad", "Degrees as radians.", arithmetic.radians, "deg", "rad"),
+    ("radtodeg", "Radians as degrees.", arithmetic.degrees, "rad", "deg"),
+):
+    _signatures = {**over(*FLOATS), "i": (Type.FLOAT,)} if _name == "frac" else over(*FLOATS)
+    _inputs = [Input(_input, T, int(_input == "val"))]
+    simple(_name, _summary, _compute, inputs=_inputs, outputs={_output: T}, signatures=_signatures)
+
+simple(
+    "modulo",
+    "What is left after dividing, with the sign of `input2`. Anything modulo zero is zero.",
+    arithmetic.modulo,
+    inputs=[Input("input1", T, 0), Input("input2", T, 1)],
+    outputs={"mod": T},
+    signatures=over(*NUMBERS),
+)

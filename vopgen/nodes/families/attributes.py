@@ -2,10 +2,9 @@
 
 from vopgen import ir
 from vopgen.context import Input as Geometry
-from vopgen.errors import Error
+from vopgen.context.contents import attribute_key
 from vopgen.ir import Value
-from vopgen.library.arithmetic import relative_to_box
-from vopgen.library.conversion import conversion_cost
+from vopgen.library.conversion import conversion_cost, convert
 from vopgen.nodes.call import Call
 from vopgen.nodes.declaration import EVERY, OPINPUT, Input, Outputs, Setting, T, node, over
 from vopgen.types import Owner, Type
@@ -14,11 +13,18 @@ from vopgen.types import Owner, Type
 _SIGNATURES = {**over(*EVERY), "p": (Type.VECTOR4,), "2": (Type.MATRIX2,), "3": (Type.MATRIX3,), "4": (Type.MATRIX,)}
 _FILE = Input("file", Type.STRING, "opinput:0")
 _NOTHING = {Type.STRING: ""}
+_WHAT = [Input("defvalue", T, _NOTHING), _FILE, Input("attribute", Type.STRING, "P")]
 
 
 def _imported(call: Call, geometry: Geometry, owner: Owner, name: str, at: Value, default: str) -> tuple[Value, Value]:
     """An attribute or else the input `default`, and whether it was found. Without a signature it keeps its own type."""
     stored = geometry.contents.type_of(owner, name)
+    if stored is None and name == "P" and owner is Owner.VERTEX:
+        return _imported(call, geometry, Owner.POINT, name, geometry.topology.vertex_point(at), default)
+    if stored is None and name == "P" and owner is Owner.PRIMITIVE:
+        type, found = call.type(T) if "signature" in call.node.parms else Type.VECTOR, geometry.holds(owner, at)
+        centre = convert(geometry.topology.centre(geometry.positions, at), type)
+        return ir.select(found, centre, call.value(default, type)), found
     type = call.type(T) if "signature" in call.node.parms or stored is None else stored
     otherwise = call.value(default, type) if default else ir.zero(type)
     if stored is None or conversion_cost(stored, type) == float("inf"):
@@ -37,10 +43,9 @@ def _declare_import(name: str, owner: Owner, number: str) -> None:
 
     which = f"The attribute of the {owner} `{number}`, by default the running one" if number else "A detail attribute"
     lower.__doc__ = f"{which}. It is `defvalue` if there is none."
-    inputs = [Input("defvalue", T, _NOTHING), _FILE, Input("attribute", Type.STRING, "P")]
     node(
         name,
-        inputs=inputs + [Input(number, Type.INT)] * bool(number),
+        inputs=_WHAT + [Input(number, Type.INT)] * bool(number),
         outputs={"result": T, "success": Type.INT},
         settings=[OPINPUT],
         signatures=_SIGNATURES,
@@ -52,22 +57,76 @@ _declare_import("importprim", Owner.PRIMITIVE, "primnum")
 _declare_import("importdetail", Owner.DETAIL, "")
 
 
-def _bounds(call: Call, of_points: bool) -> tuple[Value, Value]:
-    if call.text("group") not in ("", "*"):
-        raise Error("parm 'group': the box of a part of a geometry is not supported")
-    return call.geometry("file").bounds(of_points=of_points)
+def _vertex(geometry: Geometry, primitive: Value, which: Value) -> Value:
+    """A vertex's linear number. With a primitive of -1, `which` is that already."""
+    return ir.select(primitive < 0, which, geometry.topology.primitive_vertex(primitive, which))
 
 
 @node(
-    "relbbox",
-    inputs=[_FILE, Input("group", Type.STRING, ""), Input("P", Type.VECTOR)],
-    outputs={"bbdelta": Type.VECTOR},
+    "importvertex",
+    inputs=[*_WHAT, Input("primnum", Type.INT, -1), Input("vtxnum", Type.INT)],
+    outputs={"result": T, "success": Type.INT},
     settings=[OPINPUT],
+    signatures=_SIGNATURES,
 )
-def relative_to_bounds(call: Call) -> Value:
-    """Where `P` lies in the box around a geometry's primitives, or its points if it has none: 0 at the low side and 1
-    at the high. A flat axis gives 0.5. `group` must be empty."""
-    return relative_to_box(call.or_attribute("P"), *_bounds(call, of_points=False))
+def import_vertex(call: Call) -> Outputs:
+    """The attribute of the vertex `vtxnum` of a primitive. Without `primnum` that is a linear number, by default the
+    running one. It is `defvalue` if there is none."""
+    geometry = call.geometry("file")
+    which = call["vtxnum"] if call.given("vtxnum") else call.context.number(Owner.VERTEX)
+    at = _vertex(geometry, call["primnum"], which)
+    value, found = _imported(call, geometry, Owner.VERTEX, call.text("attribute"), at, "defvalue")
+    return {"result": value, "success": found}
+
+
+@node(
+    "getattrib",
+    aliases=["getattrib::2.0"],
+    inputs=[
+        _FILE,
+        Input("atype", Type.STRING, "point"),
+        Input("attrib", Type.STRING, "P"),
+        Input("i1", Type.INT, 0),
+        Input("i2", Type.INT, 0),
+        Input("adefault", T, _NOTHING),
+    ],
+    outputs={"adata": T, "success": Type.INT},
+    settings=[OPINPUT],
+    signatures=_SIGNATURES,
+)
+def get_attribute(call: Call) -> Outputs:
+    """An attribute of the element `i1` of the class `atype`, or else `adefault`. A vertex is number `i2` of the
+    primitive `i1`, or has the linear number `i2` if `i1` is -1."""
+    geometry, (owner, name) = call.geometry("file"), attribute_key(call.text("atype"), call.text("attrib"))
+    at = ir.lift(0) if owner is Owner.DETAIL else call["i1"]
+    at = _vertex(geometry, at, call["i2"]) if owner is Owner.VERTEX else at
+    value, found = _imported(call, geometry, owner, name, at, "adefault")
+    return {"adata": value, "success": found}
+
+
+@node(
+    "importattrib",
+    inputs=[Input("attrib", Type.STRING, "P"), Input("input_index", Type.INT, 0), Input("ptnum", Type.INT)],
+    outputs={"success": Type.INT, "adata": T},
+    signatures=over(Type.VECTOR, *EVERY),
+)
+def import_attribute(call: Call) -> Outputs:
+    """A point attribute of an input, by default at the running point's number. It is zero if there is none."""
+    at = call["ptnum"] if call.given("ptnum") else call.context.number(Owner.POINT)
+    value, found = _imported(call, call.numbered_input("input_index"), Owner.POINT, call.text("attrib"), at, "")
+    return {"adata": value, "success": found}
+
+
+@node(
+    "restpos",
+    inputs=[Input("P", Type.VECTOR), Input("space", Type.STRING, "texture")],
+    outputs={"restP": Type.VECTOR, "bound_rest": Type.INT},
+)
+def rest_position(call: Call) -> Outputs:
+    """The attribute `rest`, or without it `P`. On geometry the spaces `texture`, `object` and `world` are one."""
+    call.text("space", ["texture", "object", "world"])
+    rest = call.context.read("rest", Type.VECTOR, call.or_attribute("P"))
+    return {"restP": rest, "bound_rest": call.context.is_bound("rest")}
 
 
 @node(

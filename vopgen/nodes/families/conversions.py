@@ -1,9 +1,11 @@
 """Changing a value's type, and taking vectors and matrices apart and putting them together."""
 
+import functools
 from collections.abc import Sequence
 
 from vopgen import ir
 from vopgen.ir import Value
+from vopgen.library import matrices
 from vopgen.library.conversion import convert, described
 from vopgen.nodes.declaration import Input, over, simple
 from vopgen.types import Type
@@ -39,9 +41,38 @@ def _regroup(name: str, sources: Ports, targets: Ports, defaults: Sequence[objec
     )
 
 
-_regroup("vectofloat", {"vec": Type.VECTOR}, _numbered("fval", 3))
-_regroup("floattovec", _numbered("fval", 3), {"vec": Type.VECTOR})
+# Houdini's names for the vector and matrix of each size.
+VECTOR_NAMES = {"vec2": Type.VECTOR2, "vec": Type.VECTOR, "hvec": Type.VECTOR4}
+MATRIX_NAMES = {"matx2": Type.MATRIX2, "matx": Type.MATRIX3, "hmatx": Type.MATRIX}
+
+for (_vector, _row), (_matrix, _square) in zip(VECTOR_NAMES.items(), MATRIX_NAMES.items(), strict=True):
+    _side, _identity = _row.size, matrices.identity(_square)
+    _entries = {port: Type.FLOAT for row in _numbered("fval", _side) for port in _numbered(row, _side)}
+    _regroup(f"{_vector}tofloat", {_vector: _row}, _numbered("fval", _side))
+    _regroup(f"floatto{_vector}", _numbered("fval", _side), {_vector: _row})
+    _regroup(f"{_matrix}tofloat", {_matrix: _square}, _entries, [1])
+    _regroup(f"floatto{_matrix}", _entries, {_matrix: _square}, _identity.literal)
+    _regroup(f"{_matrix}to{_vector}", {"matx": _square}, _numbered("row", _side, _row), [1])
+    _axes = [row.literal for row in matrices.rows(_identity)]
+    _regroup(f"{_vector}to{_matrix}", _numbered("vval", _side, _row), {"matx": _square}, _axes)
+    for _other in MATRIX_NAMES.values():
+        if _other is not _square:
+            _source, _target = f"m{_side}", f"m{_other.shape[0]}"
+            simple(
+                f"{_source}to{_target}",
+                f"A {_square} as a {_other}, cut down or padded from the identity.",
+                functools.partial(convert, type=_other),
+                inputs=[Input(_source, _square, 1)],
+                outputs={_target: _other},
+            )
+
 _regroup("vectohvec", {"vec": Type.VECTOR, "fval4": Type.FLOAT}, {"hvec": Type.VECTOR4})
+_regroup("hvectovec", {"hvec": Type.VECTOR4}, {"vec": Type.VECTOR, "fval4": Type.FLOAT})
+_regroup("vec2tovec", {"vec2": Type.VECTOR2, "fval3": Type.FLOAT}, {"vec": Type.VECTOR})
+_regroup("vectovec2", {"vec": Type.VECTOR}, {"vec2": Type.VECTOR2, "fval3": Type.FLOAT})
+_regroup("vec2tohvec", {"vec": Type.VECTOR2, "avec": Type.VECTOR2}, {"hvec": Type.VECTOR4})
+_regroup("hvectovec2", {"hvec": Type.VECTOR4}, {"vec2": Type.VECTOR2, "avec2": Type.VECTOR2})
+_regroup("inttovec", _numbered("int", 3, Type.INT), {"vec": Type.VECTOR})
 
 simple(
     "inttofloat",

@@ -1,11 +1,12 @@
 """The nodes through which a network reads and writes its element's usual attributes."""
 
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
+from vopgen import ir
 from vopgen.errors import Error
 from vopgen.nodes.call import Call
-from vopgen.nodes.declaration import Input, Outputs, node
+from vopgen.nodes.declaration import Input, Outputs, Setting, node
 from vopgen.types import Owner, Type
 
 _TIME = dict.fromkeys(("Time", "TimeInc", "Timeinc", "Frame"), Type.FLOAT)
@@ -28,11 +29,19 @@ _OF_A_VOXEL = {
     **_INPUTS,
 }
 _WRITTEN = [Input(name, Type.VECTOR) for name in ("P", "v", "force", "Cd", "N")]
+_WRITTEN_OF_OLD = {
+    "Pw": Type.FLOAT,
+    **dict.fromkeys(("P", "v", "accel", "Cd", "N"), Type.VECTOR),
+    **dict.fromkeys(("age", "life"), Type.FLOAT),
+    **dict.fromkeys(("pstate", "id"), Type.INT),
+}
+_READ_OF_OLD = {**_WRITTEN_OF_OLD, "ptnum": Type.INT, "Npt": Type.INT, **_TIME}
+_CONTEXT = Setting("contexttype", "sop", ("sop", "pop"))
 
 VOXEL_NODES = ("volumevopglobal", "volumevopoutput")
 
 
-def reads(call: Call, types: Mapping[str, Type]) -> Outputs:
+def reads(call: Call, types: Mapping[str, Type]) -> dict[str, Callable[[], ir.Value]]:
     return {name: functools.partial(call.context.read, name, type) for name, type in types.items()}
 
 
@@ -71,4 +80,26 @@ def volume_global(call: Call) -> Outputs:
 def volume_output(call: Call) -> None:
     """Sets the volume called `density`. A Bind with an export sets any other."""
     _require_voxels(call)
+    write_wired(call, call.declared.inputs)
+
+
+@node("global", outputs=_READ_OF_OLD, settings=[_CONTEXT], ignored=["usemenu", "varname"])
+def old_global(call: Call) -> Outputs:
+    """What `geometryvopglobal` is in the old VOP SOP and VOP POP. `Npt` counts the points, and a missing `Pw` is 1."""
+    call.setting("contexttype")
+    return reads(call, _READ_OF_OLD) | {
+        "Npt": lambda: call.context.geometry.count(Owner.POINT),
+        "Pw": lambda: call.context.read("Pw", Type.FLOAT, ir.lift(1.0)),
+    }
+
+
+@node(
+    "output",
+    inputs=[Input(name, type) for name, type in _WRITTEN_OF_OLD.items()],
+    settings=[_CONTEXT],
+    ignored=["outputcodelast", "parmorder"],
+)
+def old_output(call: Call) -> None:
+    """What `geometryvopoutput` is in the old VOP SOP and VOP POP."""
+    call.setting("contexttype")
     write_wired(call, call.declared.inputs)

@@ -1,14 +1,16 @@
 """Tests and choices. True is 1, and any int but 0 counts as true."""
 
+import functools
 import operator
 from collections.abc import Callable
 
 from vopgen import ir
 from vopgen.errors import Error
 from vopgen.ir import Value
+from vopgen.library import arithmetic
 from vopgen.library.conversion import described
 from vopgen.nodes.call import Call
-from vopgen.nodes.declaration import ANY, EVERY, ZERO_OR_IDENTITY, Input, Setting, T, node, over
+from vopgen.nodes.declaration import ANY, EVERY, ZERO_OR_IDENTITY, Input, Setting, T, node, over, simple
 from vopgen.types import Type
 
 _TESTS: dict[str, Callable[[Value, Value], Value]] = {
@@ -70,3 +72,62 @@ def switch(call: Call) -> Value:
         picked = ir.eq(call["switcher"], int(name.removeprefix("input")) - 1)
         result = ir.select(picked, call.value(name, type), result)
     return result
+
+
+_BITWISE = Setting("bitwise", False)
+
+
+def _truth(call: Call, name: str) -> Value:
+    return call[name] if call.setting("bitwise") else ir.ne(call[name], 0)
+
+
+def _declare_gate(name: str, when: str, combine: Callable[[Value, Value], Value]) -> None:
+    def lower(call: Call) -> Value:
+        return ir.to_int(functools.reduce(combine, (_truth(call, each) for each in call.numbered("input"))))
+
+    lower.__doc__ = f"1 if {when} true, else 0. With `bitwise`, the same for each bit."
+    node(name, inputs=[Input("input", Type.INT, many=True)], outputs={name: Type.INT}, settings=[_BITWISE])(lower)
+
+
+_declare_gate("and", "all the inputs are", operator.and_)
+_declare_gate("or", "any input is", operator.or_)
+_declare_gate("xor", "an odd number of the inputs are", operator.xor)
+
+
+@node("not", inputs=[Input("input", Type.INT, 0)], outputs={"not": Type.INT}, settings=[_BITWISE])
+def negation(call: Call) -> Value:
+    """1 if the input is 0, else 0. With `bitwise`, the same for each bit."""
+    return ir.to_int(~_truth(call, "input"))
+
+
+@node("isconnected", inputs=[Input("input", ANY)], outputs={"connected": Type.INT}, signatures=over(*EVERY))
+def is_connected(call: Call) -> Value:
+    """1 if the input has a wire, else 0."""
+    return ir.lift(int("input" in call.wires))
+
+
+@node(
+    "ifconnected",
+    inputs=[Input("connected", T), Input("notconnected", T, ZERO_OR_IDENTITY)],
+    outputs={"result": T},
+    signatures=over(*EVERY),
+)
+def if_connected(call: Call) -> Value:
+    """The first input if it is given, and otherwise the second."""
+    return call["connected" if call.given("connected") else "notconnected"]
+
+
+simple(
+    "isnan",
+    "1 if the value is not a number, else 0.",
+    lambda value: ir.to_int(arithmetic.is_nan(value)),
+    inputs=[Input("val", Type.FLOAT, 0)],
+    outputs={"isnan": Type.INT},
+)
+simple(
+    "isfinite",
+    "0 if the value is infinite or not a number, else 1.",
+    lambda value: ir.to_int(arithmetic.is_finite(value)),
+    inputs=[Input("val", Type.FLOAT, 0)],
+    outputs={"isfinite": Type.INT},
+)

@@ -1,7 +1,10 @@
 """Clamping, blending and mapping between ranges."""
 
-from vopgen.library import arithmetic
-from vopgen.nodes.declaration import FLOATS, NUMBERS, Input, T, over, simple
+from vopgen.errors import Error
+from vopgen.ir import Value
+from vopgen.library import arithmetic, arrays, interpolation
+from vopgen.nodes.call import Call
+from vopgen.nodes.declaration import ANY, FLOATS, NUMBERS, Input, T, node, over, simple
 from vopgen.types import Type
 
 _RANGES = [
@@ -36,3 +39,50 @@ simple(
     outputs={"blend": T},
     signatures=over(*FLOATS),
 )
+simple(
+    "efit",
+    "As `fit`, but not clamped.",
+    arithmetic.efit,
+    aliases=["efit::2.0"],
+    inputs=_RANGES,
+    outputs={"shift": T},
+    signatures=over(*FLOATS),
+)
+simple(
+    "smooth",
+    "Eases from 0 where `amount` is `min` to 1 where it is `max`. A `rolloff` above 1 rises later, and below 1 sooner.",
+    interpolation.smooth,
+    inputs=[Input("min", T, 0), Input("max", T, 1), Input("amount", T, 1), Input("rolloff", T, 1)],
+    outputs={"val": T},
+    signatures=over(Type.FLOAT),
+)
+for _name, _summary, _bend in (
+    ("bias", "Bends 0..1 so that 0.5 goes to `amount`.", interpolation.bias),
+    ("gain", "Bends 0..1 into an S about 0.5, which is steeper there if `amount` is below 0.5.", interpolation.gain),
+):
+    _inputs = [Input("val", T, 0), Input("amount", T, 0.5)]
+    simple(_name, _summary, _bend, inputs=_inputs, outputs={_name: T}, signatures=over(*FLOATS))
+simple(
+    "atten",
+    "`attenuation` over the sum of itself and `dist`.",
+    lambda attenuation, distance: arithmetic.divide(attenuation, attenuation + distance),
+    inputs=[Input("attenuation", Type.FLOAT, 1), Input("dist", Type.FLOAT, 0)],
+    outputs={"falloff": Type.FLOAT},
+)
+
+
+@node(
+    "spline",
+    inputs=[Input("spline", Type.STRING, "linear"), Input("u", Type.FLOAT, 0), Input("key", ANY, many=True)],
+    outputs={"val": ANY},
+)
+def spline(call: Call) -> Value:
+    """A curve through keys spaced evenly over 0..1, in the type of the first. `spline` is `linear`, `constant` or
+    `catmull-rom`, which runs from the second key to the last but one."""
+    names = call.numbered("key")
+    type = call[names[0]].type
+    if type not in NUMBERS:
+        raise Error(f"input {names[0]!r} expects a number or a vector, not a {type}")
+    type = Type.FLOAT if type is Type.INT else type
+    keys = arrays.literal(type, [call.value(name, type) for name in names])
+    return interpolation.spline(call.text("spline"), call["u"], keys)

@@ -54,7 +54,7 @@ def main():
     parser.add_argument("--seeds", default="0-99", metavar="A-B", help="one graph for each")
     parser.add_argument("--targets", metavar="A,B", help="as for vopgen parity; default: every variant that is here")
     parser.add_argument("--processes", type=int, default=1)
-    parser.add_argument("--pack", type=int, default=20, help="graphs in a kernel")
+    parser.add_argument("--pack", type=int, default=32, help="graphs in a kernel")
     parser.add_argument(
         "--rotate", type=int, metavar="N", help="compare a pack on the first target and N others, in turn"
     )

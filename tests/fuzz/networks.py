@@ -99,13 +99,19 @@ def _lowered(declared, node, types, pick):
 class _Builder:
     def __init__(self, seed):
         self.random, self.network = random.Random(seed), Network(seed)
+        self.around = []  # the begin nodes of the blocks under way
 
     def chance(self, probability):
         return self.random.random() < probability
 
-    def add(self, type, inputs, parms=None, **more):
+    def add(self, type, inputs, parms=None):
         name = f"s{self.network.seed}_{len(self.network.nodes)}"
-        self.network.nodes[name] = {"type": type, "inputs": inputs, "parms": parms or {}, **more}
+        self.network.nodes[name] = {"type": type, "inputs": inputs, "parms": parms or {}}
+        self.network.nodes[name] |= {"block": self.around[-1]} if self.around else {}
+        if type.startswith("block_begin"):
+            self.around.append(name)
+        elif type.startswith("block_end"):
+            self.around.pop()
         return name
 
     def wire(self, pool, type):
@@ -172,7 +178,7 @@ class _Builder:
             elif changes:
                 # In a block, several may write one attribute, and not all the points are removed.
                 begin = self.add("block_begin_if", {"condition_in": "rare.rare"})
-                name = self.add(declared.name, **node, block=begin)
+                name = self.add(declared.name, **node)
                 self.add("block_end", {}, {"blockpath": begin})
                 self.network.wires |= {f"{name}.{port}": type for port, type in outputs.items()}
                 return

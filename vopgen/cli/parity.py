@@ -37,6 +37,6 @@ def command(
     elif more or tolerance is not None or geometry is not None:
         raise Error("further files, --tolerance and --geometry go only with --against")
     else:
-        report = parity(graph, names, frames=wanted, start=lambda *given: open_simulation(*given, sets, inputs))
+        report = parity(graph, names, frames=wanted, start=lambda made, on: open_simulation(made, on, sets, inputs))
     print(printable(str(report)))
     raise typer.Exit(0 if report.passed else 1)

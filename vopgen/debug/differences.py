@@ -84,7 +84,8 @@ def _unequal_rows(a: Values, b: Values, tolerance: float | None) -> Array:
     if isinstance(a, Ragged) and isinstance(b, Ragged):
         if not np.array_equal(a.offsets, b.offsets):
             return np.flatnonzero(np.diff(a.offsets) != np.diff(b.offsets))
-        return np.unique(np.searchsorted(a.offsets, _unequal_rows(a.values, b.values, tolerance), "right") - 1)
+        rows: Array = np.unique(np.searchsorted(a.offsets, _unequal_rows(a.values, b.values, tolerance), "right") - 1)
+        return rows
     assert not isinstance(a, Ragged) and not isinstance(b, Ragged)
     return np.flatnonzero(unequal(a, b, tolerance).any(axis=tuple(range(1, a.ndim))))
 

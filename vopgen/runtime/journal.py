@@ -39,7 +39,9 @@ class Journal:
     """A `Supply` for one channel."""
 
     def __init__(self, state: State, channel: str) -> None:
-        self.records, self.cursor, self.tallies = (Buffer(Type.INT, state.target.memory) for _ in range(3))
+        self.records: Buffer = Buffer(Type.INT, state.target.memory)
+        self.cursor: Buffer = Buffer(Type.INT, state.target.memory)
+        self.tallies: Buffer = Buffer(Type.INT, state.target.memory)
         self._state, self._channel = state, channel
         self._limit = _NO_LIMIT
         self._is_unread = False

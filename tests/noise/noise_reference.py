@@ -48,16 +48,14 @@ def original(places, channel=0, period=0):
 def simplex(places, channel=0, period=0):
     places = as_places(places)
     axes = places.shape[1]
-    if axes == 1 or np.any(period):
-        return 1.3 * perlin(places, channel, period)
+    if axes in (1, 4) or np.any(period):
+        return 1.3 * perlin(places * (1 if np.any(period) else 0.75), channel, period)
     places = places * (0.625 if axes == 2 else 0.5)
     skew = np.eye(axes) + (np.sqrt(axes + 1) - 1) / axes
     corners = around(np.floor(places @ skew), -1, 2)
     offsets = places[:, None] - corners @ np.linalg.inv(skew)
     weights = np.maximum(0.5 - (offsets**2).sum(-1), 0) ** 4
-    return (
-        (weights * (gradients(corners, channel) * offsets).sum(-1)).sum(-1) * 0.13 / (0.0044, 0.0036, 0.00269)[axes - 2]
-    )
+    return (weights * (gradients(corners, channel) * offsets).sum(-1)).sum(-1) * 0.13 / (0.0044, 0.0036)[axes - 2]
 
 
 def scattered(places, channel, period, reach, jitter=1):

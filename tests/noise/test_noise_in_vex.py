@@ -223,10 +223,8 @@ def test_nrandom_nodes_differ_from_each_other_and_by_turn():
         "b": node("nrandom"),
         "zero": node("constant"),
         "begin": node("block_begin_for", {"sum_in": "zero.Value"}, length_in=12),
-        "inside": node("nrandom"),
-        "gate": node("max", {"input1": "inside.nrand", "input2": "never.negated"}),
-        "never": node("negate", {"val": "begin.sum_out"}),
-        "add": node("add", {"input1": "begin.sum_out", "input2": "gate.max"}),
+        "inside": node("nrandom") | {"block": "begin"},
+        "add": node("add", {"input1": "begin.sum_out", "input2": "inside.nrand"}),
         "end": node("block_end", {"sum_in": "add.sum"}, blockpath="begin"),
     }
     found = run_nodes(nodes, ["a.nrand", "b.nrand", "end.sum_out"], {"P": U[:, :3]})

@@ -12,6 +12,8 @@ from vopgen.library.noise.lattice import Sample
 from vopgen.library.trigonometry import sincos
 from vopgen.types import Type
 
+_AS_WIDE_AS_SIMPLEX = 0.75
+
 
 def unscaled(
     basis: str, position: Value, channel: int, slopes: bool = False, period: Value | None = None
@@ -23,9 +25,12 @@ def unscaled(
     deviation = assumptions.NOISE_DEVIATIONS[basis]
     if basis == "sparse":
         return cellular.sparse(position, channel, slopes, period), deviation / cellular.SPARSE_DEVIATIONS[count]
-    # Simplices do not tile a box, and on a line they are the cubic lattice.
-    if basis == "simplex" and period is None and count > 1:
-        return simplex.simplex(position, channel, slopes), deviation / simplex.DEVIATIONS[count]
+    # Simplices do not tile a box, are no different on a line, and in four dimensions leave dots with gaps between.
+    if basis == "simplex" and period is None:
+        if count in simplex.DEVIATIONS:
+            return simplex.simplex(position, channel, slopes), deviation / simplex.DEVIATIONS[count]
+        value, *derivatives = perlin.perlin(position * _AS_WIDE_AS_SIMPLEX, channel, slopes, None)
+        return [value, *(each * _AS_WIDE_AS_SIMPLEX for each in derivatives)], deviation / perlin.DEVIATIONS[count]
     return perlin.perlin(position, channel, slopes, period), deviation / perlin.DEVIATIONS[count]
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from vopgen import ir
 from vopgen.ir import Operand, Value
-from vopgen.library.noise.lattice import Sample, axis_key, centred_fraction, dot, scrambled
+from vopgen.library.noise.lattice import Sample, axis_key, dot, jittered, scrambled
 from vopgen.library.polynomials import flipped
 
 # The standard deviation of `sparse` in each number of dimensions.
@@ -35,9 +35,9 @@ def over_cells(
 
 
 def _impulse(key: Value, offset: list[Value], channel: int) -> tuple[list[Value], Value]:
-    """The offset to a cell's point, and its weight from -0.5 to 0.5."""
+    """The offset to a cell's point, and random bits for its height."""
     bits = scrambled(key, channel)
-    return [x + centred_fraction(bits, axis) for axis, x in enumerate(offset)], centred_fraction(bits * 0x2C1B3C6D, 0)
+    return [jittered(x, bits, axis) for axis, x in enumerate(offset)], bits * 0x2C1B3C6D
 
 
 def _zeros(position: Value, slopes: bool) -> list[float]:
@@ -54,10 +54,10 @@ def sparse(position: Value, channel: int, slopes: bool, period: Value | None) ->
     """The sum of a bump of radius one, up or down at random, around each point."""
 
     def visit(key: Value, offset: list[Value], sums: Sequence[Value]) -> Sample:
-        offset, height = _impulse(key, offset, channel)
+        offset, bits = _impulse(key, offset, channel)
         near = ir.maximum(1.0 - dot(offset, offset), 0.0)
         factors = [near, *(x * 6.0 for x in offset if slopes)]
-        signed = flipped(near * near, ir.float_bits(height))
+        signed = flipped(near * near, bits)
         return [ir.fma(signed, factor, each) for factor, each in zip(factors, sums, strict=True)]
 
     return over_cells(position, period, 1, _zeros(position, slopes), visit)
@@ -68,9 +68,9 @@ def alligator(position: Value, channel: int, slopes: bool, period: Value | None)
     size = len(_zeros(position, slopes))
 
     def visit(key: Value, offset: list[Value], best: Sequence[Value]) -> Sample:
-        offset, height = _impulse(key, offset, channel)
+        offset, bits = _impulse(key, offset, channel)
         near = ir.maximum(1.0 - ir.sqrt(dot(offset, offset)), 0.0)
-        scaled = (height + 0.5) * near
+        scaled = jittered(0.5, bits, 0) * near
         bump = [scaled * near * ir.fma(near, -2.0, 3.0), *(scaled * 6.0 * x for x in offset if slopes)]
         is_first, is_second = bump[0] > best[0], bump[0] > best[size]
         rows = list(zip(bump, best[:size], best[size:], strict=True))

@@ -105,7 +105,7 @@ def brownian_flow(
     def step(_: Value, place: Value, flow: Value, weight: Value, total: Value) -> list[Value]:
         def carried() -> list[Value]:
             drift = bases.flowing(place, flow, type=Type.VECTOR if place.type.shape else Type.FLOAT)
-            parts = [*ir.components(drift), 0.0][: place.type.size]
+            parts = [*ir.components(drift), ir.lift(0.0)][: place.type.size]
             return [place - ir.vector(*parts) * advection]
 
         total = ir.fma(bases.flowing(place, flow, type=type), weight, total)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from vopgen import ir
-from vopgen.ir import Value
+from vopgen.ir import Operand, Value
 from vopgen.library.arithmetic import modulo
 from vopgen.library.polynomials import ROUNDER
 
@@ -40,9 +40,9 @@ def scrambled(key: Value, channel: int) -> Value:
     return bits ^ ir.shift_right_unsigned(bits, 16)
 
 
-def centred_fraction(bits: Value, which: int) -> Value:
-    """One of the four numbers from -0.5 to 0.5 that scrambled bits hold."""
-    return ir.to_float(bits << 8 * which) * 2.0**-32
+def jittered(x: Operand, bits: Value, which: int, amount: Operand = 1.0) -> Value:
+    """x, plus `amount` times one of the four numbers from -0.5 to 0.5 that scrambled bits hold."""
+    return ir.fma(ir.to_float(bits << 8 * which), amount * 2.0**-32, x)
 
 
 def dot(these: Sequence[Value], those: Sequence[Value]) -> Value:

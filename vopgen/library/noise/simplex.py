@@ -10,10 +10,10 @@ from vopgen.ir import Value
 from vopgen.library.arithmetic import total
 from vopgen.library.noise.lattice import GRADIENT_SIZE, STRIDES, Sample, axis_key, dot, gradient
 
-# The standard deviation of `simplex` in each number of dimensions from two.
-DEVIATIONS = {2: GRADIENT_SIZE * 0.00440, 3: GRADIENT_SIZE * 0.00360, 4: GRADIENT_SIZE * 0.00269}
+# The standard deviation of `simplex` in two and three dimensions.
+DEVIATIONS = {2: GRADIENT_SIZE * 0.00440, 3: GRADIENT_SIZE * 0.00360}
 # Houdini's is OpenSimplex, whose corners reach twice as far, and it shrinks its two-dimensional features.
-_FREQUENCIES = {2: 0.625, 3: 0.5, 4: 0.5}
+_FREQUENCIES = {2: 0.625, 3: 0.5}
 
 
 def _ranks(offset: list[Value]) -> list[Value]:

@@ -98,7 +98,7 @@ class Warps:
 
         def by_gradient() -> list[Value]:
             slopes = curl.differences(lambda at: basis.at(at, scale, Type.FLOAT), place, ir.lift(0.02), Type.FLOAT)
-            return [ir.vector(*[*slopes, 0.0][: place.type.size]) * self.gradient.amount]
+            return [ir.vector(*[*slopes, ir.lift(0.0)][: place.type.size]) * self.gradient.amount]
 
         def moved(warp: Warp, by: Callable[[], list[Value]]) -> Value:
             return ir.branch(warp.is_due(octave), by, lambda: [ir.zero(place.type)])[0]
@@ -142,7 +142,8 @@ class Fractal:
             offset += divide(shift, scale)
             return [scale * self.lacunarity, weight * self.roughness, damping, total, weights, offset]
 
-        start = [1.0, 1.0, ir.spread(1.0, basis.type), ir.zero(basis.type), ir.zero(basis.type), ir.zero(place.type)]
+        one, zero = ir.lift(1.0), ir.zero(basis.type)
+        start = [one, one, ir.spread(1.0, basis.type), zero, zero, ir.zero(place.type)]
         *_, total, weights, offset = ir.repeat(ir.to_int(ir.ceil(self.octaves)), start, step)
         return clamp(mean + total / weights, 0.0, 1.0), offset
 

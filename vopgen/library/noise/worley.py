@@ -9,7 +9,7 @@ from vopgen import ir
 from vopgen.ir import Operand, Value
 from vopgen.library.arithmetic import total
 from vopgen.library.noise.cellular import over_cells
-from vopgen.library.noise.lattice import centred_fraction, dot, scrambled
+from vopgen.library.noise.lattice import dot, jittered, scrambled
 
 # The metric of each VEX function, which is also the token of the nodes' menu.
 METRICS = {"wnoise": "euclidean", "mwnoise": "manhattan", "cwnoise": "chebyshev"}
@@ -47,7 +47,7 @@ def _search(
 
     def visit(key: Value, offset: list[Value], best: Sequence[Value]) -> list[Value]:
         bits = scrambled(key, channel)
-        offset = [ir.fma(centred_fraction(bits, axis), amounts[axis], x) for axis, x in enumerate(offset)]
+        offset = [jittered(x, bits, axis, amounts[axis]) for axis, x in enumerate(offset)]
         distance, distances = _measure(offset, metric), best[1 : 1 + count]
         beats = [distance < each for each in distances]
         offsets = _inserted(ir.vector(*offset), best[1 + count :], beats)

@@ -18,29 +18,58 @@ template <class T> T get(const T& place) { return __atomic_load_n(&place, __ATOM
 template <class T> void set(T& place, T value) { __atomic_store_n(&place, value, __ATOMIC_SEQ_CST); }
 template <class T> T add(T& place, T amount) { return __atomic_fetch_add(&place, amount, __ATOMIC_SEQ_CST); }
 
-// The one launch that is being shared. Its owner takes chunks too, so it finishes even if no helper turns up.
-struct {
-    alignas(64) long long next;
-    alignas(64) int open;  // the launch's number while helpers may join, else 0
-    int owned, helpers, launches, end, chunk;
+// Elements in chunks. Taken backwards, a launch starts with those that the last one left in the cache.
+struct Work {
     Run* run;
     const void* arguments;
+    int begin, end, chunk;
+    bool backwards;
+
+    int chunks() const { return int((0LL + end - begin + chunk - 1) / chunk); }
+    void take(int number) const {
+        const int first = begin + number * chunk;
+        run(arguments, first, end - first > chunk ? first + chunk : end);
+    }
+};
+
+// The one launch that is being shared. Each thread has a part of it, the same each time, so that the data stays in that
+// thread's cache, and then goes on to the others' parts. So the owner finishes even if no helper turns up.
+constexpr int MOST_PARTS = 256;
+struct {
+    alignas(64) int open;  // the launch's number while helpers may join, else 0
+    int parts;
+    Work work;
+    alignas(64) int helpers;
+    alignas(64) int owned;
+    int launches;
+    struct alignas(64) { int chunks; } taken[MOST_PARTS];
 } job;
 
-void take_chunks() {
-    for (long long begin; (begin = add<long long>(job.next, job.chunk)) < job.end;) {
-        job.run(job.arguments, int(begin), job.end - begin > job.chunk ? int(begin + job.chunk) : job.end);
+void take_chunks(int thread) {
+    const Work work = job.work;
+    const long long parts = job.parts, chunks = work.chunks();
+    for (int step = 0; step < parts; ++step) {
+        const int part = int((thread + step) % parts), first = int(part * chunks / parts);
+        const int count = int((part + 1) * chunks / parts) - first;
+        int& taken = job.taken[part].chunks;
+        for (int turn; get(taken) < count && (turn = add(taken, 1)) < count;) {
+            work.take(first + (work.backwards ? count - 1 - turn : turn));
+        }
     }
 }
 
-void share(Run* run, const void* arguments, int begin, int end, int chunk) {
-    if (end - begin <= chunk || __atomic_exchange_n(&job.owned, 1, __ATOMIC_SEQ_CST)) return run(arguments, begin, end);
-    job.run = run, job.arguments = arguments, job.next = begin, job.end = end, job.chunk = chunk;
-    set(job.open, job.launches = job.launches % 0x7fffffff + 1);
-    take_chunks();
+void share(const Work& work, int threads) {
+    if (threads < 2 || __atomic_exchange_n(&job.owned, 1, __ATOMIC_ACQUIRE)) {
+        for (int turn = 0, count = work.chunks(); turn < count; ++turn) work.take(work.backwards ? count - 1 - turn : turn);
+        return;
+    }
+    job.work = work, job.parts = threads < MOST_PARTS ? threads : MOST_PARTS;
+    for (int part = 0; part < job.parts; ++part) job.taken[part].chunks = 0;
+    __atomic_store_n(&job.open, job.launches = job.launches % 0x7fffffff + 1, __ATOMIC_RELEASE);
+    take_chunks(0);
     set(job.open, 0);
     while (get(job.helpers)) relax();
-    set(job.owned, 0);
+    __atomic_store_n(&job.owned, 0, __ATOMIC_RELEASE);
 }
 
 constexpr int GROUP = 16;  // points whose fates are packed into one short
@@ -64,7 +93,14 @@ void compact_rows(const void* arguments, int begin, int end) {
                 *reinterpret_cast<Group*>(to) = whole;
                 to += GROUP;
             } else if (kept) {
+#if defined(__AVX512F__)
+                typedef int Register __attribute__((vector_size(4 * GROUP)));
+                const Register whole = *reinterpret_cast<const Group*>(from);
+                *reinterpret_cast<Group*>(to) = __builtin_ia32_compresssi512_mask(whole, whole, kept);
+                to += __builtin_popcount(kept);
+#else
                 for (int i = 0; i < GROUP; ++i) *to = from[i], to += kept >> i & 1;
+#endif
             }
         }
     }
@@ -73,13 +109,13 @@ void compact_rows(const void* arguments, int begin, int end) {
 }  // namespace
 
 // A helper thread's work. It returns, so that the thread can sleep, once nothing has come for about 0.3 ms.
-VOPGEN_EXPORT void vopgen_help() {
+VOPGEN_EXPORT void vopgen_help(int thread) {
     const vopgen::StandardArithmetic mode;
     for (int idle = 0, done = 0; idle < 10000; ++idle) {
         const int launch = get(job.open);
         if (launch && launch != done) {
             add(job.helpers, 1);
-            if (get(job.open) == launch) take_chunks();
+            if (get(job.open) == launch) take_chunks(thread);
             add(job.helpers, -1);
             done = launch, idle = 0;
         }
@@ -87,15 +123,23 @@ VOPGEN_EXPORT void vopgen_help() {
     }
 }
 
-VOPGEN_EXPORT void vopgen_launch(void (*prepare)(const void*), Run* run, const void* arguments, int chunk) {
+// How a kernel is run. Keep in step with _Order in vopgen/targets/cpu.py.
+struct Order {
+    void (*prepare)(const void*);
+    Run* run;
+    int chunk, threads, turns, backwards;  // if it `turns`, each launch goes the other way
+};
+
+VOPGEN_EXPORT void vopgen_launch(Order* order, const void* arguments, int prepares) {
     const vopgen::StandardArithmetic mode;
     const int* range = static_cast<const int*>(arguments);
-    if (prepare) prepare(arguments);
-    share(run, arguments, range[0], range[1], chunk);
+    if (prepares && order->prepare) order->prepare(arguments);
+    share({order->run, arguments, range[0], range[1], order->chunk, order->backwards != 0}, order->threads);
+    order->backwards ^= order->turns;
 }
 
 // Closes up each row, in place and in order, over the points whose `keep` is 0, and returns how many are left.
-VOPGEN_EXPORT int vopgen_compact(int* keep, int count, int* const* rows, int row_count, int rows_a_chunk) {
+VOPGEN_EXPORT int vopgen_compact(int* keep, int count, int* const* rows, int row_count, int threads) {
     const int groups = (count + GROUP - 1) / GROUP;
     unsigned short* fates = reinterpret_cast<unsigned short*>(keep);  // packed over flags that have been read
     int left = 0, first = groups;
@@ -108,7 +152,7 @@ VOPGEN_EXPORT int vopgen_compact(int* keep, int count, int* const* rows, int row
         if (kept != 0xffff && group < first) first = group;
     }
     const Compaction task{rows, fates, first, groups};
-    if (left < count) share(compact_rows, &task, 0, row_count, rows_a_chunk);
+    if (left < count) share({compact_rows, &task, 0, row_count, 1, false}, threads);
     return left;
 }
 

@@ -32,6 +32,7 @@ class Parameters(Mapping[str, Any]):
         self._require(name)
         with located(f"parameter {name!r}"):
             changed = self._state.parameters[name] = self._state.parameters[name].fixed_at(value)
+        self._state.revision += 1
         if changed.type is Type.STRING:
             self._on_new_string()
 

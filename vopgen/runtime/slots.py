@@ -24,8 +24,11 @@ def _id_offset(state: State, geometry: str) -> Sequence[int]:
 
 
 def _volume(state: State, geometry: str, name: str, what: str) -> Sequence[float]:
-    held = state.geometry[geometry]
-    return held.derived(("volume", name), None, lambda: _measures(held.volumes[name]))[what]
+    volume = state.geometry[geometry].volumes[name]
+    known: tuple[Volume, dict[str, Sequence[float]]] | None = state.kept.get(key := ("volume", geometry, name))
+    if known is None or known[0] is not volume:
+        known = state.kept[key] = volume, _measures(volume)
+    return known[1][what]
 
 
 def _measures(volume: Volume) -> dict[str, Sequence[float]]:

@@ -20,6 +20,7 @@ class State:
     geometry: dict[str, Geometry] = field(default_factory=dict)
     console: Console = field(default_factory=Console)
     action: Action | None = None  # the one under way
+    revision: int = 0  # counts the times that a parameter has been set
     moment: float = 0.0  # the fractional frame of the substep under way
     first_element: int = 0  # of the launch under way
     element_count: int = 0  # likewise

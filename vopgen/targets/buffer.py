@@ -1,6 +1,8 @@
 """The CGBuffer: one attribute's values, on the host, on a device, or on both."""
 
+import ctypes
 import itertools
+import struct
 from collections.abc import Sequence
 
 import numpy as np
@@ -15,6 +17,7 @@ SPARE = 64  # elements past the end, which the last lanes of a CPU kernel run ov
 GROWTH = 1.5
 
 _versions = itertools.count(1)
+_pack_table = struct.Struct("=Qii").pack
 
 
 def _stride(elements: int) -> int:
@@ -39,6 +42,7 @@ class Buffer:
         self._device: Allocation | None = None
         self._address = 0  # of the host side
         self._host_is_current = self._device_is_current = False  # neither, until there are values
+        self._table: bytes | None = None  # kept while the side that kernels use stays current, and in its place
         self.resize(count)
 
     @classmethod
@@ -85,6 +89,24 @@ class Buffer:
             self._changed(on_device=self.memory is not None)
         return address
 
+    def table(self, writing: bool) -> bytes:
+        """As `address`, packed as a kernel's `Table`."""
+        if self._table is None:
+            self._table = _pack_table(self.address(), self.count, self.stride)
+        if writing:
+            self._host_is_current = self.memory is None
+            self.version = next(_versions)
+        return self._table
+
+    def assign_packed(self, words: bytes) -> None:
+        """A quicker `assign` for a few words of one component."""
+        if len(words) != 4 * self.count:
+            self.assign(np.frombuffer(words, np.int32))
+        elif self.memory:
+            self.memory.upload(self.address(writing=True), np.frombuffer(words, np.int32))
+        else:
+            ctypes.memmove(self.address(writing=True), words, len(words))
+
     def fill(self, parts: Sequence[float], begin: int = 0) -> None:
         """Set the elements from `begin` on to one value."""
         words = np.array(parts, self.type.dtype).view(np.int32)
@@ -120,10 +142,11 @@ class Buffer:
         elif count < self.count and count < self.capacity // 4 > 16_384:
             self._reallocate(_stride(int(count * GROWTH)), count)
         if count != self.count:
-            self.count, self.version = count, next(_versions)
+            self.count, self.version, self._table = count, next(_versions), None
 
     def _changed(self, on_device: bool) -> None:
         self._host_is_current, self._device_is_current = not on_device, on_device
+        self._table = None
         self.version = next(_versions)
 
     def _reallocate(self, stride: int, kept: int) -> None:
@@ -136,7 +159,7 @@ class Buffer:
             host = _aligned(self.type.size, stride)
             host[:, :kept] = self._host[:, :kept]
             self._address = host.ctypes.data
-        self._host, self._device, self.stride = host, device, stride
+        self._host, self._device, self.stride, self._table = host, device, stride, None
         self._host_is_current, self._device_is_current = host is not None, device is not None
 
     def _copy_rows(self, memory: DeviceMemory, to: int, to_stride: int, source: int, stride: int, count: int) -> None:

@@ -4,7 +4,7 @@ import ctypes
 import functools
 import json
 from collections.abc import Sequence
-from ctypes import c_char_p, c_int, c_void_p
+from ctypes import c_int, c_void_p
 from pathlib import Path
 
 from vopgen.codegen.signature import Signature
@@ -14,17 +14,22 @@ from vopgen.targets.buffer import Buffer
 from vopgen.targets.threads import Helpers
 from vopgen.toolchain import Compiler, Profile, cache, host, native_profile, thread_count
 
-# In instructions times elements: what is too little to share (about 20 microseconds), and the least to hand out.
-SMALL_JOB = 400_000
-SMALL_CHUNK = 60_000
-CHUNKS_A_THREAD = 16
-WHOLE = 2**31 - 1
+# In instructions times elements: the least that is worth a thread, and the least that it takes at once.
+SMALL_SHARE = 250_000
+SMALL_CHUNK = 100_000
+CHUNKS_A_THREAD = 32
+
+
+class _Order(ctypes.Structure):
+    _fields_ = (
+        *((name, c_void_p) for name in ("prepare", "run")),
+        *((name, c_int) for name in ("chunk", "threads", "turns", "backwards")),
+    )
 
 
 @functools.cache
 def _support(compiler: Compiler, profile: Profile) -> tuple[ctypes.CDLL, Helpers]:
     support = host.open_library(compiler.library(render("support/host.cpp"), profile))
-    support.vopgen_launch.argtypes = [c_void_p, c_void_p, c_char_p, c_int]
     support.vopgen_compact.argtypes = [c_void_p, c_int, c_void_p, c_int, c_int]
     support.vopgen_bounds.argtypes = [c_void_p, c_int, c_void_p, c_int, c_void_p]
     return support, Helpers(support)
@@ -52,27 +57,32 @@ class CpuTarget(Target):
         run = ctypes.cast(library[f"{signature.name}_run"], c_void_p)
         prepare = ctypes.cast(library[f"{signature.name}_prepare"], c_void_p) if signature.hoisted else None
         support, helpers = _support(self.compiler, self.profile)
+        order = _Order(prepare, run, turns=self.optimises)
+        reference, start, sized_for, wanted = ctypes.byref(order), support.vopgen_launch, (0, 0), 0
         # Moving a word to or from memory counts as a few instructions.
         traffic = 4 * sum(field.type.size * field.loaded + field.changed.bit_count() for field in signature.columns)
 
         def launch(arguments: bytes, count: int, times: int, prepares: bool) -> None:
-            work = signature.cost * times + traffic + 1
-            chunk = WHOLE
-            if self.threads > 1 and count * work > SMALL_JOB:
-                chunk = -(-max(SMALL_CHUNK // work, count // (self.threads * CHUNKS_A_THREAD), 1) // 64) * 64
-                helpers.wake(min(self.threads - 1, count // chunk))
-            support.vopgen_launch(prepare if prepares else None, run, arguments, chunk)
+            nonlocal sized_for, wanted
+            if sized_for != (count, times):
+                sized_for, work = (count, times), signature.cost * times + traffic + 1
+                order.threads = max(1, min(self.threads, count * work // SMALL_SHARE, -(-count // 64)))
+                order.chunk = -(-max(SMALL_CHUNK // work, count // (order.threads * CHUNKS_A_THREAD), 1) // 64) * 64
+                wanted = order.threads - 1
+            if wanted > helpers.awake:
+                helpers.wake(wanted)
+            start(reference, arguments, prepares)
 
         return launch
 
     def compact(self, keep: Buffer, buffers: Sequence[Buffer]) -> int:
         support, helpers = _support(self.compiler, self.profile)
         rows = [b.address(writing=True) + 4 * row * b.stride for b in buffers for row in range(b.type.size)]
-        shares = self.threads > 1 and 4 * keep.count * len(rows) > SMALL_JOB
-        helpers.wake(min(self.threads, len(rows)) - 1 if shares else 0)
+        threads = min(self.threads, len(rows), 4 * keep.count * len(rows) // SMALL_SHARE)
+        helpers.wake(threads - 1)
         addresses = (c_void_p * len(rows))(*rows)
         flags = keep.address(writing=True)
-        return int(support.vopgen_compact(flags, keep.count, addresses, len(rows), 1 if shares else WHOLE))
+        return int(support.vopgen_compact(flags, keep.count, addresses, len(rows), threads))
 
     def bounds(self, positions: Buffer, chosen: Buffer | None, keys: Buffer) -> None:
         support, _ = _support(self.compiler, self.profile)

@@ -6,7 +6,6 @@ Python starts them and lets them sleep, so the native side needs no system libra
 
 import ctypes
 import os
-import queue
 import threading
 
 
@@ -18,22 +17,27 @@ class Helpers:
             os.register_at_fork(after_in_child=self._forget)
 
     def wake(self, wanted: int) -> None:
-        """See that this many helpers are awake, or about to be."""
-        for _ in range(wanted - self._started + self._asleep.qsize()):
-            try:
-                self._asleep.get_nowait().release()
-            except queue.Empty:
-                self._started += 1
-                threading.Thread(target=self._serve, name="vopgen helper", daemon=True).start()
+        """See that the first few helpers are awake, or about to be."""
+        with self._lock:
+            for number in range(wanted):
+                if number == len(self._alarms):
+                    self._alarms.append(threading.Semaphore(0))
+                    threading.Thread(target=self._serve, args=(number,), name="vopgen helper", daemon=True).start()
+                elif number in self._asleep:
+                    self._asleep.remove(number)
+                    self._alarms[number].release()
+            self.awake = max(self.awake, wanted)
 
     def _forget(self) -> None:
-        self._started = 0
-        self._asleep: queue.SimpleQueue[threading.Lock] = queue.SimpleQueue()
+        self.awake = 0  # every helper below this number is
+        self._lock = threading.Lock()
+        self._alarms: list[threading.Semaphore] = []
+        self._asleep: set[int] = set()
 
-    def _serve(self) -> None:
-        alarm = threading.Lock()
-        alarm.acquire()
+    def _serve(self, number: int) -> None:
         while True:
-            self._help()
-            self._asleep.put(alarm)
-            alarm.acquire()
+            self._help(number + 1)
+            with self._lock:
+                self._asleep.add(number)
+                self.awake = min(self.awake, number)
+            self._alarms[number].acquire()

@@ -1,0 +1,58 @@
+"""A kernel's uniforms, packed where it reads them."""
+
+import functools
+import struct
+from collections.abc import Sequence
+
+from vopgen.codegen.signature import Signature
+from vopgen.ir import Slot
+from vopgen.runtime import slots
+from vopgen.runtime.state import State
+from vopgen.targets import Buffer
+from vopgen.types import Type
+
+
+class Uniforms:
+    """One set of `words` for each moment of a launch, at `address`. They are sent only when they change."""
+
+    def __init__(self, signature: Signature, state: State) -> None:
+        self.words = signature.uniform_words
+        self.address = 0
+        self._state = state
+        self._slots = [field.slot for field in signature.uniforms]
+        self._sources = [functools.partial(slots.UNIFORMS[slot.kind], state, *slot.key) for slot in self._slots]
+        codes = "".join(("f" if field.type.is_floating else "i") * field.type.size for field in signature.uniforms)
+        self._pack = struct.Struct(f"={codes}{4 * (self.words - len(codes))}x").pack
+        self._buffer = Buffer(Type.INT, state.target.memory)
+        self._revision, self._are_steady = -1, False
+        self.forget()
+
+    def forget(self) -> None:
+        self._packed, self._times = b"", 0
+
+    def update(self, moments: Sequence[float]) -> bool:
+        """Whether they differ from those of the last launch."""
+        state = self._state
+        if self._revision != state.revision:
+            self._revision, self._are_steady = state.revision, all(map(self._is_steady, self._slots))
+        elif self._are_steady and self._times == len(moments):
+            state.moment = moments[-1]
+            return False
+        sets = []
+        for state.moment in moments:
+            parts: list[float] = []
+            for source in self._sources:
+                parts += source()
+            sets.append(self._pack(*parts))
+        if (packed := b"".join(sets)) == self._packed:
+            return False
+        self._packed, self._times = packed, len(moments)
+        self._buffer.assign_packed(packed)
+        self.address = self._buffer.address()
+        return True
+
+    def _is_steady(self, slot: Slot) -> bool:
+        """Whether it stays the same until a parameter is set."""
+        if slot.kind == "parameter":
+            return not self._state.parameters[str(slot.key[0])].is_animated
+        return slot.kind == "time_step"

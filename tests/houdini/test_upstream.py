@@ -93,3 +93,24 @@ def test_binds_of_one_name_take_the_type_of_their_definer(tmp_path):
     graph = vopgen.import_hip(scene.save(tmp_path), VOP)
     np.testing.assert_array_equal(positions(graph, input0={"P": P, "vel": -P}), [-P])
     np.testing.assert_array_equal(positions(graph, input0={"P": P}), [[[1, 2, 3]] * len(P)])
+
+
+def test_a_pop_whose_first_input_is_a_sop_and_whose_second_is_itself(tmp_path):
+    scene = SceneWriter()
+    scene.node("line", "line")
+    scene.node("dop", "dopnet", {"input1": "line"})
+    code = '@P = point(0, "P", 1) + point(@OpInput1, "P", 1) + point(1, "P", 0) * max(0, 1);'
+    scene.node("dop/w", "popwrangle", parms={"snippet": code, "bindinputmenu1": "first", "bindinputmenu2": "self"})
+    graph = vopgen.import_hip(scene.save(tmp_path), "/obj/geo/dop/w")
+    np.testing.assert_array_equal(positions(graph, input0={"P": P}), [[P[0] + LINE[1] * 2] * len(P)])
+
+
+def test_a_channel_vop_reads_a_parm_of_the_scene(tmp_path):
+    scene = vop_scene("sum", lift=2)
+    scene.node("control", "null", parms={"t": (1, 2, 3)})
+    scene.node("vop/name", "constant", outputs=["Value"], parms={"consttype": "string", "stringdef": "lift"})
+    scene.node("vop/own", "ch", {"op": None, "parm": "name"}, ["value"], {"op": ".."})
+    scene.node("vop/far", "ch", outputs=["value"], parms={"op": "../../control", "parm": "t", "signature": "v"})
+    add(scene, "vop/sum", "far", "own")
+    graph = vopgen.import_hip(scene.save(tmp_path), VOP)
+    np.testing.assert_array_equal(positions(graph, input0={"P": P}), [[[3, 4, 5]] * len(P)])

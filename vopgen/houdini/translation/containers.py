@@ -8,7 +8,7 @@ from typing import Any
 from vopgen.errors import Error
 from vopgen.houdini.description import Node
 from vopgen.houdini.patterns import matches
-from vopgen.houdini.translation import bindings, wrangles
+from vopgen.houdini.translation import bindings, dop_inputs, wrangles
 from vopgen.houdini.translation.job import INPUTS, Feed, Job, Network, feeds_of
 from vopgen.houdini.translation.parms import Reader
 from vopgen.houdini.translation.vop_parms import setting
@@ -67,8 +67,9 @@ def translate_container(job: Job, node: Node) -> Pass:
     feeds = {} if container.simulated else {i: feed for i, feed in feeds_of(job, node).items() if i < INPUTS}
     network = Network(job, node, feeds)
     result = Pass({}, {}, feeds)
+    moved: dict[int, int] = {}
     with job.problems.at(node.path):
-        _read_simulation_inputs(network, read)
+        moved = dop_inputs.read_inputs(network, read)
     with job.problems.at(node.path):
         result.step = _step(network, container, read)
     with job.problems.at(node.path):
@@ -81,6 +82,8 @@ def translate_container(job: Job, node: Node) -> Pass:
             body = {"nodes": Flattening(network).run()}
         else:
             raise Error(f"parm vexsrc: code from a {source} is not supported, only the node's own network")
+        if moved:
+            dop_inputs.renumber(body, moved)
         renamed = {own: name for own, name in sorted(network.names.items()) if own != name}
         result.network = {"description": node.path, **body, **({"parameters": renamed} if renamed else {})}
         _bind(result.network, read, container)
@@ -94,19 +97,6 @@ def translate_container(job: Job, node: Node) -> Pass:
         if read.text("vex_stencil"):
             raise Error("parm vex_stencil: a stencil field is not supported")
     return result
-
-
-def _read_simulation_inputs(network: Network, read: Reader) -> None:
-    """A DOP names its inputs in parms."""
-    for index in range(INPUTS):
-        menu = f"bindinputmenu{index + 1}"
-        choice = read.text(menu, "none")
-        if choice in ("none", "0") or (index == 0 and choice in ("self", "myself")):
-            continue
-        if index == 0:
-            raise Error(f"parm {menu}: input 1 can only be the geometry that the network runs over")
-        path = read.text(f"bindgeoinput{index + 1}") if choice == "sop" else ""
-        network.feeds[index] = Feed(read.node.resolve(path) if path else "")
 
 
 def _step(network: Network, container: Container, read: Reader) -> dict[str, Any]:

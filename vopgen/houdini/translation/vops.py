@@ -16,6 +16,7 @@ from vopgen.houdini.description import Node
 from vopgen.houdini.translation import vop_parms
 from vopgen.houdini.translation.blocks import CONTROL_SUBNETS, Blocks
 from vopgen.houdini.translation.job import Network
+from vopgen.houdini.translation.wrangles import adopt_channel
 
 OUTPUTS = ("geometryvopoutput", "volumevopoutput", "output")
 _EFFECTS = re.compile(
@@ -61,8 +62,25 @@ class Flattening:
             if not entry["type"].startswith("block_"):
                 with self.job.problems.at(node.path):
                     vop_parms.dump(self.network, node, set(entry["inputs"]), entry["parms"])
+        for name, entry in self.nodes.items():
+            if entry["type"] == "ch":
+                with self.job.problems.at(f"{self.network.container.path}/{name}"):
+                    type = vop_parms.PARM_TYPES[_SIGNATURES.get(entry["parms"].get("signature"), "float")]
+                    adopt_channel(self.network, self._text(entry, "op"), self._text(entry, "parm"), type)
         self.blocks.finish()
         return {name: {key: value for key, value in self.nodes[name].items() if value} for name in sorted(self.nodes)}
+
+    def _text(self, entry: dict[str, Any], port: str) -> str:
+        """The text on an input: its own, or that of the Constant or Parameter that is wired to it."""
+        if port not in entry["inputs"]:
+            return str(entry["parms"].get(port, ""))
+        source = self.nodes[entry["inputs"][port].rpartition(".")[0]]
+        if source["type"] == "parameter":
+            declared = self.network.names.get(source["parms"].get("parmname"), "")
+            return str(self.job.parameters.declared.get(declared, {}).get("value", ""))
+        if source["type"] != "constant":
+            raise Error(f"its input {port} must come straight from a Constant or a Parameter")
+        return str(source["parms"].get("stringdef", ""))
 
     def name(self, node: Node) -> str:
         return node.path[len(self.network.container.path) + 1 :]

@@ -61,6 +61,31 @@ def rebind(code: str, attributes: Mapping[str, str]) -> str:
     return re.sub(pattern, lambda found: f"@{attributes[found[2]]}" if found[2] in attributes else found[0], code)
 
 
+def renumbered(code: str, moved: Mapping[int, int]) -> str:
+    """The code with new numbers for some inputs, wherever it names them outright."""
+
+    def new(found: re.Match[str]) -> str:
+        _, function, argument, binding, number = found.groups()
+        if function and _TAKES_GEOMETRY.fullmatch(function.rstrip("( \t\n")):
+            return f"{function}{moved.get(int(argument), argument)}"
+        if binding:
+            first = int(binding == "@OpInput")
+            return f"{binding}{moved.get(int(number) - first, int(number) - first) + first}"
+        named = re.fullmatch(r"""(["']opinput:)([0-3])(["'])""", found[0])
+        return f"{named[1]}{moved.get(int(named[2]), named[2])}{named[3]}" if named else found[0]
+
+    return re.sub(
+        rf"{_COMMENT_OR_STRING.pattern}|(\b\w+\s*\(\s*)([0-3])(?=\s*[,)])|(@OpInput|@opinput)([0-4])", new, code
+    )
+
+
+def adopt_channel(network: Network, operator: str, parm: str, type: str) -> None:
+    """Declare what a Channel VOP reads. It names its container `..`."""
+    path = parm if operator in ("", "..") else f"{operator}/{parm}"
+    base = network.container.path + "/vop" * (path != parm)
+    network.names[path] = _parameter(network, base, path, {type})
+
+
 def adopt(network: Network, code: str) -> str:
     """Declare what the code reads, and return the code as the graph holds it."""
     job, container = network.job, network.container

@@ -19,6 +19,7 @@ from vopgen.vex.types import VALUE_TYPES, ArrayType, VexType, conversion_cost
 
 # Among readings that convert equally little, the one with the lowest sum of these wins.
 _MIXED_OPERANDS = 100  # so that a vector times rand(s) gets three different numbers
+_LAST_RESORT = 200  # so that a vector times qconvert(q) is rotated
 _NOT_THE_ATTRIBUTES_TYPE = 1000
 _BUILT_IN = 1  # so that users may redefine a function
 
@@ -120,7 +121,7 @@ def resolve(
         if isinstance(callee, Overload):
             reluctance += _BUILT_IN + _NOT_THE_ATTRIBUTES_TYPE * (attribute_type not in (None, callee.returns))
             if not callee.declaration.is_operator:
-                reluctance += rank(callee.returns)
+                reluctance += rank(callee.returns) + _LAST_RESORT * callee.declaration.last_resort
             elif len(types := {parameter.type for parameter in parameters}) > 1 and types != {Type.INT, Type.FLOAT}:
                 reluctance += _MIXED_OPERANDS
         candidates.append((callee.returns, reluctance, fits, partial(typed.Call, place, callee.returns, callee)))

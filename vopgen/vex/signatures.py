@@ -57,6 +57,7 @@ class Declaration:
     takes_call: bool = False
     reads: Owner | None = None  # for f(input, name, ...): an overload of the attribute's own type is preferred
     draws: bool = False  # each call gets a number of its own, in `Call.draw`
+    last_resort: bool = False  # it is picked only where no other form of the function fits as well
 
     @property
     def is_operator(self) -> bool:
@@ -98,9 +99,9 @@ def _declare(signatures: str, summary: str, build: Callable[..., Any], **options
         _declared.setdefault(name, []).append(Declaration(name, tuple(own), summary, build, **options))
 
 
-def pure(signatures: str, summary: str, build: Callable[..., Any]) -> None:
+def pure(signatures: str, summary: str, build: Callable[..., Any], last_resort: bool = False) -> None:
     """Declare a function of its arguments alone."""
-    _declare(signatures, summary, build)
+    _declare(signatures, summary, build, last_resort=last_resort)
 
 
 def builtin(

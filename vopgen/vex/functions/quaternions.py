@@ -13,7 +13,12 @@ pure(
     lambda matrix: quaternions.from_matrix(convert(matrix, Type.MATRIX3)),
 )
 pure("matrix3 qconvert(vector4 q)", "A rotation as a matrix.", quaternions.to_matrix)
-pure("vector qconvert(vector4 q)", "A rotation's axis times its angle, the short way round.", quaternions.to_vector)
+pure(
+    "vector qconvert(vector4 q)",
+    "A rotation's axis times its angle, the short way round.",
+    quaternions.to_vector,
+    last_resort=True,
+)
 pure(
     "matrix qconvert(vector4 q, vector offset)",
     "A rotation followed by a move.",

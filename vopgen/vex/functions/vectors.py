@@ -11,12 +11,12 @@ def _basis(_x: Value, _y: Value, z: Value, toward: Value | None = None) -> tuple
 
 
 pure("float length(F v)", "The length of a vector.", arithmetic.length)
-pure("float length2(F v)", "The square of the length.", lambda v: arithmetic.dot(v, v))
+pure("float length2(V v)", "The square of the length.", lambda v: arithmetic.dot(v, v))
 pure("V normalize(V v)", "Scaled to length one. Zero stays zero.", arithmetic.normalize)
 pure("float dot(V a, V b)", "The dot product.", arithmetic.dot)
 pure("vector cross(vector a, vector b)", "The cross product.", arithmetic.cross)
-pure("float distance(F a, F b)", "The distance between two points.", arithmetic.distance)
-pure("float distance2(F a, F b)", "The square of the distance.", lambda a, b: arithmetic.dot(a - b, a - b))
+pure("float distance(V a, V b)", "The distance between two points.", arithmetic.distance)
+pure("float distance2(V a, V b)", "The square of the distance.", lambda a, b: arithmetic.dot(a - b, a - b))
 pure("vector reflect(vector direction, vector normal)", "Mirrored about a unit normal's surface.", euclid.reflect)
 pure(
     "vector refract(vector direction, vector normal, float index)",

@@ -32,6 +32,7 @@ class Upstream:
 
 # Gives the graph of a VOP network or wrangle that is fit to run as a SOP, None for any other node, or an Error.
 Networks = Callable[[Node], Optional[Translation]]
+Translated = tuple[dict[str, Any], Sequence[Optional[Node]]]  # a node's fields in the source, and its inputs
 
 
 def source_of(scene: Scene, sop: Node, networks: Networks | None = None, *, starts_solver: bool = False) -> Upstream:
@@ -48,10 +49,11 @@ def source_of(scene: Scene, sop: Node, networks: Networks | None = None, *, star
         if name not in nodes:
             nodes[name] = {}
             with problems.at(node.path):
-                if starts_solver and is_previous_frame(node):
-                    fields, inputs = {"type": "null"}, _start_of_solver(scene, node, upstream)
-                else:
-                    fields, inputs = _translated(scene, node, upstream, networks)
+                fields, inputs = (
+                    _start_of_solver(scene, node, upstream)
+                    if starts_solver and is_previous_frame(node)
+                    else _translated(scene, node, upstream, networks)
+                )
                 fields["inputs"] = [other and _name(other, sop) for other in inputs]
                 nodes[name] = {key: value for key, value in fields.items() if value}
                 pending += filter(None, inputs)
@@ -68,18 +70,15 @@ def _name(node: Node, last: Node) -> str:
     return node.path.removeprefix(last.parent + "/")
 
 
-def _start_of_solver(scene: Scene, previous: Node, upstream: Upstream) -> list[Node | None]:
+def _start_of_solver(scene: Scene, previous: Node, upstream: Upstream) -> Translated:
     solver = scene.node(previous.parent.removesuffix("/d/s"))
     if solver is None or solver.type != "solver" or is_on(scene, solver, "useinitialsop"):
         raise Error("it comes from a simulation")
     upstream.notes.append(f"only this network repeats on each frame; import {solver.path} for all of its body")
-    return [feeding(scene, solver, 0)]
+    return {"type": "null"}, [feeding(scene, solver, 0)]
 
 
-def _translated(
-    scene: Scene, node: Node, upstream: Upstream, networks: Networks | None
-) -> tuple[dict[str, Any], Sequence[Node | None]]:
-    """A node's fields in the source, and its inputs."""
+def _translated(scene: Scene, node: Node, upstream: Upstream, networks: Networks | None) -> Translated:
     if node.stored_geometry and not node.bypassed:
         file = re.sub(r"[^\w.-]", "_", node.path.strip("/").replace("/", ".")) + ".bgeo"
         upstream.files[file] = node.stored_geometry()
@@ -106,7 +105,7 @@ def _translated(
     return fields, list(filter(None, inputs))
 
 
-def _network(scene: Scene, network: Translation) -> tuple[dict[str, Any], list[Node | None]]:
+def _network(scene: Scene, network: Translation) -> Translated:
     graph = {key: value for key, value in network.graph.items() if key != "outputs"}
     inputs: list[Node | None] = []
     for name, given in graph["geometry"].items():
@@ -134,7 +133,7 @@ def _settings(scene: Scene, node: Node) -> tuple[Settings, dict[str, Any]]:
     if moves and len(frames) > SAMPLE_LIMIT:
         raise Error(f"its animation has {len(frames):,} frames, and the limit is {SAMPLE_LIMIT:,}")
     each = list(map(at, frames)) if moves else [first]
-    parms = {}
+    parms: dict[str, Any] = {}
     for name, value in first.items():
         declared, values = SOPS[node.type].parm(name), [settings.get(name) for settings in each]
         assert declared

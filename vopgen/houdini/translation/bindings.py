@@ -13,7 +13,7 @@ _TYPES = {"id": "int", "pstate": "int", **dict.fromkeys(("P", "v", "force", "acc
 
 def rebind(nodes: dict[str, dict[str, Any]], attributes: Mapping[str, str]) -> None:
     """Binds take the new names, and new Binds take over from the ports of the global and output nodes."""
-    moved = {}
+    moved: dict[str, str] = {}
     for name, node in list(nodes.items()):
         parms, inputs = node.get("parms", {}), node.get("inputs", {})
         if (old := parms.get("parmname")) in attributes:

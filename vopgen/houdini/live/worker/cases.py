@@ -25,7 +25,7 @@ def all_cases(folder: Path) -> list[Case]:
 
 def _node_cases(folder: Path, type: NodeType) -> Iterator[Case]:
     """Each signature, and each choice of each menu."""
-    firsts = {types: signature for signature, types in reversed(type.signatures.items())} or {(): ""}
+    firsts = {types: signature for signature, types in reversed([*type.signatures.items()])} or {(): ""}
     for types, signature in reversed(firsts.items()):
         yield _node_case(folder, type, types, " ".join(types), {"signature": signature} if signature else {})
     for setting in (each for each in type.settings if each.name != OPINPUT.name):

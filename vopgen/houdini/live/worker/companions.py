@@ -20,7 +20,7 @@ def _wired(type: str, parms: dict[str, Any], *wires: str | None) -> dict[str, An
 
 def _block(begin: str, end: str) -> Nodes:
     """P is doubled on each pass, and a loop's condition is that it is still short."""
-    own = {"block_begin": [], "block_begin_if": ["count"], "block_begin_for": ["count", None]}[begin]
+    own = ("count", None)[: ("block_begin", "block_begin_if", "block_begin_for").index(begin)]
     carried, is_tested = f"begin {len(own)}", end != "block_end"
     test = {"cmp": "lt" if end == "block_end_while" else "gt", "input2": 30}
     return {

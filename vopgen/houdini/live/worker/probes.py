@@ -26,7 +26,7 @@ def _ramp(interpolation: str) -> Case:
     points = [(0, 0.2), (0.4, 1), (0.7, 0.9), (1, 0)]
     ramp = node("rampparm", {"parmname": "ramp", "ramptype": "flt"}, input="x")
     vops: Nodes = {"x": node("bind", {"parmname": "float0"}), "ramp": {**ramp, "keep": ["ramp"]}}
-    return _vops(**vops) | {"ramps": {"ramp": [(*point, interpolation) for point in points]}}
+    return _vops(False, **vops) | {"ramps": {"ramp": [(*point, interpolation) for point in points]}}
 
 
 PROBES: dict[str, Case] = {

@@ -56,5 +56,5 @@ def _sheet(side: int, roughness: float) -> GeometryData:
 def _values(type: Type, stream: int) -> Array:
     numbers = exact.uniform(2, stream, _SIDE * _SIDE * type.size).reshape(-1, *type.shape)
     if type is Type.STRING:
-        return np.array(["", "a", "ab", "b_12"], object)[(numbers * 4).astype(int)]
+        return np.array(["", "a", "ab", "b_12"], object).take((numbers * 4).astype(int))
     return (numbers * 4).astype(np.int32) if type is Type.INT else (numbers * 4 - 2).astype(np.float32)

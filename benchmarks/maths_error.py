@@ -1,12 +1,25 @@
 """The worst error of each maths function against float64: python -m benchmarks.maths_error [--count N]."""
 
 import argparse
+import math
+from itertools import chain
+from statistics import NormalDist
 
 import numpy as np
 
 from tests.harness import evaluate
 from tests.library.maths_cases import cases, ulps
-from vopgen.library import transcendental
+from vopgen.library import distributions, transcendental
+
+
+def error_functions(count):
+    """Rows like those of `cases`. NumPy lacks these, so they come from the standard library."""
+    rng = np.random.default_rng(2)
+    wide, unit = np.float32(rng.uniform(-9, 9, count)), np.float32(np.tanh(rng.uniform(-8, 8, count)))
+    yield "erf", "-9 to 9", [wide], [math.erf(x) for x in wide.tolist()]
+    yield "erfc", "-9 to 9", [wide], [math.erfc(x) for x in wide.tolist()]
+    inverse = NormalDist(sigma=0.5**0.5).inv_cdf
+    yield "erf_inv", "between -1 and 1", [unit], [inverse((x + 1) / 2) for x in unit.tolist()]
 
 
 def main():
@@ -15,8 +28,9 @@ def main():
     parser.add_argument("--target", default="cpu")
     options = parser.parse_args()
     print("| function | arguments | worst error, ULP |\n|---|---|---|")
-    for name, domain, arguments, expected in cases(options.count):
-        found = evaluate(getattr(transcendental, name), *arguments, target=options.target)
+    for name, domain, arguments, expected in chain(cases(options.count), error_functions(options.count)):
+        function = getattr(distributions if name.startswith("erf") else transcendental, name)
+        found = evaluate(function, *arguments, target=options.target)
         print(f"| `{name}` | {domain} | {np.ceil(ulps(found, expected).max() * 10) / 10} |")
     angles = np.float32(2 ** np.random.default_rng(0).uniform(19, 127.99, options.count))
     found = evaluate(transcendental.sincos, angles, target=options.target)

@@ -211,7 +211,7 @@ def test_unified_noise(fast_target):
         (unified(cc_fold="on", cc_inv="on", cc_amp=[3, 0, 0]), 3 - 6 * np.abs(first - 0.5)),
         (unified(cc_dobias="on", cc_bias=[0.3] * 3, cc_dorng="on", cc_rnglo=[-1] * 3), 2 * bias(first, 0.3) - 1),
         (
-            unified(cc_dogain="on", cc_gain=[0.8] * 3),
+            unified(cc_dogain="on", cc_gain=[0.2] * 3),
             np.where(first < 0.5, bias(2 * first, 0.2), 2 - bias(2 - 2 * first, 0.2)) / 2,
         ),
         (unified(inv="on", fold="on", expon=2, docc="off", cc_amp=[5] * 3), (1 - np.abs(2 * first - 1)) ** 2),

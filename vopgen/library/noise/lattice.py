@@ -23,7 +23,7 @@ def axis_key(cell: Value, axis: int, period: Value | None = None) -> Value:
     """The key of a whole number along an axis. The keys of a lattice point's axes combine by xor."""
     if period is not None:
         length = ir.trunc(ir.components(period)[axis])
-        cell = ir.select(length >= 1.0, modulo(cell, length), cell)
+        cell = ir.select((length >= 1.0) & (length < 2.0**24), modulo(cell, length), cell)
     return ir.float_bits(cell + (ROUNDER + _ORIGIN[axis])) * STRIDES[axis]
 
 

@@ -151,18 +151,3 @@ class Fractal:
 def folded(value: Value, middle: Value) -> Value:
     """The distance from the middle, stretched to reach 1."""
     return ir.absolute(value - middle) / ir.maximum(middle, 1.0 - middle)
-
-
-def biased(value: Value, bias: Value) -> Value:
-    """Schlick's curve from 0 to 1, which takes 0.5 to `bias`."""
-    return value / ((1.0 / clamp(bias, 1e-6, 1.0 - 1e-6) - 2.0) * (1.0 - value) + 1.0)
-
-
-def gained(value: Value, gain: Value) -> Value:
-    """More contrast about 0.5 for a gain above 0.5, and less for one below."""
-
-    def scalar(x: Value, amount: Value) -> Value:
-        half = biased(ir.minimum(x, 1.0 - x) * 2.0, 1.0 - amount) * 0.5
-        return ir.select(x < 0.5, half, 1.0 - half)
-
-    return ir.per_component(scalar, value, gain)

@@ -6,9 +6,10 @@ from collections.abc import Callable
 from vopgen import ir
 from vopgen.ir import Value
 from vopgen.library import assumptions
-from vopgen.library.arithmetic import divide, lerp
+from vopgen.library.arithmetic import clamp, divide, lerp
 from vopgen.library.conversion import convert
 from vopgen.library.exponentials import pow
+from vopgen.library.interpolation import bias, gain
 from vopgen.library.noise import fractal, unified
 from vopgen.nodes.call import Call
 from vopgen.nodes.declaration import Input, Outputs, T, U, node
@@ -62,8 +63,8 @@ def _graded(call: Call, value: Value, mean: Value) -> Value:
 
     def corrected(value: Value) -> Value:
         value = _changed(_is_on(call, "cc_fold"), value, lambda x: unified.folded(x, mean))
-        value = _changed(_is_on(call, "cc_dobias"), value, lambda x: unified.biased(x, level("cc_bias")))
-        value = _changed(_is_on(call, "cc_dogain"), value, lambda x: unified.gained(x, level("cc_gain")))
+        value = _changed(_is_on(call, "cc_dobias"), value, lambda x: bias(x, clamp(level("cc_bias"), 0.0, 1.0)))
+        value = _changed(_is_on(call, "cc_dogain"), value, lambda x: gain(x, clamp(level("cc_gain"), 0.0, 1.0)))
         value = _changed(_is_on(call, "cc_inv"), value, lambda x: 1.0 - x)
         value = _changed(_is_on(call, "cc_dorng"), value, lambda x: lerp(level("cc_rnglo"), level("cc_rnghi"), x))
         return value * level("cc_amp")

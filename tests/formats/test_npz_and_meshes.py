@@ -61,6 +61,13 @@ def test_meshes_are_whole_and_face_outward(kind):
         formats.read_bytes(data[:-40], name)
 
 
+@pytest.mark.parametrize("ending", ["\r\n", "\r"])
+def test_text_stl_with_any_line_ending(ending):
+    text = trimesh.creation.box().export(file_type="stl_ascii").replace("\n", ending)
+    geometry = formats.read_bytes(text.encode(), "a.STL")
+    assert (len(geometry.positions), len(geometry.topology.closed)) == (8, 12)
+
+
 def test_a_gltf_scene_is_placed_in_the_world(tmp_path):
     box = trimesh.creation.box()
     box.visual.vertex_colors = [255, 0, 0, 255]

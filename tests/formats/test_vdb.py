@@ -5,17 +5,31 @@ import pytest
 
 from vopgen import Error, formats
 from vopgen.data import GeometryData
+from vopgen.formats.vdb import _suits_numpy, binding
 
 
 @pytest.fixture
 def vdb():
-    return pytest.importorskip("openvdb")
+    try:
+        return binding()
+    except Error as error:
+        pytest.skip(str(error))
 
 
 def test_a_missing_binding_is_named_before_the_run(monkeypatch):
     for name in ("openvdb", "pyopenvdb"):
         monkeypatch.setitem(sys.modules, name, None)
     with pytest.raises(Error, match=r"a\.vdb: .*conda-forge"):
+        formats.check_writable("a.vdb")
+
+
+def test_a_binding_that_crashes_is_refused(tmp_path, monkeypatch):
+    (tmp_path / "pyopenvdb.py").write_text("import os\ndef FloatGrid(): os._exit(139)")
+    monkeypatch.setitem(sys.modules, "openvdb", None)
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    monkeypatch.setattr("vopgen.formats.vdb._suits_numpy", _suits_numpy.__wrapped__)
+    with pytest.raises(Error, match="NumPy 2"):
         formats.check_writable("a.vdb")
 
 

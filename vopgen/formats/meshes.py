@@ -94,7 +94,7 @@ def _part(name: str, mesh: dict[str, Any], matrix: Array) -> GeometryData:
 
 
 def _whole_stl(data: bytes) -> bytes:
-    """trimesh reads a cut-off STL as an empty one."""
+    """trimesh reads a cut-off STL, or one whose lines end in a carriage return, as an empty one."""
     promised = 84 + 50 * int.from_bytes(data[80:84], "little")
     if len(data) == promised:
         return data
@@ -102,7 +102,7 @@ def _whole_stl(data: bytes) -> bytes:
     if b"\0" not in text and text[:1024].lstrip().lower().startswith(b"solid"):
         if b"endsolid" not in text[-1024:].lower():
             raise Error("the file is cut off: it does not end with 'endsolid'")
-        return text
+        return text.replace(b"\r", b"\n")
     if len(data) < promised:
         raise Error(f"the file is cut off, or is no STL: its header promises {promised} bytes, but it has {len(data)}")
     return data[:promised]

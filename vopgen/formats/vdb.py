@@ -1,7 +1,10 @@
 """OpenVDB, both ways, through that project's own binding. A grid becomes the dense box around its active voxels."""
 
-import importlib
+import functools
+import importlib.util
 import math
+import subprocess
+import sys
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -17,14 +20,20 @@ _MAGIC = b" BDV"
 
 
 def binding() -> Any:
+    advice = "install one with: conda install -c conda-forge openvdb"
     for name in ("openvdb", "pyopenvdb"):  # renamed in version 12
-        try:
+        if importlib.util.find_spec(name):
+            if name == "pyopenvdb" and not _suits_numpy():
+                raise Error(f".vdb needs a binding that works with NumPy 2, and this pyopenvdb does not; {advice}")
             return importlib.import_module(name)
-        except ImportError:
-            continue
-    raise Error(
-        ".vdb needs OpenVDB's Python binding: conda install -c conda-forge openvdb, or apt install python3-openvdb"
-    )
+    raise Error(f".vdb needs OpenVDB's Python binding; {advice}")
+
+
+@functools.cache
+def _suits_numpy() -> bool:
+    """One built for NumPy 1, as Debian 12's is, imports and then crashes, so another process tries it first."""
+    trial = "import numpy, pyopenvdb; pyopenvdb.FloatGrid().copyFromArray(numpy.ones((2, 2, 2), 'f'))"
+    return subprocess.run([sys.executable, "-P", "-c", trial], capture_output=True).returncode == 0
 
 
 def read(path: Path) -> GeometryData:

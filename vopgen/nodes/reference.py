@@ -1,10 +1,12 @@
-"""The node types in words, for `vopgen nodes` and docs/nodes.md, which `python -m vopgen.nodes.reference` prints."""
+"""The node types in words, for `vopgen nodes`. `python -m vopgen.nodes.reference docs/nodes.md` writes the page."""
 
 import importlib
 import inspect
 import json
+import sys
 from collections import defaultdict
 from collections.abc import Mapping
+from pathlib import Path
 
 from vopgen.nodes import families, node_types
 from vopgen.nodes.declaration import ANY, Input, NodeType, Open, PortType, Setting
@@ -88,4 +90,4 @@ def markdown() -> str:
 
 
 if __name__ == "__main__":
-    print(markdown(), end="")
+    Path(sys.argv[1]).write_text(markdown(), "utf-8", newline="\n")

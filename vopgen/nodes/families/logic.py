@@ -131,3 +131,9 @@ simple(
     inputs=[Input("val", Type.FLOAT, 0)],
     outputs={"isfinite": Type.INT},
 )
+
+
+@node("null", inputs=[Input("*", ANY)], outputs={"*": ANY}, ignored=["outputnum", "outputname*"])
+def null(call: Call) -> dict[str, Value]:
+    """Hands each input on as the output of the same name."""
+    return call.wires

@@ -9,7 +9,7 @@ import pytest
 
 import vopgen
 from tests.harness import export, graph_of, node
-from tests.nodes import test_geometry, test_maths
+from tests.nodes import test_geometry, test_maths, test_queries
 from tests.nodes.table import parsed
 from vopgen.cli import main
 from vopgen.nodes import node_type, node_types, reference
@@ -21,7 +21,9 @@ OTHER_TESTS = "".join(path.read_text("utf-8") for path in (ROOT / "tests").rglob
 
 
 def test_every_node_type_has_a_test():
-    tabled = [text.split()[0] for text in (*(case[0] for case in CASES), *test_geometry.NODES) if text]
+    tabled = [
+        text.split()[0] for text in (*(case[0] for case in CASES), *test_geometry.NODES, *test_queries.NODES) if text
+    ]
     quoted = re.findall(r'"([\w:.]+)"', OTHER_TESTS)
     tested = {node_type(name).name for name in (*tabled, *quoted) if name in node_types()}
     untested = sorted({declared.name for declared in node_types().values()} - tested)

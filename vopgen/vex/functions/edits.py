@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 from vopgen import ir
+from vopgen.context.contents import CLASSES, attribute_key
 from vopgen.context.edits import Edits, check_handle
 from vopgen.data import GROUP_PREFIX
 from vopgen.ir import Value
@@ -13,7 +14,6 @@ from vopgen.library.arrays import Array
 from vopgen.library.scratch import Stored
 from vopgen.types import Owner, Type
 from vopgen.vex.evaluation import Call
-from vopgen.vex.functions.attributes import CLASSES, attribute_key
 from vopgen.vex.signatures import builtin
 
 _MODE = "text mode="

@@ -57,6 +57,10 @@ PROBES: dict[str, Case] = {
     "LOG_OF_ZERO_OR_LESS_IS_ZERO": _vex("f@a = log(@P.x); f@b = log(@ptnum % 2);"),
     "ARC_FUNCTIONS_CLAMP": _vex("f@a = asin(@P.x * 2); f@b = acos(@P.x * 2);"),
     "RAND_HASHES_ONE_FLOAT_ONCE": _vex("f@a = rand(@ptnum); v@b = rand(@P); f@c = random(@ptnum);"),
+    "BIAS_AND_GAIN_CLAMP": _vops(bent=_kept("bias", "bias", {"signature": "v", "amount_v": [0.3] * 3}, val="g")),
+    "QDISTANCE_IS_THE_ANGLE_OF_ROTATION": _vex("f@a = qdistance(quaternion(@P * 0.3), {0, 0, 0, 1});"),
+    "RADIANS_IN_A_UNIT_OF_ROLL": _vex("3@m = lookat(@P, {9, 9, 9}, 1.0);"),
+    "A_TRANSFORM_FROM_AXES_KEEPS_THEIR_LENGTHS": _vex("3@m = maketransform(@P + 5, {0, 2, 0});"),
     "NOISE_DEVIATIONS": _vex(
         _NOISY + "f@a = noise(p); f@b = xnoise(p); f@c = onoise(p); f@d = snoise(p);", "rich", statistics=True
     ),

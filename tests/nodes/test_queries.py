@@ -35,12 +35,12 @@ def geometry():
 
 _ON_A_FACE = "file=opinput:1 prim=3 u=0.25 v=0.25"
 _VOXEL = np.array([1, 2, 6]) - 3.5
-# The wire P carries AT.
+# The wire "at" carries AT.
 NODES = {
     "xyzdist input=opinput:1 > dist": 1 - abs(AT).max(1),
-    "signeddistance input=opinput:1 pos=P > dist": abs(AT).max(1) - 1,
+    "signeddistance input=opinput:1 pos=at > dist": abs(AT).max(1) - 1,
     "minpos input=opinput:1 > result": np.where(NEAREST_FACE, np.sign(AT), AT),
-    "intersect file=opinput:1 rayorig=P raydir=[0,5,0] > pos": AT * [1, 0, 1] + [0, 1, 0],
+    "intersect file=opinput:1 rayorig=at raydir=[0,5,0] > pos": AT * [1, 0, 1] + [0, 1, 0],
     "intersectall file=opinput:1 rayorig=[0.3,0.1,-4] raydir=[0,0,8] > numhit": 2,
     f"primnormal {_ON_A_FACE} > normal": NORMALS[3],
     f"primuv {_ON_A_FACE} attrib=P signature=v > result": [0.5, 0.25, 0.25] @ CORNERS[TRIANGLES[3]],
@@ -49,9 +49,9 @@ NODES = {
         f"volume{name}{suffix} {where} {rest}": expected
         for suffix, where in {"": "input_index=2", "file": "filename=opinput:2"}.items()
         for name, rest, expected in [
-            ("sample", "primnum=0 samplepos=P > volumevalue", AT @ SLOPE),
-            ("samplev", "primnum=vel samplepos=P > volumevalue", AT * 2),
-            ("gradient", "primnum=0 samplepos=P > volumegrad", SLOPE),
+            ("sample", "primnum=0 samplepos=at > volumevalue", AT @ SLOPE),
+            ("samplev", "primnum=vel samplepos=at > volumevalue", AT * 2),
+            ("gradient", "primnum=0 samplepos=at > volumegrad", SLOPE),
             ("index", "primnum=0 indexpos=[1,2,6] > voxelvalue", _VOXEL @ SLOPE),
             ("indexv", "primnum=1 indexpos=[1,2,6] > voxelvalue", _VOXEL * 2),
             ("indextopos", "primnum=0 indexpos=[1,2,6] > pos", _VOXEL),
@@ -77,7 +77,7 @@ def test_nodes_that_search_and_sample(fast_target):
         "w count": export("count", "count.length"),
     }
     for number, text in enumerate(NODES):
-        each, output = parsed(text, {"P": "own.P"})
+        each, output = parsed(text, {"at": "own.P"})
         network |= {f"n{number}": each, f"w{number}": export(f"out{number}", f"n{number}.{output}")}
     steps = [{"run": "net", "over": "g", "inputs": ["cube", "fields"]}]
     graph = graph_of(network, geometry={"g": {}, "cube": {}, "fields": {}}, steps=steps)

@@ -10,6 +10,7 @@ from vopgen.library.assumptions import ATTRIBUTE_DEFAULTS
 from vopgen.types import Owner, Type
 
 AttributeKey = tuple[Owner, str]
+EVERY_ATTRIBUTE = (Owner.NUMBER, "*")  # what a step misses if it takes all that there are
 
 CLASSES = {"point": Owner.POINT, "prim": Owner.PRIMITIVE, "vertex": Owner.VERTEX, "detail": Owner.DETAIL}
 _SPELLINGS = CLASSES | {"primitive": Owner.PRIMITIVE, "global": Owner.DETAIL}

@@ -102,7 +102,8 @@ class Edits:
 
     def _held(self, owner: Owner, name: str) -> tuple[Type | None, bool]:
         """The type of an attribute or its items, and whether it is an array."""
-        for (each, column), type in (self.columns | self.made | self.geometry.contents.attributes).items():
+        contents = self.geometry.contents
+        for (each, column), type in (self.columns | contents.later | self.made | contents.attributes).items():
             array = array_attributes.from_column_name(column)
             if each is owner and (array[0] if array else column) == name:
                 return array[1] if array else type, bool(array)

@@ -14,6 +14,7 @@ from vopgen.context.settings import Settings
 from vopgen.errors import Error, located, unknown
 from vopgen.ir import Slot, Value
 from vopgen.library import assumptions
+from vopgen.library.arithmetic import divide
 from vopgen.library.conversion import convert, described
 from vopgen.library.volumes import Grid
 from vopgen.types import Owner, Type
@@ -189,6 +190,8 @@ class Context:
     def _fallback(self, name: str, type: Type) -> Value:
         """What an element works out for itself, where no attribute says."""
         geometry = self.geometry
+        if name == "nage":
+            return convert(divide(self.read("age", Type.FLOAT), self.read("life", Type.FLOAT)), type)
         if geometry.contents.has_primitives and self.owner in _SEARCH and type.is_floating:
             if name == "P" and self.owner is Owner.PRIMITIVE:
                 return convert(geometry.topology.centre(geometry.positions, ir.index()), type)

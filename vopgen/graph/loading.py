@@ -166,6 +166,7 @@ def _step(place: str, given: Json, document: Json) -> Step:
         _require("geometry", geometry, document["geometry"])
     _require("network", step.network, document["networks"])
     _require("emitter", step.emitter, document.get("emitters", {}))
+    _require("geometry", document.get("emitters", {}).get(step.emitter, {}).get("from"), document["geometry"])
     if (step.owner is Owner.NUMBER) != (step.count is not None):
         raise Error("a 'count' and the class 'number' go together")
     if "into" in given and step.kind not in ("emit", "copy"):

@@ -11,9 +11,10 @@ from vopgen.houdini.translation import geometries
 from vopgen.houdini.translation.containers import CONTAINERS, translate_container
 from vopgen.houdini.translation.job import INPUTS, Feed, Job, feeds_of
 from vopgen.houdini.translation.parms import Reader, Timeline, tidy
+from vopgen.houdini.translation.pops import network as pops
 from vopgen.houdini.translation.solver import STATE, Plan, Solver
 
-NETWORK_TYPES = (*CONTAINERS, "solver")
+NETWORK_TYPES = (*CONTAINERS, "solver", pops.SOLVER)
 
 
 def translate(scene: Scene, path: str, *, upstream: bool = True) -> Translation:
@@ -29,14 +30,17 @@ def translate(scene: Scene, path: str, *, upstream: bool = True) -> Translation:
 
 def attempt(scene: Scene, path: str, *, upstream: bool = True) -> tuple[Translation, list[str]]:
     """As much of the graph as can be translated, and the problems with the rest."""
-    node = scene.node(path)
+    node = scene.node(pops.solver_in(scene, path))
     if node is None:
         raise Error(f"there is no node {path}")
     if node.base_type not in NETWORK_TYPES:
         raise Error(f"{path} is a {node.type or 'folder'} node, not a VOP network, a wrangle or a Solver SOP")
     with located(path):
-        job = Job(scene, _timeline(scene, node))
-        if node.base_type == "solver":
+        clock = pops.clock_of(scene, node) if node.base_type == pops.SOLVER else None
+        job = Job(scene, clock.timeline if clock else _timeline(scene, node))
+        if clock:
+            plan, carries_over = pops.translate_pops(job, node), True
+        elif node.base_type == "solver":
             plan, carries_over = Solver(job, node).translate(), True
         else:
             plan, carries_over = _single(job, node), CONTAINERS[node.base_type].simulated or _fed_back(job, node)
@@ -45,26 +49,27 @@ def attempt(scene: Scene, path: str, *, upstream: bool = True) -> tuple[Translat
 
     result = Translation({})
     declared = {name: geometries.declare(result, name, feed) for name, feed in plan.feeds.items()}
-    if not carries_over:
-        declared[STATE]["reset"] = True
+    for name in plan.resets + [STATE] * (not carries_over):
+        declared[name]["reset"] = True
     timeline = job.timeline
     frames = {
         "start": timeline.start,
         "end": timeline.end,
-        "fps": tidy(scene.settings.fps),
+        "fps": tidy(clock.fps if clock else scene.settings.fps),
         "substeps": timeline.substeps,
     }
-    stem = re.sub(r"[^\w.-]", "_", node.name).strip(".")
+    stem = re.sub(r"[^\w.-]", "_", node.parent.rpartition("/")[2] if clock else node.name).strip(".")
     result.graph = {
         "version": 1,
         "description": f"{path} of {PureWindowsPath(scene.settings.file).name}",
         "frames": frames,
         "parameters": dict(sorted(job.parameters.declared.items())),
         "geometry": dict(sorted(declared.items())),
+        **({"emitters": plan.emitters} if plan.emitters else {}),
         "networks": plan.networks,
         **({"setup": plan.setup} if plan.setup else {}),
         "steps": plan.steps,
-        "outputs": [{"geometry": STATE, "file": f"{stem}.$F4.bgeo"}],
+        "outputs": [{"geometry": plan.result, "file": f"{stem}.$F4.bgeo"}],
     }
     result.notes = list(dict.fromkeys(job.notes))
     return geometries.with_sources(scene, result) if upstream else result, list(dict.fromkeys(job.problems.found))

@@ -18,6 +18,17 @@ class EditPlan:
 
 
 @dataclass(frozen=True)
+class Emission:
+    """What, beside a count and a rate, decides how many points an emitter adds. docs/graph.md explains each."""
+
+    shape: str
+    density: str = ""
+    per_area: bool = False
+    most_at_once: Any = None
+    most_in_all: Any = None
+
+
+@dataclass(frozen=True)
 class Action:
     """A launch runs a kernel over a geometry's elements. An emit adds points and runs its kernel over those, and a
     birth runs another over the same. A reap removes the points whose "keep" column the launch before it left at zero.
@@ -31,7 +42,8 @@ class Action:
     count: Any = None  # a setting: how many numbers, or how many points each time
     rate: Any = None  # a setting: points a second
     kernel: str = ""
-    source: str = ""  # the geometry that a copy takes
+    source: str = ""  # the geometry that a copy takes, or that an emit draws from
+    emission: Emission | None = None
     edits: EditPlan | None = None
 
 

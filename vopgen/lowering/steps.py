@@ -8,13 +8,13 @@ from typing import Any
 
 from vopgen import ir
 from vopgen.context import Contents, Context, Settings
-from vopgen.context.contents import AttributeKey
+from vopgen.context.contents import EVERY_ATTRIBUTE, AttributeKey
 from vopgen.context.groups import RunningElement, in_group
 from vopgen.errors import Error, Problems, located
 from vopgen.graph import Graph, Network, Parameter, Step
 from vopgen.ir import Routine, Value
 from vopgen.lowering import particles, searches
-from vopgen.lowering.actions import Action, Task
+from vopgen.lowering.actions import Action, Emission, Task
 from vopgen.lowering.edits import settle
 from vopgen.lowering.networks import lower_network
 from vopgen.nodes.families.globals import VOXEL_NODES
@@ -36,7 +36,9 @@ def lower(graph: Graph, sources: Mapping[str, Contents], parameters: Mapping[str
         first = _Lowering(graph, copy.deepcopy(dict(sources)), dict(parameters))
         lowered = first.run()
         gaining = {name for name in first.with_primitives if not sources[name].has_primitives}
-        if not gaining and not any(known.missed & known.attributes.keys() for known in lowered.contents.values()):
+        if not gaining and not any(
+            known.missed & {EVERY_ATTRIBUTE, *known.attributes} for known in lowered.contents.values()
+        ):
             return lowered
         # A step asked for what only a following one makes, so it will find it from the second substep on.
         again = copy.deepcopy(dict(sources))
@@ -106,9 +108,14 @@ class _Lowering:
             if "rate" not in emitter and "count" not in emitter:
                 raise Error("needs a 'rate' or a 'count'")
             amounts = {key: self._amount(key, emitter.get(key, 0)) for key in ("rate", "count")}
-            task = self._task(
-                replace(action, kind="emit", label=name, **amounts), step, lambda c: particles.emit(emitter, c)
+            most = {key: self._amount(key, emitter[key]) for key in ("most_at_once", "most_in_all") if key in emitter}
+            emission = Emission(
+                particles.shape_of(emitter), emitter.get("density", ""), emitter.get("per_area", False), **most
             )
+            emitting = replace(
+                action, kind="emit", label=name, source=emitter.get("from", ""), emission=emission, **amounts
+            )
+            task = self._task(emitting, step, lambda c: particles.emit(emitter, c))
         yield task
         if step.network is not None:
             yield self._network_task(replace(action, kind="birth"), step, self.graph.networks[step.network])

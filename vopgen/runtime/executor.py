@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from vopgen.errors import Error, located
 from vopgen.lowering.actions import Action
 from vopgen.runtime.edits import apply_edits
+from vopgen.runtime.emission import surface_of
 from vopgen.runtime.geometry import Geometry
 from vopgen.runtime.kernel import Kernel
 from vopgen.runtime.program import Program
@@ -80,10 +81,18 @@ class Executor:
 
     def _emit(self, number: int, action: Action, geometry: Geometry, moments: Sequence[float]) -> None:
         state, kernel = self._state, self._kernels[action.kernel]
-        owed = state.owed.get(number, 0.0) + self._amount(action.rate) * state.frames.time_step
-        owed += self._amount(action.count)
+        assert action.emission
+        emission, source = action.emission, state.geometry.get(action.source, geometry)
+        room = surface_of(source, emission.density).area if emission.shape == "surface" else source.count()
+        scale = room if emission.per_area else 1
+        owed = state.owed.get(number, 0.0) + self._amount(action.rate) * state.frames.time_step * scale
+        owed += self._amount(action.count) * scale
         count = int(owed + 1e-6)  # so that 24 substeps of 1/24 make a whole point
         state.owed[number] = owed - count
+        if action.source:
+            count *= int(room) if emission.shape == "every_point" else room > 0
+        for most, taken in ((emission.most_at_once, 0), (emission.most_in_all, geometry.count())):
+            count = count if most is None else min(count, max(int(self._amount(most)) - taken, 0))
         if geometry.next_id + count > 2**31:
             raise Error("the geometry has used all 2,147,483,648 ids")
         self._born = geometry.count()

@@ -7,6 +7,7 @@ import numpy as np
 
 from vopgen.data import Array, Volume
 from vopgen.runtime import journal, lookup_tables, trees
+from vopgen.runtime.emission import emission_table
 from vopgen.runtime.geometry import Geometry
 from vopgen.runtime.keyframes import keyframe_table
 from vopgen.runtime.ramps import ramp_table
@@ -107,6 +108,7 @@ TABLES: dict[str, Callable[..., Buffer]] = {
     "attribute": _attribute,
     "topology": _topology,
     "bounds": _bounds,
+    "emission": emission_table,
     "ramp": ramp_table,
     "keyframes": keyframe_table,
 }

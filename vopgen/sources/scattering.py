@@ -71,7 +71,7 @@ def _on_primitives(parms: Settings, geometry: GeometryData) -> dict[str, Values]
         Owner.PRIMITIVE: meshes.primitive_of_vertex(topology),
         Owner.DETAIL: np.zeros(len(topology.points), np.int32),
     }
-    pieces, sizes = _pieces(geometry)
+    pieces, sizes = pieces_of(geometry)
     density = _density(parms.get("densityattrib"), geometry, element_of_vertex)[pieces]
     is_segment = pieces[:, 1] == pieces[:, 2]
     density[is_segment, 2] = 0
@@ -111,7 +111,7 @@ def _inherited(parms: Settings, geometry: GeometryData) -> Iterator[tuple[Owner,
         yield from ((owner, name) for name in names if not name.startswith(GROUP_PREFIX))
 
 
-def _pieces(geometry: GeometryData) -> tuple[Array, Array]:
+def pieces_of(geometry: GeometryData) -> tuple[Array, Array]:
     """Triangles and curve segments as three vertices (a segment repeats its last), and their areas or lengths."""
     topology = geometry.topology
     corners = geometry.positions[topology.points].astype(np.float64)

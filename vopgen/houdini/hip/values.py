@@ -166,10 +166,22 @@ class _Place(Context):
             return self.now()
         if name in ("T", "@Time"):
             return self.seconds()
+        if name in ("SF", "ST") and (network := self.simulation()):
+            start, step = (as_number(self.read(f"{network}/{parm}", self.frame)) for parm in ("timeoffset", "timestep"))
+            time = (self.seconds() - start) * as_number(self.read(f"{network}/timescale", self.frame))
+            return time if name == "ST" else round(time / step + 1, 6) if step else None
         if name == "F" or _PADDED_FRAME.fullmatch(name):
             whole = math.floor(self.now() + 0.5)
             return float(whole) if name == "F" else f"{whole:0{name[1]}d}"
         return self.record.name if name == "OS" else self.evaluator.records.variables.get(name)
+
+    def simulation(self) -> str | None:
+        """The path of the DOP network around the node."""
+        path = self.record.path
+        while (path := posixpath.dirname(path)) != "/":
+            if getattr(self.evaluator.records.get(path), "type", None) == "dopnet":
+                return path
+        return None
 
     def function(self, name: str) -> tuple[str, Callable[..., Scalar]] | None:
         fps = self.evaluator.records.settings.fps

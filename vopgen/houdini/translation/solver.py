@@ -26,6 +26,9 @@ class Plan:
     networks: dict[str, dict[str, Any]] = field(default_factory=dict)
     setup: list[dict[str, Any]] = field(default_factory=list)
     steps: list[dict[str, Any]] = field(default_factory=list)
+    emitters: dict[str, dict[str, Any]] = field(default_factory=dict)
+    resets: list[str] = field(default_factory=list)  # the geometries that start each frame afresh
+    result: str = STATE
 
     def run(self, name: str, translated: Pass, over: str, inputs: list[str | None]) -> None:
         while inputs and inputs[-1] is None:

@@ -65,12 +65,17 @@ def merged_objects(scene: Scene, node: Node) -> list[Node]:
         if value(f"group{index}", "") != "":
             raise Error(f"parm group{index}: merging a group is not supported")
         transform = value("xformtype", "local")
-        ends = {_object(scene, end.path) for end in (node, other)}
-        is_in_place = transform in ("local", 1) and (len(ends) == 1 or all(_is_unmoved(scene, end) for end in ends))
-        if transform not in ("none", 0) and not is_in_place:
+        stays = transform in ("local", 1) and is_in_place(scene, node.path, other.path)
+        if transform not in ("none", 0) and not stays:
             raise Error("parm xformtype: the transform between two objects is not supported, only 'none'")
         merged += result_of(scene, other.path) if other.type == "geo" else [other]
     return merged
+
+
+def is_in_place(scene: Scene, path: str, other: str) -> bool:
+    """Whether two nodes' objects share one space. What lies in no object is in the world's."""
+    ends = {_object(scene, end) for end in (path, other)}
+    return len(ends) == 1 or all(end == "/" or _is_unmoved(scene, end) for end in ends)
 
 
 def _object(scene: Scene, path: str) -> str:

@@ -25,7 +25,7 @@ from vopgen.nodes import node_types
 
 ScenePath = str | os.PathLike[str]
 
-_CALLS_NOISE = re.compile(r"noise\w{0,20}\s*\(")
+_CALLS_NOISE = re.compile(r"(noise\w{0,20}|nrandom|random_(sobol|[if]hash))\s*\(")
 
 
 @dataclass(frozen=True)

@@ -103,6 +103,9 @@ UNIFIED_WORLEY_MEANS = (0.42, 0.2)
 # Dampened Noise weights each octave by the last one's value, from 0 to 1, times this.
 DAMPENING_GAIN = 2.0
 
+# The Random node's signature "i" gives a float, which is how saved scenes wire it. False gives a colour.
+RANDOM_OF_AN_INT_IS_A_FLOAT = True
+
 # volumegradient takes its differences this many voxels to each side.
 GRADIENT_REACH = 1.0
 

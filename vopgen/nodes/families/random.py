@@ -1,7 +1,7 @@
 """Random numbers from a seed."""
 
 from vopgen.ir import Value
-from vopgen.library import random
+from vopgen.library import assumptions, random
 from vopgen.nodes.call import Call
 from vopgen.nodes.declaration import Input, Setting, T, U, node
 from vopgen.types import Type
@@ -13,7 +13,7 @@ _RESULTS = {"1d": Type.FLOAT, "v": Type.VECTOR, "c": Type.VECTOR, "p": Type.VECT
 SIGNATURES = (
     {"default": (Type.FLOAT, Type.FLOAT)}
     | {seed + result: (_SEEDS[seed], _RESULTS[result]) for result in _RESULTS for seed in _SEEDS}
-    | {seed: (_SEEDS[seed], Type.VECTOR) for seed in ("f", "i", "v", "p", "n", "c", "v4")}
+    | {"i": (Type.INT, Type.FLOAT if assumptions.RANDOM_OF_AN_INT_IS_A_FLOAT else Type.VECTOR)}
 )
 
 

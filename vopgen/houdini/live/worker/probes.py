@@ -79,6 +79,16 @@ PROBES: dict[str, Case] = {
     "AMPLITUDE_FOLLOWS_ATTENUATION": _vops(
         statistics=True, noise=_kept("noise", "turbnoise", {"type": "anoise", "amp": 4, "atten": 2}, pos="g")
     ),
+    "UNIFIED_DEVIATION": _vops(
+        statistics=True, noise=_kept("noise", "unifiednoise::3.0", {"freq": [4.3] * 4}, pos="g")
+    ),
+    "UNIFIED_WORLEY_MEANS": _vops(
+        statistics=True,
+        a=_kept("noise", "unifiednoise::3.0", {"freq": [4.3] * 4, "basis": "worleyFA"}, pos="g"),
+        b=_kept("noise", "unifiednoise::3.0", {"freq": [4.3] * 4, "basis": "worleyFB"}, pos="g"),
+    ),
+    "DAMPENING_GAIN": _vops(statistics=True, noise=_kept("fbm", "dampennoise", {"rough": 1}, pos="g")),
+    "RANDOM_OF_AN_INT_IS_A_FLOAT": _vops(rand=_kept("rand", "random", {"signature": "i", "pos_i": 7})),
     "CURL_GROWS_WITH_FREQUENCY": _vops(
         statistics=True, noise=_kept("noise", "curlnoise", {"freq": [4.3] * 3, "turb": 1}, pos="g")
     ),

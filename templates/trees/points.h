@@ -150,11 +150,13 @@ VOPGEN_CALLED int many_points(const Table tree, Point p, float radius, int most,
 }
 
 // Lists the points and returns how many they are. If there is no room for that, it returns more words than there are.
-VOPGEN_CALLED int some_points(const Table tree, Point p, float radius, int most, Room room) {
+// No other point is nearer than the squared distance `farthest`.
+VOPGEN_CALLED int some_points(const Table tree, Point p, float radius, int most, Room room, float& farthest) {
     alignas(64) Rank ranks[SHORT_LIST];
     PointSearch<ShortList> search{spread(p), most > 0 ? rank_within(p, radius) : 0, {lesser(most, SHORT_LIST), 0, ranks}};
     walk<POINT_ROWS>(tree, search);
     const int count = search.kept.count;
+    farthest = how_far(search.to_beat);
     if (count == SHORT_LIST && most > count) return many_points(tree, p, radius, most, room);
     for (int at = 0; at < lesser(count, room.words); ++at) room[at] = item_of(ranks[at]);
     return count;

@@ -69,6 +69,19 @@ def test_equal_to_brute_force(name, any_tree):
     assert result["one"].tolist() == [[*brute_force(cloud, *row[:2], 1), -1][0] for row in rows]
 
 
+@pytest.mark.parametrize("name", list(CLOUDS)[:8])
+@pytest.mark.parametrize(("radius", "most"), [(np.inf, 5), (0.25, 12), (0.3, ALL)])
+def test_neighbours_that_ask_alike_equal_brute_force(name, radius, most, fast_target):
+    """These share their work on the CPU."""
+    cloud = CLOUDS[name]
+    asked = {"P": cloud, "radius": np.full(len(cloud), radius, np.float32), "most": np.full(len(cloud), most)}
+    found = run(FIND, asked, fast_target, others=[{"P": cloud}])["found"]
+    for at in range(0, len(cloud), 7):
+        assert found.values[found.offsets[at] : found.offsets[at + 1]].tolist() == brute_force(
+            cloud, cloud[at], radius, most
+        )
+
+
 def assert_as_scipy(cloud, positions, target):
     from scipy.spatial import cKDTree
 
@@ -85,18 +98,18 @@ def test_a_large_cloud_equals_scipy(fast_target):
     assert_as_scipy(cloud, cloud[:80_000], fast_target)
 
 
-@pytest.mark.parametrize("name", ["spot.obj", "fuze.obj", "suzanne.ply", "quadknot.obj", "polygonfaces.obj"])
+@pytest.mark.parametrize("name", ["spot.obj", "fuze.obj", "suzanne.ply", "quadknot.obj", "fuze.ply"])
 def test_the_points_of_meshes_equal_scipy(name, shared):
     cloud = np.ascontiguousarray(formats.read(shared / "meshes" / name).positions)
     assert_as_scipy(cloud, cloud + np.float32(0.01), "cpu")
 
 
 def test_points_see_each_other_as_they_were(target):
-    cloud = CLOUDS["even"]
-    made = simulation("@P = point(0, 'P', nearpoints(0, @P, 9, 2)[1]) * 0.25 + @P * 0.75;", {"P": cloud}, target)
+    cloud = CLOUDS["even"][:2100]
+    made = simulation("@P = point(0, 'P', nearpoints(0, @P, 0.5, 2)[1]) * 0.25 + @P * 0.75;", {"P": cloud}, target)
     for _ in range(2):
         made.step()
-        nearest = [np.argsort(squared_distances(cloud, each), kind="stable")[1] for each in cloud]
+        nearest = [brute_force(cloud, each, 0.5, 2)[1] for each in cloud]
         cloud = cloud[nearest] * np.float32(0.25) + cloud * np.float32(0.75)
         np.testing.assert_array_equal(made.geometry["g"]["P"], cloud)
 

@@ -1,0 +1,77 @@
+"""Taichi has no search, so this is the usual one: positions sorted by counting into a grid over the unit cube."""
+
+import os
+
+import taichi as ti
+from taichi.math import vec3
+
+from benchmarks.searches.cases import MOST
+from vopgen.toolchain import thread_count
+
+
+def _with_grid(P, radius, keeps_nearest):
+    arch = ti.cuda if os.environ["BENCHMARK_DEVICE"] == "cuda" else ti.cpu
+    ti.init(arch=arch, enable_fallback=False, log_level=ti.ERROR, cpu_max_num_threads=thread_count())
+    count, side = len(P), int(1 / radius) + 3  # with an empty cell on each side
+    points, placed, out = (ti.Vector.field(3, ti.f32, count) for _ in range(3))
+    numbers, ranks = ti.field(ti.i32, count), ti.field(ti.i32, count)
+    starts, slabs = ti.field(ti.i32, side**3 + 1), ti.field(ti.i32, side + 1)
+    points.from_numpy(P)
+
+    @ti.func
+    def cell_of(p):
+        at = ti.cast(p / radius, ti.i32) + 1
+        return (at.x * side + at.y) * side + at.z
+
+    @ti.kernel
+    def search():
+        for cell in starts:
+            starts[cell] = 0
+        for i in points:
+            ranks[i] = ti.atomic_add(starts[cell_of(points[i])], 1)
+        ti.loop_config(block_dim=1)
+        for slab in range(side):
+            total = 0
+            for cell in range(slab * side * side, (slab + 1) * side * side):
+                starts[cell], total = total, total + starts[cell]
+            slabs[slab + 1] = total
+        ti.loop_config(serialize=True)
+        for slab in range(side):
+            slabs[slab + 1] = slabs[slab + 1] + slabs[slab]
+        for cell in starts:
+            starts[cell] = starts[cell] + slabs[cell // (side * side)]
+        for i in points:
+            at = starts[cell_of(points[i])] + ranks[i]
+            placed[at], numbers[at] = points[i], i
+        for i in placed:
+            p, total = placed[i], vec3(0)
+            best, found = ti.Vector([radius * radius] * MOST), ti.Vector([-1] * MOST)
+            for x, y in ti.ndrange((-1, 2), (-1, 2)):
+                middle = cell_of(p) + (x * side + y) * side
+                for other in range(starts[middle - 1], starts[middle + 2]):
+                    squared, number = (placed[other] - p).norm_sqr(), other
+                    if ti.static(not keeps_nearest):
+                        total += ti.select(squared <= radius * radius, placed[other], vec3(0))
+                    elif squared < best[MOST - 1]:
+                        for k in ti.static(range(MOST)):
+                            wins = squared < best[k]
+                            best[k], squared = ti.min(best[k], squared), ti.max(best[k], squared)
+                            found[k], number = ti.select(wins, number, found[k]), ti.select(wins, found[k], number)
+            for k in ti.static(range(MOST * keeps_nearest)):
+                if found[k] >= 0:
+                    total += placed[found[k]]
+            out[numbers[i]] = total
+
+    def frame():
+        search()
+        ti.sync()
+
+    return frame, out.to_numpy
+
+
+def nearest(P, radius):
+    return _with_grid(P, radius, True)
+
+
+def within(P, radius):
+    return _with_grid(P, radius, False)

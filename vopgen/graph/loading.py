@@ -142,7 +142,8 @@ def _network(name: str, given: Json, parameters: Collection[str], problems: Prob
         nodes[node_name] = Node(node_name, node["type"], wires, node.get("parms", {}), node.get("block"))
     with problems.at(place):
         nodes = schedule(nodes)
-    return Network(name, nodes, given.get("vex"), given.get("parameters", {}), given.get("match", "id"))
+    vex = "\n".join(given["vex"]) if isinstance(given.get("vex"), list) else given.get("vex")
+    return Network(name, nodes, vex, given.get("parameters", {}), given.get("match", "id"))
 
 
 def _step(place: str, given: Json, document: Json) -> Step:

@@ -85,6 +85,8 @@ def stand_ins(document: dict[str, Any]) -> dict[str, GeometryData]:
             owner = Owner(step["class"])
             for name, values in _group_attributes(step["group"], data.count(owner)):
                 data.attributes[owner].setdefault(name, values)
+    for emitter in (each for each in document.get("emitters", {}).values() if "density" in each):
+        data.points.setdefault(emitter["density"], np.ones(SIDE**2, np.float32))
     return {name: copy.deepcopy(data) for name in document["geometry"]}
 
 

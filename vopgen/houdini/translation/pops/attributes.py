@@ -53,7 +53,7 @@ def colour(pop: Pop) -> None:
         ends = pop.variables(startcolor=[1, 0, 0], endcolor=[1, 1, 0])
         parts.append(f"{ends}\n{code}\n@Cd = lerp(startcolor, endcolor, float({blend}));")
     if pop.on("updatealpha"):
-        pop.builder.default(pop.node, "float", "Alpha", 1)
+        pop.builder.default(pop.node, "Alpha", 1)
         if pop.menu("alphatype", "constant ramp") == "ramp":
             parts.append("{}\nf@Alpha = {};".format(*along("alpharamp", "localalpharamp", "alpharamprange")))
         else:
@@ -66,7 +66,7 @@ def _set_each(pop: Pop, defaults: dict[str, float]) -> None:
     """Sets the attributes whose toggles are on, from parms of their names."""
     chosen = [name for name in defaults if pop.on(f"do{name}")]
     for name in chosen:
-        pop.builder.default(pop.node, "float", name, defaults[name])
+        pop.builder.default(pop.node, name, defaults[name])
     setting = "\n".join(f"f@{name} = {name};" for name in chosen)
     pop.act(f"{pop.variables(**defaults)}\n{pop.expression('uselocal', 'localexpression')}\n{setting}")
 

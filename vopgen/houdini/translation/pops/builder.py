@@ -61,13 +61,14 @@ class Builder:
     def context(self, choice: str) -> Feed | None:
         return feeds_of(self.job, self.network).get(CONTEXTS.index(choice))
 
-    def default(self, node: Node, type: str, attribute: str, value: float) -> None:
+    def default(self, node: Node, attribute: str, value: float) -> None:
         """Give the particles an attribute, so that those born later start at `value` too."""
-        name = f"default_{attribute}"
+        self.set_up(node, f"default_{attribute}", f'addpointattrib(0, "{attribute}", float({value}));', "detail")
+
+    def set_up(self, node: Node, name: str, code: str, owner: str) -> None:
         if name not in self.plan.networks:
-            code = f'addpointattrib(0, "{attribute}", {type}({value}));'
             self.plan.networks[name] = {"description": node.path, "vex": code}
-            self.plan.setup.append({"run": name, "over": PARTICLES, "class": "detail"})
+            self.plan.setup.append({"run": name, "over": PARTICLES, "class": owner})
 
 
 class Pop:

@@ -102,9 +102,7 @@ def replicate(pop: Pop) -> str:
     children = f"int children = {pop.chosen() or 1} ? int(max({wanted}, 0.0) + float({luck})) : 0;"
     parents = pop.builder.scratch(f"{pop.node.name}_parents")
     pop.builder.plan.steps.append({"copy": PARTICLES, "into": parents})
-    copying = (
-        "for (int child = 1; child < children; child++) addpoint(0, @ptnum);\nif (!children) removepoint(0, @ptnum);"
-    )
+    copying = "for (int child = 0; child < children; child++) addpoint(0, @ptnum);\nremovepoint(0, @ptnum);"
     pop.run(f"{children}\nv@sourcev = v@v;\n{copying}", "_parents", parents)
     if pop.on("killorig"):
         pop.run(f"{children}\nif (children) i@dead = 1;", "_kill")

@@ -66,9 +66,7 @@ def integrate(solver: Pop, body: Pop, gravities: Sequence[Pop], colliders: Seque
         "vector pop_start = @P, pop_spin = v@w;",
     ]
     if solver.on("integratevel", True):
-        pulls = [
-            f"({each.value('activation', 1)} != 0) * {each.value('force', [0, -9.80665, 0])}" for each in gravities
-        ]
+        pulls = list(map(_pull, gravities))
         push = " + ".join(["v@force / pop_mass", *pulls * solver.on("externalforce", True)])
         moving.append(_accelerate(solver, "@v", push, "targetv", "airresist", "speed"))
         spinning = _accelerate(solver, "pop_spin", "v@torque / pop_mass", "targetw", "spinresist", "spin")
@@ -96,6 +94,18 @@ def integrate(solver: Pop, body: Pop, gravities: Sequence[Pop], colliders: Seque
     solver.run("\n".join(lines))
     if records:
         _respond(solver)
+
+
+def _pull(gravity: Pop) -> str:
+    """A DOP's data keeps its first value, unless it is set always."""
+    operation = gravity.read.text("parmop_force", "default")
+    operation = gravity.read.text("defaultparmop", "always") if operation == "default" else operation
+    force, node = [0, -9.80665, 0], gravity.node
+    if operation != "always" and "force" in node.parms and node.parms["force"].animated:
+        pull = gravity.as_vex(gravity.at("force", gravity.job.timeline.start))
+    else:
+        pull = gravity.value("force", force)
+    return f"({gravity.value('activation', 1)} != 0) * {pull}"
 
 
 def _collide(solver: Pop, body: Pop, collider: Pop) -> str:
@@ -150,6 +160,8 @@ def _plane(plane: Pop) -> str:
         plane = Pop(plane.builder, holder, None)
         plane.only("xOrd", "srt")
         plane.only("rOrd", "xyz")
+    if any(len(plane.job.timeline.samples(plane.node.parms[parm])) > 1 for parm in "tr" if parm in plane.node.parms):
+        raise Error("a collider that moves is not supported")
     return f"""
         vector pop_turn = radians({plane.value("r", [0, 0, 0])}), pop_sin = sin(pop_turn), pop_cos = cos(pop_turn);
         pop_normal = set(pop_sin.x * pop_sin.y, pop_cos.x, pop_sin.x * pop_cos.y);
@@ -161,6 +173,8 @@ def _plane(plane: Pop) -> str:
 def _static(static: Pop, body: Pop) -> str:
     """A distance field if the object has one, and else its polygons, which a particle's path must not cross."""
     static.only("objpath", "")
+    if static.on("usesimframe"):
+        static.only("createframe", "1")
     for toggle in ("animategeo", "intangible"):
         static.only(toggle, "off", "0")
     is_field = static.on("usevolume", True) and static.read.text("mode") in ("volume", "volumesample")

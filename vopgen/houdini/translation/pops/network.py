@@ -190,6 +190,8 @@ def translate_pops(job: Job, node: Node) -> Plan:
         job.notes.append(f"{node.path}: every frame takes the greatest number of substeps")
     with job.problems.at(body.node.path):
         builder.plan.feeds[PARTICLES] = body.sop("initial_geo")
+        if builder.plan.feeds[PARTICLES]:
+            builder.set_up(body.node, "first_ids", 'if (!haspointattrib(0, "id")) i@id = @ptnum;', "point")
         builder.physical = {
             name: body.at(name, job.timeline.start, value)[0] for name, value in motion.PHYSICAL.items()
         }

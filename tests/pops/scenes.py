@@ -1,0 +1,80 @@
+"""Small POP networks, written as Houdini saves them."""
+
+import numpy as np
+
+import vopgen
+from tests.houdini.scene_writer import SceneWriter
+
+NET = "/obj/geo/net"
+STEP = 1 / 24
+
+
+def chain(*pops):
+    """Nodes wired one after another, from (type, parms)."""
+    names = [f"{type}{number}" for number, (type, _) in enumerate(pops, 1)]
+    return {
+        name: (type, parms, names[:at][-1:]) for at, (name, (type, parms)) in enumerate(zip(names, pops, strict=True))
+    }
+
+
+def scene_of(pops, *, before=None, solver=None, body=None, colliders=(), network=None, gravity=None):
+    """`pops` are by name, each a type, parms and sources, and the last goes to the solver. So do those `before` it.
+
+    The network's inputs, and the SOP "start", are of a type that must be supplied.
+    """
+    scene = SceneWriter(end=48)
+    for name in ("first", "second", "start"):
+        scene.node(name, "alembic")
+    clock = {"timestep": STEP, "timeoffset": 0, "timescale": 1} | (network or {})
+    scene.node("net", "dopnet", {"input1": "first", "input2": "second"}, parms=clock)
+
+    def add(name, type, parms, sources=(), **fields):
+        scene.node(
+            f"net/{name}", type, {f"input{at}": each for at, each in enumerate(sources, 1)}, parms=parms, **fields
+        )
+
+    for name, fields in (pops | (before or {})).items():
+        add(name, *fields)
+    add("body", "popobject", body or {})
+    add(
+        "solver", "popsolver::2.0", solver or {}, ["body", *(next(reversed(each or [None])) for each in (before, pops))]
+    )
+    for number, (type, parms) in enumerate(colliders):
+        add(f"collider{number}", type, parms)
+    add("merge", "merge", {"affectortype": "ordered"}, [*(f"collider{at}" for at in range(len(colliders))), "solver"])
+    add("last", *(("gravity", {"force": gravity}) if gravity else ("null", {})), ["merge"], flags="display on")
+    return scene
+
+
+def imported(folder, pops, **options):
+    return vopgen.import_hip(scene_of(pops, **options).save(folder), NET)
+
+
+def simulated(folder, pops, start=None, target="cpu", inputs=None, **options):
+    """`start` is the attributes of the particles that are there from the beginning."""
+    if start:
+        options["body"] = {"initial_geo": "/obj/geo/start", **options.get("body", {})}
+    given = ({"particles": start} if start else {}) | (inputs or {})
+    return vopgen.Simulation(imported(folder, pops, **options), target, given)
+
+
+def cloud(count=200, **others):
+    random = np.random.default_rng(5)
+    return {
+        "P": random.uniform(-2, 2, (count, 3)),
+        "v": random.normal(size=(count, 3)),
+        "id": np.arange(count),
+        **others,
+    }
+
+
+def size(vectors):
+    return np.linalg.norm(vectors, axis=1, keepdims=True)
+
+
+def unit(vectors):
+    return vectors / np.where(size(vectors) > 0, size(vectors), 1)
+
+
+def assert_close(actual, expected, tolerance=2e-4):
+    np.testing.assert_allclose(actual, expected, rtol=tolerance, atol=tolerance)

@@ -205,7 +205,7 @@ def scatter(id: int, factor: wp.uint32):
 
 def whole(count, folder):
     @kernel
-    def step(old: Points, new: Points, alive: int, first_id: int, left: Ints):
+    def step(old: Points, fresh: Points, alive: int, first_id: int, left: Ints):
         i = wp.tid()
         id = old.id[i]
         P = old.P[i]
@@ -221,11 +221,11 @@ def whole(count, folder):
         if age + DT <= life:
             at = wp.atomic_add(left, 0, 1)
             v += GRAVITY * DT
-            new.P[at] = P + v * DT
-            new.v[at] = v
-            new.id[at] = id
-            new.age[at] = age + DT
-            new.life[at] = life
+            fresh.P[at] = P + v * DT
+            fresh.v[at] = v
+            fresh.id[at] = id
+            fresh.age[at] = age + DT
+            fresh.life[at] = life
 
     born, writer, sides, left = c.births(count), c.Writer(folder), (Points(), Points()), wp.zeros(1, int)
     types = {"P": wp.vec3, "v": wp.vec3, "id": int, "age": float, "life": float}

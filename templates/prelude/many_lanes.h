@@ -66,6 +66,8 @@ VOPGEN_PRIMITIVE IntLanes gather(const int* from, IntLanes at) {
 #endif
 }
 
+{% include "prelude/packed.h" %}
+
 VOPGEN_PRIMITIVE IntLanes to_int(FloatLanes x) {
     const MaskLanes above = x >= 2147483648.0f, below = x < -2147483648.0f;
     const IntLanes within = __builtin_convertvector(FloatLanes(IntLanes(x) & ~(above | below) & (x == x)), IntLanes);

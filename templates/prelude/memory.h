@@ -1,5 +1,4 @@
 // Values in memory. Every type is a row of 32-bit words, and every NaN is stored as the same NaN.
-template <int... I> struct Numbers { static constexpr int count = sizeof...(I); };
 template <class T> struct Words : Numbers<0> {};
 template <int... I> struct Words<Floats<I...>> : Numbers<I...> {};
 
@@ -71,6 +70,21 @@ template <class T> VOPGEN_PRIMITIVE T fetch(Table table, int at) {
     T value;
     fetch_shared_words(Words<T>(), value, table, at);
     return value;
+}
+VOPGEN_PRIMITIVE Vector blend_packed(Vector a, Vector b, Float weight) {
+    return {fma(b[0] - a[0], weight, a[0]), fma(b[1] - a[1], weight, a[1]), fma(b[2] - a[2], weight, a[2])};
+}
+VOPGEN_PRIMITIVE Vector blend_packed(const int* from, const lanes::Places& at, Float weight) {
+    FloatLanes a[3], b[3];
+    lanes::load_pair(from, at, a, b);
+    return blend_packed({Float(a[0]), Float(a[1]), Float(a[2])}, {Float(b[0]), Float(b[1]), Float(b[2])}, weight);
+}
+VOPGEN_PRIMITIVE Vector blend_packed(Table table, Int first, Int row, Int layer, Vector t) {
+    const long long up = 4LL * shared(row);
+    const int *low = table.data, *high = low + 4LL * shared(layer);
+    const lanes::Places at(first.raw);
+    const Vector front = blend_packed(blend_packed(low, at, t[0]), blend_packed(low + up, at, t[0]), t[1]);
+    return blend_packed(front, blend_packed(blend_packed(high, at, t[0]), blend_packed(high + up, at, t[0]), t[1]), t[2]);
 }
 template <class T> VOPGEN_PRIMITIVE T gather(Table table, Int at) {
     const Mask within = holds(table, at);

@@ -41,6 +41,10 @@
 
 namespace vopgen {
 
+template <int... I> struct Numbers { static constexpr int count = sizeof...(I); };
+template <int N, int... I> struct Below : Below<N - 1, N - 1, I...> {};
+template <int... I> struct Below<0, I...> : Numbers<I...> {};
+
 // A buffer of `size` elements. Component c of element i is data[c * stride + i]; at least 64 spare elements follow.
 struct Table {
     int* data;

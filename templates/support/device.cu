@@ -59,6 +59,17 @@ extern "C" __global__ void vopgen_move_kept(
     for (long long row = 0; row < rows; ++row) to[row * stride + place] = from[row * stride + at];
 }
 
+{% include "support/packing.h" %}
+
+extern "C" __global__ void vopgen_pack(const int* voxels, int stride, int resx, int resy, int resz, int wraps, int* packed) {
+    struct alignas(16) Voxel { int x, y, z, w; };
+    const Packing task{voxels, stride, resx, resy, resz, wraps, packed};
+    const int at = blockIdx.x * BLOCK + threadIdx.x;
+    if (at >= (resx + 1) * (resy + 1) * (resz + 1)) return;
+    const int* from = task.source(at / (resx + 1)) + task.within(at % (resx + 1), resx);
+    reinterpret_cast<Voxel*>(packed)[at] = {from[0], from[stride], from[2LL * stride], 0};
+}
+
 {% include "support/bounds.h" %}
 
 // The box around the points numbered in `chosen`, or all points if it is null, as six keys that start at NO_BOUND.

@@ -106,6 +106,21 @@ void compact_rows(const void* arguments, int begin, int end) {
     }
 }
 
+{% include "support/packing.h" %}
+
+void pack_rows(const void* arguments, int begin, int end) {
+    const Packing task = *static_cast<const Packing*>(arguments);
+    const long long stride = task.stride;
+    for (int row = begin; row < end; ++row) {
+        const int* __restrict from = task.source(row);
+        int* __restrict to = task.packed + 4LL * row * (task.resx + 1);
+        for (long long i = 0; i < task.resx; ++i) {
+            to[4 * i] = from[i], to[4 * i + 1] = from[stride + i], to[4 * i + 2] = from[2 * stride + i], to[4 * i + 3] = 0;
+        }
+        for (int c = 0; c < 4; ++c) to[4 * task.resx + c] = to[4 * task.within(task.resx, task.resx) + c];
+    }
+}
+
 }  // namespace
 
 // A helper thread's work. It returns, so that the thread can sleep, once nothing has come for about 0.3 ms.
@@ -154,6 +169,11 @@ VOPGEN_EXPORT int vopgen_compact(int* keep, int count, int* const* rows, int row
     const Compaction task{rows, fates, first, groups};
     if (left < count) share({compact_rows, &task, 0, row_count, 1, false}, threads);
     return left;
+}
+
+VOPGEN_EXPORT void vopgen_pack(const int* voxels, int stride, int resx, int resy, int resz, int wraps, int* packed, int threads) {
+    const Packing task{voxels, stride, resx, resy, resz, wraps, packed};
+    share({pack_rows, &task, 0, (resy + 1) * (resz + 1), 4096 / resx + 1, false}, threads);
 }
 
 {% include "support/bounds.h" %}

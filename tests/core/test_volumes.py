@@ -25,19 +25,23 @@ def test_voxels_know_their_place(target):
 
 def test_sampling_matches_scipy(target):
     random = np.random.default_rng(1)
-    values = random.normal(size=(4, 1, 5)).astype(np.float32), random.normal(size=(4, 3, 5)).astype(np.float32)
+    values = [
+        random.normal(size=shape).astype(np.float32) for shape in ((4, 1, 5), (4, 3, 5), (2, 1, 35, 3), (4, 3, 1, 3))
+    ]
     turned = np.vstack([Rotation.from_rotvec([0.3, 0.5, 0.1]).as_matrix() * [[2], [3], [1]], [1, 0, -1]])
     upright = np.vstack([np.diag([2.0, 3, 1]), [0, -1, 0]])
     modes = {"constant": "grid-constant", "repeat": "grid-wrap", "streak": "nearest"}
     volumes = {
         f"{border}{number}": Volume(values[number], transform, border, 7)
         for border in modes
-        for number, transform in enumerate((upright, turned))
+        for number, transform in enumerate((upright, turned) * 2)
     }
     nodes = {"global": node("geometryvopglobal")}
     for name in volumes:
         wires = {"filename": "global.OpInput2", "samplepos": "global.P"}
-        nodes[name] = node("volumesamplefile", wires, signature="s", primnum_s=name)
+        nodes[name] = node(
+            ("volumesamplefile", "volumesamplevfile")[name[-1] > "1"], wires, signature="s", primnum_s=name
+        )
         nodes[f"keep {name}"] = export(name, f"{name}.volumevalue")
     graph = graph_of(nodes, geometry={"g": {}, "v": {}}, steps=[{"run": "net", "over": "g", "inputs": ["v"]}])
     P = np.vstack([random.uniform(-2, 3, (3000, 3)), [[np.nan] * 3, [np.inf, -np.inf, 1e30]]])
@@ -45,8 +49,10 @@ def test_sampling_matches_scipy(target):
     simulation.step()
     for name, volume in volumes.items():
         places = (P[:-2] - volume.transform[3]) @ np.linalg.inv(volume.transform[:3]) * volume.resolution - 0.5
-        expected = ndimage.map_coordinates(volume.values, places.T[::-1], order=1, mode=modes[volume.border], cval=7)
-        np.testing.assert_allclose(simulation.geometry["g"][name][:-2], expected, atol=5e-5)
+        parts = np.moveaxis(volume.values, -1, 0) if volume.values.ndim == 4 else [volume.values]
+        mode = modes[volume.border]
+        expected = [ndimage.map_coordinates(part, places.T[::-1], order=1, mode=mode, cval=7) for part in parts]
+        np.testing.assert_allclose(simulation.geometry["g"][name][:-2].T, np.squeeze(expected), atol=3e-4)
 
 
 def test_writing_a_volume_that_does_not_exist_is_an_error():

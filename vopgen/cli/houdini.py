@@ -26,7 +26,7 @@ def command(
     if action is Action.PRINT:
         print(installation.package_text(), end="")
         return
-    found = {folder: installation.OLDEST for folder in folders} if folders else installation.preference_folders()
+    found = dict.fromkeys(folders, installation.OLDEST) if folders else installation.preference_folders()
     problems, done = Problems(), 0
     for folder, version in found.items():
         with problems.at():

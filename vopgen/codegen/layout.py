@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from vopgen.codegen import lanes
 from vopgen.codegen.names import Names
 from vopgen.codegen.signature import Field, Signature
 from vopgen.ir import Routine, Slot, Value
@@ -11,7 +12,7 @@ from vopgen.ir.control import cost
 from vopgen.types import Type
 
 # Tables that stay as they are even when passed to a function that writes.
-READ_ONLY = ("attribute", "topology", "bounds", "ramp", "tree", "order")
+READ_ONLY = ("attribute", "packed", "topology", "bounds", "ramp", "tree", "order")
 
 
 class Layout:
@@ -27,7 +28,8 @@ class Layout:
         self._hoisted: list[list[Field]] = []
         for routine in routines:
             self._add(routine)
-        work = sum(cost(routine.body) for routine in routines)
+        bodies = [routine.body for routine in routines]
+        registers, self.why_registers = lanes.registers(bodies)
         self.signature = Signature(
             name,
             columns=tuple(self._columns.values()),
@@ -36,8 +38,9 @@ class Layout:
             hoisted=tuple(field for fields in self._hoisted for field in fields),
             repeatable=repeatable,
             prepare_reads_tables=any(v.op == "table" for r in routines if r.prepare for v in r.prepare.walk()),
-            cost=work,
-            registers=2 if work < 4000 else 1,
+            cost=sum(map(cost, bodies)),
+            work=sum(map(lanes.work, bodies)),
+            registers=registers,
         )
 
     def column(self, slot: Slot) -> Field:

@@ -37,7 +37,8 @@ class Signature:
     hoisted: tuple[Field, ...]
     repeatable: bool
     prepare_reads_tables: bool
-    cost: int  # roughly, instructions an element
+    cost: int  # roughly, the instructions in its code
+    work: int  # roughly, those that it runs for an element
     registers: int  # vector registers that hold one value on the cpu target
 
     @property

@@ -72,7 +72,8 @@ class Input:
             return ir.uniform(Slot("volume", (self.name, name, what)), type)
 
         return Grid(
-            self.table(Owner.VOXEL, name),
+            values := self.table(Owner.VOXEL, name),
+            ir.table(Slot("packed", values.attr.key)),
             kind.type,
             (known("resx", Type.INT), known("resy", Type.INT), known("resz", Type.INT)),
             known("corner", Type.VECTOR),

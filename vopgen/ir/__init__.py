@@ -39,6 +39,7 @@ from vopgen.ir.maths import (
 )
 from vopgen.ir.memory import (
     atomic_add,
+    blend_packed,
     fetch,
     gather,
     index,
@@ -66,6 +67,7 @@ __all__ = [
     "absolute",
     "atomic_add",
     "bits_to_float",
+    "blend_packed",
     "branch",
     "ceil",
     "components",

@@ -72,6 +72,14 @@ def fetch(table: Value, at: Operand, type: Type) -> Value:
     return emit("fetch", type, _place(table, at))
 
 
+def blend_packed(table: Value, at: Value, row: Value, layer: Value, weights: Value) -> Value:
+    """Blend the cube of packed vectors from `at` on, along x, y and z, each time as `fma(b - a, weight, a)`.
+
+    Its edges are 1, `row` and `layer`, which must be uniform, and all of it must be in range.
+    """
+    return emit("blend_packed", Type.VECTOR, [*_place(table, at), row, layer, weights])
+
+
 def read(table: Value, at: Operand, type: Type) -> Value:
     """An element of a table that the kernel or the host changes meanwhile; zero out of range."""
     return emit("read", type, _place(table, at))

@@ -99,6 +99,7 @@ OPS = {
     "size": Op("Int({0}.size)", cost=0),
     "gather": Op("gather<{type}>({0}, {1})", cost=12),
     "fetch": Op("fetch<{type}>({0}, {1})", cost=8),
+    "blend_packed": Op("blend_packed({0}, {1}, {2}, {3}, {4})", cost=40),
     "read": Op("read<{type}>({0}, {1}, {mask})", cost=12, ordered=True),
     "write": Op("write({0}, {1}, {2}, {mask})", cost=16, ordered=True, writes=True),
     "atomic_add": Op("atomic_add({0}, {1}, {2}, {mask})", cost=40, ordered=True, writes=True),

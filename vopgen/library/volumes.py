@@ -7,7 +7,10 @@ from vopgen.data import Border
 from vopgen.ir import Value
 from vopgen.library import assumptions
 from vopgen.library.arithmetic import dot, length, multiply
+from vopgen.library.polynomials import ROUNDER
 from vopgen.types import Type
+
+MOST_VOXELS_ACROSS = 2**20  # so that floats count them with room to spare
 
 
 @dataclass(frozen=True)
@@ -15,6 +18,7 @@ class Grid:
     """A volume inside a kernel. In index space the centre of voxel (i, j, k) is at (i, j, k)."""
 
     values: Value  # a table in which x runs fastest
+    packed: Value  # of vectors: the same, packed, with one more voxel on each axis, which holds what follows the last
     type: Type
     resolution: tuple[Value, Value, Value]
     corner: Value
@@ -45,9 +49,9 @@ class Grid:
     def coordinates(self, number: Value) -> tuple[Value, Value, Value]:
         """The (i, j, k) of a voxel's number."""
         x, y, _ = self.resolution
-        row = number / x
-        layer = row / y
-        return number - row * x, row - layer * y, layer
+        layer, rest = _divided(number, x * y)
+        row, column = _divided(rest, x)
+        return column, row, layer
 
     def sample(self, position: Value) -> Value:
         return self._blended(self.to_index(position))
@@ -87,7 +91,8 @@ class Grid:
         return ir.to_int(x & y & z)
 
     def _blended(self, place: Value) -> Value:
-        inside = _trilinear(self.values, place, *self.resolution, type=self.type, wraps=self.border == "repeat")
+        values = self.packed if self.type.shape else self.values
+        inside = _trilinear(values, place, *self.resolution, type=self.type, wraps=self.border == "repeat")
         return self._with_border(inside, place)
 
     def _with_border(self, inside: Value, place: Value) -> Value:
@@ -112,9 +117,22 @@ def _neighbours(place: Value, count: Value, wraps: bool) -> tuple[Value, Value, 
     if wraps:
         place = place - ir.floor(place / size) * size
     place = ir.minimum(size if wraps else size - 1.0, ir.maximum(0.0, place))  # in this order, NaN becomes 0
-    below = ir.minimum(ir.to_int(place), count - 1)
-    above = ir.select(below + 1 < count, below + 1, 0 if wraps else below)
-    return below, above, place - ir.to_float(below)
+    whole = ir.minimum(ir.floor(place), size - 1.0) if wraps else ir.floor(place)
+    below = _rounded(whole)
+    above = ir.select(below + 1 < count, below + 1, 0) if wraps else ir.minimum(below + 1, count - 1)
+    return below, above, place - whole
+
+
+def _rounded(x: Value) -> Value:
+    """The nearest int to a number from 0 to MOST_VOXELS_ACROSS, with none of the checks of `to_int`."""
+    return ir.float_bits(x + ROUNDER) - ir.float_bits(ROUNDER)
+
+
+def _divided(number: Value, divisor: Value) -> tuple[Value, Value]:
+    """The quotient, which must be a voxel's index on an axis, and the remainder. The division itself is uniform."""
+    nearest = _rounded(ir.to_float(number) * (1.0 / ir.to_float(divisor)))
+    rest = number - nearest * divisor
+    return ir.select(rest < 0, nearest - 1, nearest), ir.select(rest < 0, rest + divisor, rest)
 
 
 @ir.function
@@ -123,12 +141,15 @@ def _trilinear(values: Value, place: Value, resx: Value, resy: Value, resz: Valu
     (x0, x1, tx), (y0, y1, ty), (z0, z1, tz) = (
         _neighbours(place[axis], count, wraps) for axis, count in enumerate((resx, resy, resz))
     )
+    if type.shape:
+        row, layer = resx + 1, (resx + 1) * (resy + 1)
+        return ir.blend_packed(values, z0 * layer + y0 * row + x0, row, layer, ir.vector(tx, ty, tz))
 
     def blend(a: Value, b: Value, weight: Value) -> Value:
         return ir.fma(b - a, weight, a)
 
     def along_x(y: Value, z: Value) -> Value:
-        row = (z * resy + y) * resx
+        row = z * (resy * resx) + y * resx
         return blend(ir.fetch(values, row + x0, type), ir.fetch(values, row + x1, type), tx)
 
     return blend(blend(along_x(y0, z0), along_x(y1, z0), ty), blend(along_x(y0, z1), along_x(y1, z1), ty), tz)

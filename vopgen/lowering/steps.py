@@ -155,7 +155,7 @@ class _Lowering:
             str(slot.key[-1])
             for slot in self._network_task(replace(action, volume=first), step, network).routines[0].stores
         ]
-        done: set[ir.Slot] = set()
+        done: set[object] = set()
         for layout, volume in {volumes[name].layout: name for name in written or [first]}.items():
             task = self._network_task(replace(action, volume=volume), step, network)
             if task.then and done:
@@ -164,11 +164,11 @@ class _Lowering:
             pairs = zip(routine.stores, routine.body.results, strict=True)
             kept = {slot: value for slot, value in pairs if volumes[str(slot.key[-1])].layout == layout}
             body = prune(replace(routine.body, results=tuple(kept.values())))
-            if stale := next((v.attr for v in body.walk() if v.op == "table" and v.attr in done), None):
+            if stale := next((v.attr for v in body.walk() if v.op == "table" and v.attr.key in done), None):
                 raise Error(
                     f"writes {volume!r} from {stale.key[-1]!r}, which it also writes on other voxels; use two steps"
                 )
-            done |= kept.keys()
+            done |= {slot.key for slot in kept}
             yield replace(task, routines=(Routine(routine.name, body, tuple(kept)),))
 
     def _network_task(self, action: Action, step: Step, network: Network) -> Task:

@@ -6,7 +6,7 @@ from vopgen.ir import Routine, Slot
 from vopgen.ir.builder import is_ordered
 
 # A table of any other kind is worked out from the positions of the geometry that its key begins with.
-_BY_OTHER_MEANS = ("attribute", "topology", "connectivity", "by_value", "array_items", "ramp")
+_BY_OTHER_MEANS = ("attribute", "packed", "topology", "connectivity", "by_value", "array_items", "ramp")
 
 
 def obstacle(earlier: Sequence[Routine], later: Sequence[Routine]) -> str | None:

@@ -10,6 +10,7 @@ from vopgen.context.array_attributes import column_name, from_column_name
 from vopgen.context.contents import AttributeKey, Contents, VolumeKind, default_of
 from vopgen.data import GeometryData, Ragged, Topology, Values, Volume, type_of
 from vopgen.errors import Error, located, unknown
+from vopgen.library.volumes import MOST_VOXELS_ACROSS
 from vopgen.runtime.array_items import ArrayItems
 from vopgen.runtime.strings import Strings
 from vopgen.runtime.topology import without_points
@@ -104,6 +105,8 @@ class Geometry(Mapping[str, Any]):
                         raise Error(f"has {len(values)} rows for {data.count(owner)} elements")
                     self._set((owner, name), values)
         for name, volume in data.volumes.items():
+            if max(volume.resolution) > MOST_VOXELS_ACROSS:
+                raise Error(f"the volume {name!r} has over {MOST_VOXELS_ACROSS:,} voxels on one axis")
             self.volumes[name] = replace(volume, values=np.broadcast_to(np.float32(0), volume.values.shape))
             self._set((Owner.VOXEL, name), volume.values.reshape(-1, *volume.type.shape))
         self.was_replaced = True

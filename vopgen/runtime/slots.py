@@ -1,5 +1,6 @@
 """What each kind of slot stands for. A resolver is given the state and the slot's key."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -67,6 +68,19 @@ def _attribute(state: State, geometry: str, owner: Owner, name: str) -> Buffer:
     return held.buffers.get((owner, name)) or held.scratch("nothing", _WIDEST, 0)
 
 
+def _packed(state: State, geometry: str, owner: Owner, name: str) -> Buffer:
+    """The four rows of its buffer serve as one."""
+    held = state.geometry[geometry]
+    rows, volume = held.buffers[owner, name], held.volumes[name]
+
+    def make() -> Buffer:
+        packed = held.scratch(("packed", name), Type.VECTOR4, math.prod(count + 1 for count in volume.resolution))
+        held.target.pack(rows, volume.resolution, volume.border == "repeat", packed)
+        return packed
+
+    return held.derived(("packed", name), rows.version, make)
+
+
 def _topology(state: State, geometry: str, part: str) -> Buffer:
     return _topology_of(state.geometry[geometry], part)
 
@@ -106,6 +120,7 @@ def _corners(volume: Volume) -> Array:
 
 TABLES: dict[str, Callable[..., Buffer]] = {
     "attribute": _attribute,
+    "packed": _packed,
     "topology": _topology,
     "bounds": _bounds,
     "emission": emission_table,

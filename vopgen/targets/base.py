@@ -63,6 +63,10 @@ class Target(ABC):
     def bounds(self, positions: Buffer, chosen: Buffer | None, keys: Buffer) -> None:
         """Set six ints as templates/support/bounds.h describes, for the chosen points or else all."""
 
+    @abstractmethod
+    def pack(self, voxels: Buffer, resolution: Sequence[int], wraps: bool, packed: Buffer) -> None:
+        """Lay out a vector volume as templates/support/packing.h describes."""
+
     def flag_setter(self, address: int) -> Callable[[], None]:
         """What any thread may call to set an int to 1, even while a kernel that reads it is running."""
         return lambda: setattr(ctypes.c_int.from_address(address), "value", 1)

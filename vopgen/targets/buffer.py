@@ -187,6 +187,8 @@ class Buffer:
 
 
 def _aligned(rows: int, stride: int) -> Array:
-    words = np.zeros(rows * stride + 16, np.int32)
-    start = -words.ctypes.data % 64 // 4
+    """On a cache line, or on a large page if it is long enough for NumPy to ask for those."""
+    boundary = 2**19 if rows * stride >= 2**20 else 16
+    words = np.zeros(rows * stride + boundary, np.int32)
+    start = -words.ctypes.data // 4 % boundary
     return words[start : start + rows * stride].reshape(rows, stride)

@@ -32,6 +32,7 @@ def _support(compiler: Compiler, profile: Profile) -> tuple[ctypes.CDLL, Helpers
     support = host.open_library(compiler.library(render("support/host.cpp"), profile))
     support.vopgen_compact.argtypes = [c_void_p, c_int, c_void_p, c_int, c_int]
     support.vopgen_bounds.argtypes = [c_void_p, c_int, c_void_p, c_int, c_void_p]
+    support.vopgen_pack.argtypes = [c_void_p, *[c_int] * 5, c_void_p, c_int]
     return support, Helpers(support)
 
 
@@ -65,7 +66,7 @@ class CpuTarget(Target):
         def launch(arguments: bytes, count: int, times: int, prepares: bool) -> None:
             nonlocal sized_for, wanted
             if sized_for != (count, times):
-                sized_for, work = (count, times), signature.cost * times + traffic + 1
+                sized_for, work = (count, times), signature.work * times + traffic + 1
                 order.threads = max(1, min(self.threads, count * work // SMALL_SHARE, -(-count // 64)))
                 order.chunk = -(-max(SMALL_CHUNK // work, count // (order.threads * CHUNKS_A_THREAD), 1) // 64) * 64
                 wanted = order.threads - 1
@@ -88,6 +89,12 @@ class CpuTarget(Target):
         support, _ = _support(self.compiler, self.profile)
         numbers, count = chosen and chosen.address(), (chosen or positions).count
         support.vopgen_bounds(positions.address(), positions.stride, numbers, count, keys.address(writing=True))
+
+    def pack(self, voxels: Buffer, resolution: Sequence[int], wraps: bool, packed: Buffer) -> None:
+        support, helpers = _support(self.compiler, self.profile)
+        threads = min(self.threads, 28 * voxels.count // SMALL_SHARE)
+        helpers.wake(threads - 1)
+        support.vopgen_pack(voxels.address(), voxels.stride, *resolution, wraps, packed.address(writing=True), threads)
 
 
 class DebugTarget(CpuTarget):

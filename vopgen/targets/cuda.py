@@ -87,6 +87,10 @@ class CudaTarget(Target):
         arguments = (np.uint64(positions.address()), positions.stride, numbers, count, np.uint64(keys.address()))
         self._call("bounds", min(_blocks(count), _BOUNDS_BLOCKS), *arguments)
 
+    def pack(self, voxels: Buffer, resolution: Sequence[int], wraps: bool, packed: Buffer) -> None:
+        source, to = np.uint64(voxels.address()), np.uint64(packed.address(writing=True))
+        self._call("pack", _blocks(packed.count), source, voxels.stride, *resolution, int(wraps), to)
+
     def flag_setter(self, address: int) -> Callable[[], None]:
         stream, runtime = self._side_stream, self._runtime
 

@@ -1,0 +1,69 @@
+"""How many vector registers hold one value on the CPU, and how much work an element is.
+
+More registers hide the latency of a chain of dependent operations, until values no longer fit and spill.
+"""
+
+import functools
+from collections.abc import Sequence
+
+from vopgen.ir import Block, Function, Value
+from vopgen.ir.builder import is_ordered
+from vopgen.ir.control import cost
+from vopgen.ir.ops import OPS
+
+LARGE = 4000  # instructions, above which a second register gains too little for its compile time
+CROWDED = 48  # live words, likewise
+TIGHT_LOOP = 60  # instructions in a loop that is bound by latency
+ROOMY = 10  # live words in such a loop, of which four registers each still fit
+TURNS = 16  # a guess at how often a loop runs
+
+
+def registers(bodies: Sequence[Block]) -> tuple[int, str]:
+    """The number, and why."""
+    if (work := sum(map(cost, bodies))) >= LARGE:
+        return 1, f"it is long, at about {work:,} instructions"
+    if (live := max(map(pressure, bodies), default=0)) > CROWDED:
+        return 1, f"{live} words are live at once"
+    loops = [value for body in bodies for value in body.walk() if value.op == "loop"]
+    tight = [loop for loop in loops if sum(map(cost, loop.blocks)) <= TIGHT_LOOP and pressure(loop.blocks[1]) <= ROOMY]
+    if loops and tight == loops and work < LARGE // 8 and not any(map(is_ordered, loops)):
+        return 4, "its loops are short chains with few live values"
+    return 2, f"{live} words are live at once"
+
+
+def pressure(block: Block) -> int:
+    """The most words that are live at once, constants apart."""
+    live = {value for value in block.results if not value.is_constant}
+    most = words = sum(value.type.size for value in live)
+    for value in reversed(block.values):
+        if value in live:
+            live.remove(value)
+            words -= value.type.size
+        inner = [_function_pressure(value.attr)] if value.op == "call" else map(pressure, value.blocks)
+        most = max(most, words + max(inner, default=0))
+        for used in set(value.args) - live:
+            if not used.is_constant and used.op not in ("uniform", "table"):
+                live.add(used)
+                words += used.type.size
+    return max(most, words)
+
+
+@functools.lru_cache(1024)
+def _function_pressure(function: Function) -> int:
+    return pressure(function.body)
+
+
+def work(block: Block) -> int:
+    """As `cost`, with each loop run a few times."""
+    return sum(map(_work_of, block.values))
+
+
+def _work_of(value: Value) -> int:
+    if value.op == "call":
+        return _function_work(value.attr)
+    return OPS[value.op].cost * value.type.size + sum(map(work, value.blocks)) * (TURNS if value.op == "loop" else 1)
+
+
+@functools.lru_cache(1024)
+def _function_work(function: Function) -> int:
+    return work(function.body)

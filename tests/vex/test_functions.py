@@ -85,6 +85,7 @@ def test_strings(fast_target):
         'i[]: array(startswith(@w, "-"), endswith(@w, "e"))': lambda s: [s.startswith("-"), s.endswith("e")],
         "i[]: array(isalpha(@w), isdigit(@w))": lambda s: [s.isalpha(), s.isdigit()],
         'i: match("*e* ^G*", @w)': lambda s: "e" in s and s[0] != "G",
+        's[]: string a, b; splitpath("/x/y/" + @w, a, b); array(a, b)': lambda s: ["/x/y", s],
         "i: ord(@w[2:])": lambda s: ord(s[2]) if s else -1,
         "s: chr(945 + len(@w))": lambda s: chr(945 + len(s)),
     }  # fmt: skip

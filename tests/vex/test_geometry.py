@@ -10,6 +10,7 @@
 import numpy as np
 import pytest
 
+import vopgen
 from tests.harness import export, node
 from tests.vex.running import check_cases, lists, ragged, run
 from vopgen.data import GeometryData, Topology, Volume, box_transform
@@ -69,6 +70,8 @@ def test_reads_of_any_element(fast_target):
         'i[]: expandpointgroup(0, "top ^1 @kind=9")': [0, 2, 5],
         'i[]: expandprimgroup(0, "line")': [2],
         'i[]: expandvertexgroup(0, "")': list(range(10)),
+        's[]: array(attribclass(0, "name"), attribclass(0, "list"), attribclass(0, "no"))': ["prim", "point", ""],
+        'i[]: array(isbound("kind"), isbound("list"), isbound("no"))': [1, 1, 0],
     }  # fmt: skip
     check_cases(cases, mesh(), fast_target)
 
@@ -103,6 +106,33 @@ def test_topology(fast_target):
     check_cases(cases, mesh(), fast_target)
 
 
+def test_measures(fast_target):
+    def of_primitives(*values):
+        return each(*values, *[type(values[0])()] * 5)
+
+    diagonal = float(np.float32(2**0.5))
+    cases = {
+        'f: primintrinsic(0, "measuredarea", @ptnum)': of_primitives(1, 1, 0),
+        'f: primintrinsic(0, "measuredperimeter", @ptnum)': of_primitives(4, 4, 1),
+        'i: primintrinsic(0, "closed", @ptnum) + 10 * primintrinsic(0, "vertexcount", @ptnum)': of_primitives(41, 41, 20),
+        'i: primintrinsic(0, "typeid", @ptnum) + 10 * primintrinsic(0, "indexorder", @ptnum)': of_primitives(1, 11, 21),
+        's: primintrinsic(0, "typename", @ptnum)': of_primitives("Poly", "Poly", "Poly"),
+        'i[]: primintrinsic(0, "vertexpoints", @ptnum)': of_primitives(*FACES),
+        'f[]: primintrinsic(0, "bounds", 1)': [1, 2, 0, 1, 0, 0],
+        'f[]: detailintrinsic(0, "bounds")': [0, 3, 0, 1, 0, 0],
+        'i: detailintrinsic(0, "pointcount") * detailintrinsic(0, "primitivecount")': 24,
+        's[]: detailintrinsic(0, "pointattributes")': ["P", "id", "kind", "list"],
+        's: string s; foreach (string g; detailintrinsic(0, "pointgroups")) if (inpointgroup(0, g, @ptnum)) s += g; s': lambda n: "top" * (n < 3),
+        "i[]: primfind(0, @P - 0.25, @P + 0.25)": each([0], [0, 1], [1], [0], [0, 1], [1, 2], [2], []),
+        'i[]: primfind(0, "line", {0, 0, 0}, {9, 9, 9})': [2],
+        'f[]: int to; float d = surfacedist(0, "top", "P", @ptnum, to, "edge"); array(d, to)': each([0, 0], [0, 1], [0, 2], [1, 0], [1, 1], [1, 2], [2, 2], [-1, -1]),
+        'f: int to; surfacedist(1, "top", "P", @ptnum, 2.2, to, "surface")': each(0, 1, 2, 1, diagonal, -1, -1, -1),
+    }  # fmt: skip
+    corner = mesh()
+    corner.points["group_top"] = np.int32([1, 0, 0, 0, 0, 0, 0, 0])
+    check_cases(cases, mesh(), fast_target, others=[corner])
+
+
 @pytest.mark.parametrize(
     ("owner", "code", "expected"),
     [
@@ -128,11 +158,13 @@ def test_numbers(fast_target, capsys):
 def test_voxels(fast_target):
     box = box_transform([0, 0, 0], [4, 3, 2])
     volumes = {"density": Volume(np.ones((2, 3, 4), np.float32), box), "vel": Volume(np.zeros((2, 3, 4, 3)), box)}
-    code = "@density += @ix + 10 * @iy + 100 * @iz + @resx * f@opinput1_density; v@vel = @P;"
+    code = "@density += @ix + 10 * @iy + 100 * @iz + @resx * f@opinput1_density; v@spare = @P; v@vel = @spare; 3@m = 1;"
     found = run(code, GeometryData(volumes=volumes), fast_target, others=[GeometryData(volumes=volumes)])
     z, y, x = np.indices((2, 3, 4))
     np.testing.assert_array_equal(found["density"], 5 + x + 10 * y + 100 * z)
     np.testing.assert_array_equal(found["vel"], np.stack([x, y, z], -1) + 0.5)
+    with pytest.raises(vopgen.Error, match="did you mean 'density'"):
+        run("@denisty = @denisty * 2;", GeometryData(volumes=volumes), fast_target)
 
 
 def test_a_group_prototypes_and_reads_from_before_the_pass(target):

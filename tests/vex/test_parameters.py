@@ -48,6 +48,16 @@ def test_each_reader_and_no_recompiling(fast_target):
     assert (found["gain"][0], found["level"][2]) == (2, 7)
 
 
+def test_a_name_that_is_made_while_running(fast_target):
+    code = 'for (int i = 0; i < chi("count") - 1; i++) f@sum += ch("w" + itoa(i)); f@own = ch("w" + itoa(@ptnum % 2));'
+    made = simulation(code, 3, fast_target, parameters=PARAMETERS)
+    made.step()
+    assert (made.geometry["g"]["sum"].tolist(), made.geometry["g"]["own"].tolist()) == ([11] * 3, [1, 10, 1])
+    made.parameters["count"] = 4
+    with pytest.raises(vopgen.Error, match="unknown parameter 'w2'"):
+        made.step()
+
+
 def test_a_parameter_at_another_time(fast_target):
     def keyed(type, interpolation):
         keys = [{"frame": f, "value": v, "interpolation": interpolation} for f, v in ((3, 10), (7, 30), (15, -10))]
@@ -75,7 +85,8 @@ def test_a_parameter_at_another_time(fast_target):
         ('@a = ch("gian");', "unknown parameter 'gian'; did you mean 'gain'"),
         ('@a = ch("level");', "'level' is a ramp"),
         ('@a = chramp("gain", 0);', "'gain' is not a ramp"),
-        ('@a = ch("w" + itoa(@ptnum));', "must be known when the code is compiled"),
+        ('@a = chramp("w" + itoa(@ptnum), 0);', "must be known when the code is compiled"),
+        ('for (int i = 0; i < 3; i++) @a += ch("w" + itoa(i));', "unknown parameter 'w2'"),
     ],
 )
 def test_mistakes(code, message):

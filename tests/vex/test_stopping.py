@@ -1,6 +1,5 @@
 """Ctrl-C ends a loop that never would, and a plain loop pays for that with no waiting and no copies."""
 
-import os
 import signal
 import subprocess
 import sys
@@ -41,7 +40,7 @@ for body in ("", "int a[] = array(i@n); append(a, 1); i@m = a[@ptnum];"):
 @pytest.mark.skipif(not hasattr(signal, "SIGALRM"), reason="a process cannot send itself Ctrl-C here")
 def test_ctrl_c_stops_an_endless_loop_and_the_next_step_is_whole(fast_target):
     command = [sys.executable, "-c", PROGRAM, fast_target]
-    subprocess.run(command, check=True, timeout=120, cwd=Path(__file__).parents[2], env=os.environ)
+    subprocess.run(command, check=True, timeout=120, cwd=Path(__file__).parents[2])
 
 
 def test_a_plain_loop_neither_waits_nor_copies(fast_target, monkeypatch):

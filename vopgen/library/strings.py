@@ -1,10 +1,12 @@
 """Functions of strings. They run in Python, by way of `questions.py`. Positions count characters."""
 
 import fnmatch
+import posixpath
 import re
 from typing import Any
 
 from vopgen import ir
+from vopgen.errors import Error, unknown
 from vopgen.ir import Slot, Value
 from vopgen.ir.ops import INT_MAX
 from vopgen.library import arrays
@@ -147,6 +149,11 @@ def title_case(text: str) -> str:
     return "".join(pieces)
 
 
+@on_host(Type.STRING)
+def part_of_path(path: str, which: int) -> str:
+    return posixpath.split(path)[which]
+
+
 @on_host(Type.INT)
 def starts_with(text: str, start: str) -> int:
     return text.startswith(start)
@@ -175,6 +182,15 @@ def matches(patterns: str, text: str) -> int:
         if fnmatch.fnmatchcase(text, pattern.removeprefix("^")):
             matched = not pattern.startswith("^")
     return matched
+
+
+@on_host(Type.INT)
+def parameter_number(name: str, lines: str) -> int:
+    """Which of some lines a parameter's name is."""
+    names = lines.splitlines()
+    if name not in names:
+        raise Error(unknown("parameter", name, names))
+    return names.index(name)
 
 
 @on_host(Type.INT)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from vopgen import ir
 from vopgen.ir import Operand, Value
-from vopgen.library.arithmetic import cross, divide, dot, normalize
+from vopgen.library.arithmetic import cross, divide, dot, length, normalize
 from vopgen.types import Type
 
 
@@ -35,6 +35,9 @@ class Topology(NamedTuple):
     def centre(self, positions: Value, primitive: Value) -> Value:
         """The average of a primitive's points."""
         return _centre(self.offsets, self.points, positions, primitive)
+
+    def area(self, positions: Value, primitive: Value) -> Value:
+        return length(_area(self.offsets, self.points, self.closed, positions, primitive)) * 0.5
 
     def primitive_normal(self, positions: Value, primitive: Value) -> Value:
         return normalize(_area(self.offsets, self.points, self.closed, positions, primitive))

@@ -85,8 +85,9 @@ class Attempts:
         self._saved: list[Buffer] = []
         if "brake" not in state.kept:
             state.kept["brake"] = Brake(state.target, self._signals)
-        self._brake: Brake = state.kept["brake"]
-        state.target.waiting = self._brake.armed
+        brake: Brake = state.kept["brake"]
+        self._brake = brake
+        state.target.waiting = lambda: brake
 
     @staticmethod
     def are_needed(signature: Signature) -> bool:
@@ -94,7 +95,7 @@ class Attempts:
 
     def run(self, launch: Callable[[int, int], None], begin: int, end: int, changed: Sequence[Buffer]) -> None:
         """`launch` runs a range of the elements, and changes these buffers."""
-        with self._brake.armed():
+        with self._brake:
             if not self._depth and not self._supplied:
                 launch(begin, end)
                 return
@@ -131,7 +132,7 @@ class Attempts:
         for first in range(begin, end, width):
             if self._depth:
                 shared_buffer(self._state, "scratch_tops").fill([0])
-            with self._brake.armed():
+            with self._brake:
                 launch(first, min(first + width, end))
                 self._state.target.synchronize()
             self._signals.address(writing=True)

@@ -9,7 +9,8 @@ from vopgen.data import Array, Ragged, Topology
 
 def _lists(owners: Array, members: Array, count: int) -> Ragged:
     """For each of `count` owners, its members in increasing order, once each."""
-    pairs = np.unique(owners.astype(np.int64) << 32 | members)
+    pairs = np.sort(owners.astype(np.int64) << 32 | members)
+    pairs = pairs[np.diff(pairs, prepend=-1) != 0]  # np.unique hashes, which takes many times as long
     return Ragged(np.searchsorted(pairs >> 32, np.arange(count + 1)), pairs & 0xFFFFFFFF)
 
 

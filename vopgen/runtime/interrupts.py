@@ -9,8 +9,8 @@ import os
 import signal
 import socket
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 
 from vopgen.library import signals
 from vopgen.targets import Buffer, Target
@@ -38,55 +38,54 @@ def _watcher(process: int) -> _Watcher:
 
 
 class Brake:
-    """Stops the loops of one simulation's kernels. It never waits for a device, so launches may still queue up."""
+    """Inside `with brake`, Ctrl-C stops the loops of one simulation's kernels, and ends in KeyboardInterrupt.
+
+    A program with its own handler may want the step to finish, so there it takes a second Ctrl-C. The brake never
+    waits for a device, so launches still queue up. Every step passes through here, so entering it must stay cheap.
+    """
 
     def __init__(self, target: Target, flags: Buffer) -> None:
         self._flags = flags
         self._set_flag = target.flag_setter(flags.address() + 4 * signals.STOP)
-        self._is_armed = self._was_pulled = False
+        self._was_pulled = self._owes_interrupt = False
+        self._depth = self._presses = 0
+        self._previous = -1  # where Python wrote signals before
+        self._outer: Callable[[bytes], None] | None = None
 
-    @contextmanager
-    def armed(self) -> Iterator[None]:
-        """On Ctrl-C inside, stop the loops from another thread, and end in KeyboardInterrupt. These may nest.
-
-        A program with its own handler may want the step to finish, so there it takes a second Ctrl-C.
-        """
-        if self._was_pulled and not self._is_armed:
+    def __enter__(self) -> None:
+        if self._was_pulled and not self._owes_interrupt:
             self._was_pulled = False
             self._flags.fill([0])
-        if self._is_armed or threading.current_thread() is not threading.main_thread():
-            yield
-        else:
-            yield from self._listen()
-        if self._was_pulled:
-            raise KeyboardInterrupt
+        if threading.get_ident() != threading.main_thread().ident:
+            return
+        if not self._depth:
+            watcher = self._watcher = _watcher(os.getpid())
+            self._presses, self._outer, watcher.on_signal = 0, watcher.on_signal, self._hear
+            self._previous = signal.set_wakeup_fd(watcher.alarm.fileno())
+        self._depth += 1
+
+    def __exit__(self, raised: type[BaseException] | None, *_: object) -> None:
+        if threading.get_ident() != threading.main_thread().ident:
+            return
+        self._depth -= 1
+        if not self._depth:
+            signal.set_wakeup_fd(self._previous)
+            with self._watcher.lock:
+                self._watcher.on_signal = self._outer
+        if raised is KeyboardInterrupt or self._owes_interrupt:
+            self._pull()  # a GPU may still be at work, and the thread may not have heard yet
+            self._owes_interrupt = False
+            if raised is not KeyboardInterrupt:
+                raise KeyboardInterrupt
+
+    def _hear(self, number: bytes) -> None:
+        self._presses += number[0] == signal.SIGINT
+        if self._presses > (signal.getsignal(signal.SIGINT) is not signal.default_int_handler):
+            self._pull()
+        if self._previous != self._watcher.alarm.fileno():
+            with suppress(OSError):  # an event loop may have been listening
+                os.write(self._previous, number)
 
     def _pull(self) -> None:
-        self._was_pulled = True
+        self._was_pulled = self._owes_interrupt = True
         self._set_flag()
-
-    def _listen(self) -> Iterator[None]:
-        watcher, previous = _watcher(os.getpid()), -1
-        patience = 1 if signal.getsignal(signal.SIGINT) is signal.default_int_handler else 2
-
-        def on_signal(number: bytes) -> None:
-            nonlocal patience
-            patience -= number[0] == signal.SIGINT
-            if patience <= 0:
-                self._pull()
-            if previous != watcher.alarm.fileno():
-                with suppress(OSError):  # an event loop may have been listening
-                    os.write(previous, number)
-
-        outer, self._is_armed = watcher.on_signal, True
-        try:
-            watcher.on_signal = on_signal
-            previous = signal.set_wakeup_fd(watcher.alarm.fileno())
-            yield
-        except KeyboardInterrupt:
-            self._pull()  # a GPU may still be at work, and the thread may not have heard yet
-            raise
-        finally:
-            signal.set_wakeup_fd(previous)
-            with watcher.lock:
-                watcher.on_signal, self._is_armed = outer, False

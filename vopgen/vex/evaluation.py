@@ -43,6 +43,7 @@ class Evaluation:
         self.state = State()
         self.state.declare(typed.DRAWS, context.draws.first())
         self.nesting = 0
+        self.may_unroll = False  # whether a loop around this point could be unrolled
         self._spent = 0
         self._old: list[Reference] = []
 
@@ -204,13 +205,15 @@ class Evaluation:
             self.store(reference, new)
         return ir.to_int(result) if isinstance(result, Value) and result.type is Type.BOOL else result
 
-    def _known(self, parameter: Parameter, node: typed.Expression) -> Input | str:
+    def _known(self, parameter: Parameter, node: typed.Expression) -> Input | str | Value:
         value = self.value(node)
         known = ir.text_of(value) if value.type is Type.STRING else value.literal
+        if known is None and parameter.kind == "key" and not self.may_unroll:
+            return value
         if known is None:
             cause = f"the {parameter.name.replace('_', ' ')} must be known when the code is compiled"
             raise NotConstantError(str(node.place.error(f"{cause}: a constant, chs(), or something made of these")))
-        if parameter.kind == "text":
+        if parameter.kind != "geometry":
             return str(known)
         with placed(node.place):
             return self.context.input_named(known) if isinstance(known, str) else self.context.input(known)

@@ -7,7 +7,7 @@ from vopgen.errors import unknown
 _FAMILIES = {
     "this spatial query is not supported": (
         r"pc(cone|line|segment|convex|export|generate|openlod|sampleleaf|unshaded|write)\w*|primduv|uvintersect"
-        r"|surfacedist|primfind|windingnumber\w*|pointprimuv|primarclen"
+        r"|windingnumber\w*|pointprimuv|primarclen"
     ),
     "removing attributes and groups is not supported": r"remove(point|prim|vertex|detail|)(attrib|group)",
     "cameras are not supported": r"(to|from)NDC\w*|perspective",
@@ -15,8 +15,8 @@ _FAMILIES = {
         r"op(transform|fullpath|id|parenttransform|parmtransform|pre\w+)|[optvnw]{1,2}_?(transform|space)"
         r"|chsop|chsraw|chid|chexpr\w*|chop\w*|usd_\w+"
     ),
-    "packed primitives, agents and intrinsics are not supported": (
-        r"([gs]et)?packed\w+|(set)?(prim|detail)intrinsic|(set)?agent\w+"
+    "packed primitives, agents and setting intrinsics are not supported": (
+        r"([gs]et)?packed\w+|set(prim|detail)intrinsic|(set)?agent\w+"
     ),
     "dictionaries are not supported": r"keys|json_\w+|chdict",
     "regular expressions are not supported": r"re_\w+",

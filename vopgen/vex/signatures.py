@@ -12,7 +12,8 @@ A new module in vopgen/vex/functions/ is found by itself. Signatures are VEX, jo
 - `float t=` may be left out, and the Python function supplies the default. `float ...` repeats; `...` takes any types.
 - `&` marks an argument that is changed. The function returns its result, if it has one, and then the new value of each.
 - `geometry` is an input's number or `@OpInputN`, and `text` is a string. Both must be known at compile time, and arrive
-  as a `context.Input` and a str. Other arguments are `ir.Value`s, or `library.arrays.Array`s (`Stored` if marked `&`).
+  as a `context.Input` and a str. A `key` is a string that arrives as a str if it can be made known, else as a value.
+  Other arguments are `ir.Value`s, or `library.arrays.Array`s (`Stored` if marked `&`).
 '''
 
 from __future__ import annotations
@@ -22,6 +23,7 @@ import inspect
 import itertools
 import pkgutil
 import re
+import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache
@@ -54,6 +56,7 @@ class Declaration:
     signatures: tuple[str, ...]
     summary: str
     build: Callable[..., Any]
+    family: str  # the module that declares it
     takes_call: bool = False
     reads: Owner | None = None  # for f(input, name, ...): an overload of the attribute's own type is preferred
     draws: bool = False  # each call gets a number of its own, in `Call.draw`
@@ -69,7 +72,7 @@ class Parameter:
     type: VexType | None  # None takes any type
     name: str = ""
     changed: bool = False
-    kind: str = ""  # "geometry" or "text" for the arguments that must be known at compile time
+    kind: str = ""  # "geometry", "text" or "key"
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,12 +94,13 @@ _declared: dict[str, list[Declaration]] = {}
 
 
 def _declare(signatures: str, summary: str, build: Callable[..., Any], **options: Any) -> None:
+    family = sys._getframe(2).f_globals["__name__"].rpartition(".")[2]
     by_name: dict[str, list[str]] = {}
     for signature in signatures.split(";"):
         signature = " ".join(signature.split())
         by_name.setdefault(signature.partition("(")[0].split()[1], []).append(signature)
     for name, own in by_name.items():
-        _declared.setdefault(name, []).append(Declaration(name, tuple(own), summary, build, **options))
+        _declared.setdefault(name, []).append(Declaration(name, tuple(own), summary, build, family, **options))
 
 
 def pure(signatures: str, summary: str, build: Callable[..., Any], last_resort: bool = False) -> None:
@@ -141,13 +145,13 @@ def _expand(signature: str, declaration: Declaration) -> Iterator[Overload]:
     written = [match.groups() for text in tail.split(", ") if (match := _PARAMETER.fullmatch(text))]
     assert len(written) == len(tail.split(", ")) or not tail, signature
     for choice in itertools.product(*(_VARIABLES[word] for word in variables)):
-        chosen = dict(zip(variables, choice, strict=True)) | {"text": Type.STRING}
+        chosen = dict(zip(variables, choice, strict=True)) | {"text": Type.STRING, "key": Type.STRING}
         returns = _type(head.split()[0], chosen)
         parameters: list[Parameter] = []
         for word, changed, name, optional in written:
             if optional:
                 yield Overload(returns, tuple(parameters), declaration)
-            kind = word if word in ("geometry", "text") else ""
+            kind = word if word in ("geometry", "text", "key") else ""
             parameters.append(Parameter(_type(word, chosen) if word else None, name, bool(changed), kind))
         repeats = parameters.pop() if parameters and parameters[-1].name == "..." else None
         yield Overload(returns, tuple(parameters), declaration, repeats)

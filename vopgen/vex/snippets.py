@@ -53,9 +53,10 @@ def lower_snippet(
                 lowering.state.declare(variable, _read(context, variable, default))
         problems.raise_any()
         lowering.inline(typed.Function("", Type.VOID, [], program.body), tree.place)
+        changes_a_volume = any(each.changed and _is_volume(context, each) for each in defaults)
         for variable, default in defaults.items():
             with problems.at(), placed(variable.place):
-                if _is_written(context, variable, exports):
+                if _is_written(context, variable, exports, changes_a_volume):
                     _write(context, variable.name[1:], lent(lowering.state.held[variable]), default)
     problems.raise_any()
     results = {variable.name: lent(lowering.state.held[variable]) for variable in given}
@@ -90,19 +91,35 @@ def _read(context: Context, variable: typed.Variable, default: Data | None) -> D
     if isinstance(type, ArrayType):
         return array_attributes.read(context, name, type.item, default if isinstance(default, Array) else None)
     assert isinstance(type, Type)
+    if _fits_no_volume(context, variable):
+        return default if isinstance(default, Value) else ir.zero(type)
     if item := array_attributes.bound_item_type(context, name):
         raise Error(f"the attribute {name!r} is an array of {item}: write it with a prefix such as 'f[]@{name}'")
     return context.read(name, type, default if isinstance(default, Value) else None)
 
 
-def _is_written(context: Context, variable: typed.Variable, exports: str) -> bool:
+def _fits_no_volume(context: Context, variable: typed.Variable) -> bool:
+    """Over voxels a matrix binds to nothing, unless it has a volume for each component, which we refuse."""
+    is_matrix = isinstance(variable.type, Type) and variable.type.is_matrix
+    has_parts = any(name.startswith(f"{variable.name[1:]}.") for name in context.geometry.contents.volumes)
+    return context.owner is Owner.VOXEL and is_matrix and not has_parts
+
+
+def _is_volume(context: Context, variable: typed.Variable) -> bool:
+    return context.owner is Owner.VOXEL and bool(context.is_bound(variable.name[1:]).literal)
+
+
+def _is_written(context: Context, variable: typed.Variable, exports: str, changes_a_volume: bool) -> bool:
     """A binding with nowhere to go, such as @Frame, may still serve as a variable. A prototype makes its attribute."""
     name = variable.name[1:]
+    if _fits_no_volume(context, variable):
+        return False
     has_no_home = (
         context.builtin(name) is not None
         or context.owner is Owner.NUMBER
         or (name == "P" and context.owner is not Owner.POINT)
         or of_other_input(name)
+        or (context.owner is Owner.VOXEL and not _is_volume(context, variable) and changes_a_volume)
     )
     is_exported = any(fnmatchcase(name, pattern) for pattern in exports.split())
     if not variable.changed:

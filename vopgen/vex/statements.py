@@ -128,23 +128,25 @@ class Statements(Evaluation):
         outer = self._flags
         self._lower_flags(node.place, "break", "continue")
         before = dict(self.state.held)
+        turns, could_unroll = self._turns(node), self.may_unroll
+        self.may_unroll |= turns is not None
         try:
-            self._rolled(node)
+            self._rolled(node, is_short=turns is not None)
         except NotConstantError:
-            self.state.held = before
-            if (turns := self._turns(node)) is None:
+            self.state.held, self.may_unroll = before, could_unroll
+            if turns is None:
                 raise
             for _ in range(turns):
                 self._guarded(node.place, node.body.exits - {"continue"}, [node.body], partial(self._turn, node))
                 self.run(node.step)
         finally:
-            self._flags = outer
+            self._flags, self.may_unroll = outer, could_unroll
 
     def _turn(self, node: typed.Loop) -> None:
         self.run(node.body)
         self.state.held[self._flags["continue"]] = ir.lift(False)
 
-    def _rolled(self, node: typed.Loop) -> None:
+    def _rolled(self, node: typed.Loop, is_short: bool) -> None:
         place, condition, broken = node.place, node.condition, self._flags["break"]
         # A test that changes something, or that comes last, is part of the body, and breaks.
         test_inside = condition is not None and (bool(condition.writes) or not node.tests_first)
@@ -181,8 +183,7 @@ class Statements(Evaluation):
             return carried.values()
 
         innermost = not any(part and part.has_loops for part in (condition, node.body, node.step))
-        is_short = innermost and self._turns(node) is not None
-        loop = ir.loop if is_short else partial(stoppable_loop, innermost=innermost)
+        loop = ir.loop if is_short and innermost else partial(stoppable_loop, innermost=innermost)
         self.nested(place, lambda: carried.restore(loop(carried.values(), test, body)))
 
     def _turns(self, node: typed.Loop) -> int | None:

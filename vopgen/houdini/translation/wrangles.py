@@ -96,9 +96,12 @@ def adopt(network: Network, code: str) -> str:
     if "" in reads:  # a name that the code computes could be that of any spare parm
         del reads[""]
         for name, parm in getattr(job.scene.node(base), "parms", {}).items():
-            if parm.spare and name not in reads:
-                with suppress(Error):
-                    network.names[name] = _parameter(network, base, name, {parm.kind})
+            stem = name.rstrip("0123456789_")  # a multiparm's instances are numbered, and not marked as spare
+            is_instance = stem != name and (f'"{stem}' in code or f"'{stem}" in code)
+            for kind in ("float", "string") if parm.kind == "unknown" else (parm.kind,):
+                if (parm.spare or is_instance) and name not in reads and name not in network.names:
+                    with suppress(Error):
+                        network.names[name] = _parameter(network, base, name, {kind})
     for path, types in reads.items():
         with job.problems.at(container.path):
             network.names[path] = _parameter(network, base, path, types)

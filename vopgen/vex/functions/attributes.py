@@ -124,6 +124,22 @@ def getattrib(
     return _read_checked(call, geometry, *attribute_key(class_name, name), at)
 
 
+@builtin("string attribclass(geometry input, text attribute_name)")
+def attribclass(call: Call, geometry: Input, name: str) -> Value:
+    """The first of "vertex", "point", "prim" and "detail" that has an attribute, or an empty string."""
+    found = ir.text("")
+    for word in ("detail", "prim", "point", "vertex"):
+        found = ir.select(_has(geometry, CLASSES[word], name), ir.text(word), found)
+    return found
+
+
+@builtin("int isbound(text attribute_name)")
+def isbound(call: Call, name: str) -> Value:
+    """Whether `@name` would find an attribute or a volume."""
+    item = array_attributes.bound_item_type(call.context, name)
+    return call.context.is_bound(array_attributes.column_name(name, item) if item else name)
+
+
 @builtin("int ninputs()")
 def ninputs(call: Call) -> Value:
     """One more than the number of the step's last input."""

@@ -1,9 +1,14 @@
 """The graph's parameters, as Houdini's channels."""
 
+import math
+
+from vopgen import ir
 from vopgen.errors import Error
 from vopgen.ir import Value
-from vopgen.library.conversion import convert
+from vopgen.library import arrays
+from vopgen.library.conversion import conversion_cost, convert
 from vopgen.library.keyframes import parameter_at
+from vopgen.library.strings import parameter_number
 from vopgen.types import Type
 from vopgen.vex.evaluation import Call
 from vopgen.vex.signatures import builtin
@@ -12,14 +17,23 @@ _READERS = {
     "ch": "float", "chf": "float", "chi": "int", "chu": "vector2", "chv": "vector", "chp": "vector4",
     "ch2": "matrix2", "ch3": "matrix3", "ch4": "matrix", "chs": "string",
 }  # fmt: skip
-_AT_A_TIME = "text parameter_name, float seconds="
+_AT_A_TIME = "key parameter_name, float seconds="
 _ON_A_RAMP = "text parameter_name, float position, float seconds="
 
 
 @builtin("; ".join(f"{type} {name}({_AT_A_TIME})" for name, type in [*_READERS.items(), ("ch", "string")]))
-def channel(call: Call, name: str, seconds: Value | None = None) -> Value:
+def channel(call: Call, name: str | Value, seconds: Value | None = None) -> Value:
     """A parameter of the graph, now or at another time."""
     settings = call.context.settings
+    if isinstance(name, Value):
+        found = {each: settings.find(each) for each in sorted({*settings.parameters, *settings.renames})}
+        names = [
+            each
+            for each, known in found.items()
+            if known and not known.is_ramp and conversion_cost(known.type, call.type) < math.inf
+        ]
+        values = [channel(call, each, seconds) for each in names] or [ir.zero(call.type)]
+        return arrays.pick(values, parameter_number.value(name, ir.text("\n".join(names))))
     value = settings.parameter(name)
     if seconds is not None and value.type is not Type.STRING:
         value = parameter_at(settings.renames.get(name, name), value.type, seconds)

@@ -70,6 +70,11 @@ pure("string toupper(string s)", "In capitals.", strings.upper)
 pure("string tolower(string s)", "In small letters.", strings.lower)
 pure("string titlecase(string s)", "With each word capitalised, apart from small ones.", strings.title_case)
 pure("string reorder(string s, int[] indices)", "The characters at some indices.", strings.reordered)
+pure(
+    "void splitpath(string path, string &folder, string &name)",
+    "What comes before and after the last slash.",
+    lambda path, *_: (strings.part_of_path(path, 0), strings.part_of_path(path, 1)),
+)
 pure("int startswith(string s, string start)", "Whether a string starts with another.", strings.starts_with)
 pure("int endswith(string s, string end)", "Whether a string ends with another.", strings.ends_with)
 pure("int isalpha(string s)", "Whether it is all letters.", strings.is_alpha)

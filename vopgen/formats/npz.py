@@ -117,11 +117,13 @@ def _take_attributes(arrays: dict[str, Array], folder: str) -> dict[Owner, dict[
 class _WriteBehind:
     """Writes on another thread, while `zipfile` takes the next piece's checksum, which costs as much."""
 
-    def __init__(self, file: BinaryIO, pool: ThreadPoolExecutor) -> None:
-        self.file, self.pool = file, pool
+    def __init__(self, file: BinaryIO, pool: ThreadPoolExecutor, is_large: bool) -> None:
+        self.file, self.pool, self.is_large = file, pool, is_large
         self.pending: list[Future[int]] = []
 
     def write(self, data: Any) -> int:
+        if not self.is_large:
+            return self.file.write(data)
         if len(self.pending) > 16:
             self.pending.pop(0).result()
         self.pending.append(self.pool.submit(self.file.write, data))
@@ -136,8 +138,8 @@ class _WriteBehind:
 
 def encode(file: BinaryIO, geometry: GeometryData) -> None:
     entries = [(key, values.astype(str) if values.dtype == object else values) for key, values in _entries(geometry)]
-    reserve(file, sum(values.nbytes for _, values in entries))
-    with ThreadPoolExecutor(1) as pool, zipfile.ZipFile(_WriteBehind(file, pool), "w") as archive:
+    reserve(file, size := sum(values.nbytes for _, values in entries))
+    with ThreadPoolExecutor(1) as pool, zipfile.ZipFile(_WriteBehind(file, pool, size > _PIECE), "w") as archive:
         for key, values in entries:
             # An array whose components are each contiguous goes out as it lies, in Fortran order.
             fortran = values.ndim > 1 and not values.flags.c_contiguous and values.strides[0] == values.itemsize

@@ -15,7 +15,7 @@ from vopgen.targets.threads import Helpers
 from vopgen.toolchain import Compiler, Profile, cache, host, native_profile, thread_count
 
 # In instructions times elements: the least that is worth a thread, and the least that it takes at once.
-SMALL_SHARE = 250_000
+SMALL_SHARE = 500_000
 SMALL_CHUNK = 100_000
 CHUNKS_A_THREAD = 32
 

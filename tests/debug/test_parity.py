@@ -11,7 +11,7 @@ from tests.harness import export, graph_of, node
 from vopgen.cli import main
 from vopgen.debug import assert_parity, parity
 from vopgen.debug.differences import ulps
-from vopgen.targets.cpu import CpuTarget
+from vopgen.targets.cpu import CpuTarget, DebugTarget
 
 NODES = {
     "global": node("geometryvopglobal"),
@@ -36,7 +36,7 @@ class Perturbed(CpuTarget):
     def compile(self, source):
         wrong = r"const Float \1 = select(Float(21.0f) <= (\2), bits_to_float(float_bits(\2) + 2), \2);"
         source, changes = re.subn(rf"const Float ({self.variable}) = (.*);", wrong, source)
-        assert changes == 1
+        assert changes == ("net_step" in source)
         return super().compile(source)
 
 
@@ -59,6 +59,15 @@ def test_a_perturbed_node_is_caught_and_named():
     # Point n is n * frame from the origin, so point 7 is the first to reach 21, on frame 3.
     assert "cpu against wrong, first on frame 3: geometry 'g': point 7: 'heat' is 42.0 against" in str(failure.value)
     assert "point 7: node 'speed', output 'len' is 21.0 against 21.000004, 2 ULPs apart" in str(failure.value)
+
+
+def test_the_cause_is_found_before_the_range_and_across_fused_steps_and_removed_points():
+    graph = GRAPH | {"steps": [{"age": "g"}, {"reap": "g"}, *GRAPH["steps"], {"reap": "g"}]}
+    points = POINTS | {"dead": np.arange(9) == 2}
+    targets = {"debug": DebugTarget(), "wrong": Perturbed("speed")}
+    (difference,) = parity(graph, targets, inputs={"g": points}, frames=(4, 4)).differences
+    assert difference.frame == 3
+    assert difference.cause.startswith("step 'net': point 6: node 'speed', output 'len' is 21.0 against")
 
 
 def test_a_difference_that_is_only_printed_is_traced_to_its_line():

@@ -28,6 +28,7 @@ _TEXTS = {
     "attr": ["P", *world.ATTRIBUTES],
     "channel": ["P", *world.ATTRIBUTES],
     "primnum": world.VOLUMES,
+    "parm": list(world.PARAMETERS),
     "format": ["%", "a"],
 }
 

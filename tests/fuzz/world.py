@@ -15,7 +15,7 @@ FIRST_COUNTS = [255, 256, 257, 511, 513]  # around CUDA's block
 # Attributes by type. The tame ones may count the turns of a loop, and "rare" is seldom 1.
 ATTRIBUTES = {f"{type}_{letter}": type for type in ATTRIBUTE_TYPES for letter in "ab"}
 TAME = {"tame_int": Type.INT, "tame_float": Type.FLOAT}
-ARRAYS = {"ints": Type.INT, "floats": Type.FLOAT, "vectors": Type.VECTOR}
+ARRAYS = {"ints": Type.INT, "floats": Type.FLOAT, "vectors": Type.VECTOR, "strings": Type.STRING}
 VOLUMES = ["density", "vel"]
 PARAMETERS = {
     f"uniform_{type}": {"type": type, "value": np.linspace(-1.7, 2.4, type.size).tolist() if type.shape else 3}

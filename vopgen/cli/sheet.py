@@ -48,7 +48,7 @@ def command(
         raise Error(f"-o {out}: expected a name that ends in .csv")
     probing = None
     if source.suffix.lower() == ".json":
-        probing = probed(checked_graph(source), probes or (), pairs("--input", inputs))
+        probing = probed(checked_graph(source), probes or (), pairs("--input", inputs), frame)
         geometry, owner = _where(probing, geometry, owner)
 
         def start(probing: Probed = probing) -> Simulation:

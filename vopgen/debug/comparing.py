@@ -1,7 +1,7 @@
 """Run a graph on several targets side by side, and compare every bit."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from vopgen.debug.differences import Found, columns, in_columns, in_messages, size
@@ -82,9 +82,11 @@ def parity(
         ours = runs[first].advance(frame)
         for name in list(others):
             if found := _compare(ours, runs[name].advance(frame)):
-                is_traceable = find_cause and not (ours.error or runs[name].error)
-                cause = locate(start, graph, [opened[first], opened[name]], frame, found) if is_traceable else ""
-                report.differences.append(Difference((first, name), frame, found, cause))
+                difference = Difference((first, name), frame, found)
+                if find_cause and not (ours.error or runs[name].error):
+                    pair = {each: opened[each] for each in difference.between}
+                    difference = _explained(difference, graph, pair, start, frame == numbers[0])
+                report.differences.append(difference)
                 others.remove(name)
         if ours.error and not report.differences:
             raise ours.error
@@ -148,6 +150,14 @@ def _open(targets: Sequence[str] | Mapping[str, Target], report: Report) -> dict
         else:
             opened[name], report.compared[name] = target, target.description
     return opened
+
+
+def _explained(seen: Difference, graph: Graph, pair: dict[str, Target], start: Start, is_first: bool) -> Difference:
+    """With its cause. On the first frame that was compared, that may lie in an earlier one."""
+    if is_first and seen.frame > graph.frames.start:
+        for earlier in parity(graph, pair, frames=(graph.frames.start, seen.frame), start=start).differences:
+            return earlier
+    return replace(seen, cause=locate(start, graph, list(pair.values()), seen.frame, seen.found))
 
 
 def _compare(ours: Run, theirs: Run) -> Found | None:

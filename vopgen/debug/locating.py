@@ -1,19 +1,33 @@
 """From a frame on which two targets differ to the step, element and node where they part."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from vopgen.data import Ragged, Values
 from vopgen.debug import watching
 from vopgen.debug.differences import Found, columns, contrast, in_columns
 from vopgen.graph import Graph
 from vopgen.lowering.actions import Action
-from vopgen.runtime.console import Batch
+from vopgen.runtime.console import Batch, Message
 from vopgen.runtime.simulation import Simulation
 from vopgen.targets import Target
 
 Start = Callable[[Graph, Target], Simulation]
+
+
+class _Turn(NamedTuple):
+    """One run of a step within the frame."""
+
+    geometry: str
+    label: str
+    number: int
+
+
+class _Replay(NamedTuple):
+    after: dict[_Turn, Any]
+    wires: list[tuple[Action, Message]]
 
 
 def locate(start: Start, graph: Graph, targets: Sequence[Target], frame: int, seen: Found) -> str:
@@ -21,45 +35,51 @@ def locate(start: Start, graph: Graph, targets: Sequence[Target], frame: int, se
     does, and then that element's first wire."""
     traced = watching.tracing(graph)
 
-    def replay(look: Callable[[int, Simulation, Action], Any], element: int = -1) -> list[list[Any]]:
+    def replay(look: Callable[[_Turn, Simulation], Any], element: int = -1) -> list[_Replay]:
         return [_replay(start(traced, target), frame, look, element) for target in targets]
 
-    digests = replay(lambda _, simulation, action: (action.label, _digest(_held(simulation, action))))
-    number = next((n for n, (a, b) in enumerate(zip(*digests, strict=False)) if a != b), None)
-    step, found = "", seen
-    if number is not None:
-        held = replay(lambda n, simulation, action: _held(simulation, action) if n == number else None)
-        step, found = f"step {digests[0][number][0]!r}: ", in_columns(held[0][number], held[1][number]) or seen
-    if found.element is not None:
-        traces = replay(lambda *_: None, found.element)
-        wires = [[(each, m) for each in trace if isinstance(each, Batch) for m in each.messages] for trace in traces]
-        for (batch, a), (_, b) in zip(*wires, strict=False):
+    ours, theirs = (each.after for each in replay(lambda turn, simulation: _digest(_held(turn, simulation))))
+    # Steps without wires may be fused on one target alone, and then have no counterpart.
+    unmatched = {turn[:2] for turn in ours.keys() ^ theirs.keys()}
+    first = next((turn for turn in ours if turn[:2] not in unmatched and ours[turn] != theirs[turn]), None)
+    if first:
+        held = replay(lambda turn, simulation: _held(turn, simulation) if turn == first else None)
+        seen = in_columns(held[0].after[first], held[1].after[first]) or seen
+    if seen.element is not None:
+        for (action, a), (_, b) in zip(*(each.wires for each in replay(lambda *_: None, seen.element)), strict=False):
             if repr(a) != repr(b):
-                where = f"step {batch.action.label!r}: {batch.action.owner} {a.element}"
+                where = f"step {action.label!r}: {action.owner} {a.element}"
                 if a.values[0] != b.values[0]:
                     return f"{where}: one goes on to {a.values[0]}, the other to {b.values[0]}"
                 return f"{where}: {a.values[0]} is {contrast(a.values[1], b.values[1])}"
-    if number is None:
-        return "no node is to blame: the difference goes away when the wires are watched"
-    return f"{step}{found.text}, though no wire of that element differs"
+    if first:
+        return f"by the end of step {first.label!r}: {seen.text}, though no wire of that element differs"
+    return "in no wire: with the wires watched, each step that the targets share leaves the same geometry"
 
 
-def _replay(
-    simulation: Simulation, frame: int, look: Callable[[int, Simulation, Action], Any], element: int
-) -> list[Any]:
-    """What `look` makes of each action of the frame, and among those what the element reports."""
-    seen: list[Any] = []
-    console = simulation.console
-    console.receive = lambda batch: seen.append(batch) if batch.channel == "watch" else None
+def _replay(simulation: Simulation, frame: int, look: Callable[[_Turn, Simulation], Any], element: int) -> _Replay:
+    """What `look` makes of the geometry after each step of the frame, and what the element reports."""
+    found = _Replay({}, [])
+    turns: Counter[tuple[str, str]] = Counter()
+
+    def receive(batch: Batch) -> None:
+        found.wires.extend((batch.action, message) for message in batch.messages if batch.channel == "watch")
+
+    def after(action: Action) -> None:
+        turns[action.geometry, action.label] += 1
+        turn = _Turn(action.geometry, action.label, turns[action.geometry, action.label])
+        found.after[turn] = look(turn, simulation)
+
+    simulation.console.receive = receive
     simulation.step(frame - 1 - simulation.frame)
     simulation.parameters[watching.ELEMENT] = element
-    console.after_action = lambda action: seen.append(look(len(seen), simulation, action))
+    simulation.console.after_action = after
     simulation.step()
-    return seen
+    return found
 
 
-def _held(simulation: Simulation, action: Action) -> dict[Any, Values]:
-    return columns(simulation.geometry[action.geometry].data())
+def _held(turn: _Turn, simulation: Simulation) -> dict[Any, Values]:
+    return columns(simulation.geometry[turn.geometry].data())
 
 
 def _digest(held: dict[Any, Values]) -> bytes:

@@ -6,7 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from vopgen import ir
 from vopgen.data import GeometryData, Values
+from vopgen.debug.watching import watched
 from vopgen.errors import Error, located, unknown
 from vopgen.graph import Graph, Node
 from vopgen.graph.model import Wire
@@ -15,53 +17,56 @@ from vopgen.nodes import node_type
 from vopgen.runtime.checking import check
 from vopgen.runtime.console import Batch, Console
 from vopgen.runtime.inputs import Supplied
-from vopgen.types import Owner
+from vopgen.types import Owner, Type
 
-_ROOM = 2**27  # words for what the probes of one step over voxels print
+_ROOM = 2**27  # words for what the probes of one step over voxels report
 
 
 @dataclass
 class Probed:
     """A probe keeps its wire as an attribute, which follows its element when others are removed. Voxels have no
-    attributes, so there it prints."""
+    attributes, so there it watches the wire."""
 
     graph: Graph
     actions: dict[str, Action]  # by probe, the last step that runs its network
-    _printed: dict[str, dict[int, Any]] = field(default_factory=dict)
+    watched: dict[str, str] = field(default_factory=dict)  # the probes of voxels, by the names of their wires
+    _seen: dict[str, dict[int, Any]] = field(default_factory=dict)
 
     def listen(self, console: Console) -> None:
-        names = {_node_name(text): text for text, action in self.actions.items() if action.owner is Owner.VOXEL}
         receive = console.receive
 
         def take(batch: Batch) -> None:
-            own = [message for message in batch.messages if message.origin in names]
-            if own and batch.dropped:
+            if batch.channel != "watch":
+                receive(batch)
+                return
+            if batch.dropped:
                 raise Error("there are too many voxels to probe; use a lower resolution")
-            for message in own:
-                self._printed.setdefault(names[message.origin], {})[message.element] = message.values[0]
-            receive(batch._replace(messages=[each for each in batch.messages if each.origin not in names]))
+            for element, _, _, (wire, value) in batch.messages:
+                action = self.actions[self.watched[wire]]
+                if (batch.action.label, batch.action.volume) == (action.label, action.volume):
+                    self._seen.setdefault(self.watched[wire], {})[element] = value
 
-        if names:
+        if self.watched:
             console.receive, console.words = take, _ROOM
 
     def voxel_columns(self, data: GeometryData) -> dict[str, Values]:
         found: dict[str, Values] = {}
-        for text, printed in self._printed.items():
-            values = np.array(list(printed.values()))
+        for text, seen in self._seen.items():
+            values = np.array(list(seen.values()))
             dtype = {"f": np.float32, "i": np.int32}.get(values.dtype.kind, object)
             count = np.prod(data.volumes[self.actions[text].volume].resolution)
             found[text] = column = np.zeros((count, *values.shape[1:]), dtype)
-            column[list(printed)] = values
+            column[list(seen)] = values
         return found
 
 
-def probed(graph: Graph, probes: Sequence[str], inputs: Mapping[str, Supplied]) -> Probed:
+def probed(graph: Graph, probes: Sequence[str], inputs: Mapping[str, Supplied], frame: int | None) -> Probed:
     """Each probe is "node.port", or "network/node.port" where several networks have such a node."""
     if not probes:
         return Probed(graph, {})
     lowered = check(graph, inputs)[1]
     steps = {task.action.label: task.action for task in lowered.setup + lowered.steps}
-    networks, actions = dict(graph.networks), {}
+    networks, actions, wires = dict(graph.networks), {}, {}
     for text in probes:
         with located(f"{graph.label}: --probe {text}"):
             name, wire = _find(graph, text)
@@ -69,15 +74,18 @@ def probed(graph: Graph, probes: Sequence[str], inputs: Mapping[str, Supplied]) 
                 raise Error(f"no step runs the network {name!r} over a geometry's elements")
         actions[text] = steps[name]
         if steps[name].owner is Owner.VOXEL:
-            node = Node(_node_name(text), "print", {"value1": wire}, {"output": True})
+            wires[f"node {wire.node!r}, output {wire.port!r}"] = text
+            node = Node(f"--probe {text}", "print", {"value1": wire}, {})  # only a wired output is worked out
         else:
-            node = Node(_node_name(text), "bind", {"input": wire}, {"parmname": text, "exportparm": "on"})
+            node = Node(f"--probe {text}", "bind", {"input": wire}, {"parmname": text, "exportparm": "on"})
         networks[name] = replace(networks[name], nodes={**networks[name].nodes, node.name: node})
-    return Probed(replace(graph, networks=networks), actions)
+    graph, frame = replace(graph, networks=networks), graph.frames.start if frame is None else frame
+    is_in_setup = not {action.label for action in actions.values()} <= {task.action.label for task in lowered.steps}
 
+    def is_wanted(name: str, _: ir.Value) -> ir.Operand:
+        return name in wires and (is_in_setup or ir.eq(ir.uniform(ir.Slot("frame"), Type.FLOAT), float(frame)))
 
-def _node_name(text: str) -> str:
-    return f"--probe {text}"
+    return Probed(watched(graph, is_wanted) if wires else graph, actions, wires)
 
 
 def _find(graph: Graph, text: str) -> tuple[str, Wire]:

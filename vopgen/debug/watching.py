@@ -6,7 +6,7 @@ from dataclasses import replace
 from vopgen import ir
 from vopgen.errors import Error
 from vopgen.graph import Graph, GraphSource, Parameter
-from vopgen.ir import Slot, Value
+from vopgen.ir import Operand, Slot, Value
 from vopgen.library.printing import printf
 from vopgen.runtime.checking import checked_graph
 from vopgen.runtime.console import Batch
@@ -16,7 +16,7 @@ from vopgen.types import Type
 ELEMENT = "the watched element"  # a parameter of `tracing` graphs
 
 
-def _watched(graph: Graph, is_wanted: Callable[[Value], Value]) -> Graph:
+def watched(graph: Graph, is_wanted: Callable[[str, Value], Operand]) -> Graph:
     """Each message's values are the name of the wire or variable, and what it held."""
 
     def observe(name: str, value: Value) -> None:
@@ -24,7 +24,7 @@ def _watched(graph: Graph, is_wanted: Callable[[Value], Value]) -> Graph:
             printf("%s is %.9g", ir.text(name), value, channel="watch")
             return []
 
-        ir.branch(is_wanted(value), report)
+        ir.branch(is_wanted(name, value), report)
 
     return replace(graph, networks={name: replace(each, observe=observe) for name, each in graph.networks.items()})
 
@@ -32,12 +32,12 @@ def _watched(graph: Graph, is_wanted: Callable[[Value], Value]) -> Graph:
 def tracing(graph: Graph) -> Graph:
     """Reports all that one element works out: the one that the parameter `ELEMENT` numbers, at first none."""
     graph = replace(graph, parameters={**graph.parameters, ELEMENT: Parameter.parse({"type": "int", "value": -1})})
-    return _watched(graph, lambda _: ir.eq(ir.index(), ir.uniform(Slot("parameter", (ELEMENT,)), Type.INT)))
+    return watched(graph, lambda *_: ir.eq(ir.index(), ir.uniform(Slot("parameter", (ELEMENT,)), Type.INT)))
 
 
 def checking_finite(graph: GraphSource, start: Callable[[Graph], Simulation] = Simulation) -> Simulation:
     """A simulation that raises `Error` at a NaN or infinity: the first of the lowest element, which is its source."""
-    simulation = start(_watched(checked_graph(graph), _is_not_finite))
+    simulation = start(watched(checked_graph(graph), _is_not_finite))
     receive = simulation.console.receive
 
     def stop(batch: Batch) -> None:
@@ -49,7 +49,7 @@ def checking_finite(graph: GraphSource, start: Callable[[Graph], Simulation] = S
     return simulation
 
 
-def _is_not_finite(value: Value) -> Value:
+def _is_not_finite(_: str, value: Value) -> Value:
     found = ir.lift(False)
     for part in ir.components(value) if value.type.is_floating else ():
         found |= ~(ir.absolute(part) < float("inf"))

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from vopgen import ir
 from vopgen.ir import Value
-from vopgen.library import arithmetic, assumptions
+from vopgen.library import arithmetic, assumptions, matrices
 from vopgen.library.conversion import convert
 from vopgen.types import Type
 from vopgen.vex.signatures import pure
@@ -28,9 +28,7 @@ def _promoting(operate: Callable[[Value, Value], Value]) -> Callable[[Value, Val
 def _multiply(a: Value, b: Value) -> Value:
     if not (a.type.is_matrix and b.type.is_vector):
         return arithmetic.multiply(a, b)
-    side = a.type.shape[0]
-    transposed = ir.make(a.type, [a[at % side * side + at // side] for at in range(a.type.size)])
-    return arithmetic.multiply(b, a if assumptions.A_VECTOR_IS_A_ROW_ON_EITHER_SIDE else transposed)
+    return arithmetic.multiply(b, a if assumptions.A_VECTOR_IS_A_ROW_ON_EITHER_SIDE else matrices.transpose(a))
 
 
 def _divide(a: Value, b: Value) -> Value:

@@ -4,6 +4,7 @@ import functools
 from typing import TYPE_CHECKING, Any
 
 from vopgen.resources import TEMPLATES
+from vopgen.toolchain.memo import remembered
 
 if TYPE_CHECKING:
     import jinja2
@@ -28,3 +29,8 @@ def _environment() -> "jinja2.Environment":
 
 def render(template: str, **context: Any) -> str:
     return _environment().get_template(template).render(context)
+
+
+def render_once(template: str, **context: object) -> str:
+    """As `render`, but kept between runs, since importing Jinja takes longer than a frame."""
+    return remembered([template, repr(context)], lambda: render(template, **context))

@@ -26,12 +26,21 @@ def load(source: GraphSource, problems: Problems | None = None) -> Graph:
     """Read and check a graph. Given `problems`, it notes there each part that is wrong, and leaves it out."""
     if isinstance(source, Graph):
         return source
+    return checked(*read(source), problems)
+
+
+def read(source: Mapping[str, Any] | str | os.PathLike[str]) -> tuple[dict[str, Json], Path]:
+    """A graph's JSON, and its path."""
     if not isinstance(source, Mapping | str | os.PathLike):
         raise Error(f"a graph is a path or a dict, not a {type(source).__name__}")
     path = Path("graph") if isinstance(source, Mapping) else Path(source)
+    with located(path):
+        return _parse(source), path
+
+
+def checked(document: dict[str, Json], path: Path, problems: Problems | None = None) -> Graph:
     found = Problems()
     with located(path):
-        document = _parse(source)
         if isinstance(version := document.get("version"), int) and version > VERSION:
             raise Error(f"is in format version {version}, but this vopgen reads up to {VERSION}; upgrade vopgen")
         check_against(document)

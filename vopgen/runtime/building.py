@@ -12,7 +12,7 @@ from vopgen.errors import Error
 from vopgen.graph import GraphSource
 from vopgen.runtime.checking import check
 from vopgen.runtime.inputs import Supplied
-from vopgen.runtime.program import compile_kernels
+from vopgen.runtime.program import compile_sources, sources
 from vopgen.targets import open_target
 from vopgen.toolchain import nvrtc
 
@@ -38,7 +38,7 @@ def build(source: GraphSource, folder: Path | None, inputs: Mapping[str, Supplie
 
     compiled = {}
     for target in {target.name: target for target in map(open_target, ("cpu", "auto"))}.values():
-        compile_kernels(layouts, target)
+        compile_sources(sources(layouts, target), target)
         compiled[target.name] = f"compiled for {target.description}"
     if "cuda" not in compiled and nvrtc.version():
         nvrtc.cubin(module.whole("cuda.cu"), OLDEST_GPU)

@@ -1,19 +1,34 @@
 """Reading a graph with every check that needs no compiler."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 
 from vopgen.errors import Problems
-from vopgen.graph import Graph, GraphSource, load
+from vopgen.graph import Graph, GraphSource, load, loading
 from vopgen.lowering import Lowered, check_nodes, lower
 from vopgen.runtime.geometry import contents_of
 from vopgen.runtime.inputs import Supplied, read_sources
 from vopgen.runtime.outputs import checked_outputs
+from vopgen.toolchain.memo import remembered
 
 
 def checked_graph(source: GraphSource) -> Graph:
     """A graph whose references, wires, node types, ports and parms are right. Its mistakes are raised together."""
+    return _with_nodes_checked(lambda problems: load(source, problems))
+
+
+def remembered_graph(source: GraphSource) -> Graph:
+    """As `checked_graph`, but one that has passed before is not checked again."""
+    if isinstance(source, Graph):
+        return checked_graph(source)
+    document, path = loading.read(source)
+    ingredients = [repr(document), str(path), str(path.absolute())]
+    return remembered(ingredients, lambda: _with_nodes_checked(partial(loading.checked, document, path)))
+
+
+def _with_nodes_checked(make: Callable[[Problems], Graph]) -> Graph:
     problems = Problems()
-    graph = load(source, problems)
+    graph = make(problems)
     check_nodes(graph, problems)
     problems.raise_any()
     return graph

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from vopgen import toolchain
-from vopgen.codegen.templates import render
+from vopgen.codegen.templates import render_once
 from vopgen.context.array_attributes import from_column_name
 from vopgen.context.contents import AttributeKey
 from vopgen.data import Array, Ragged, Topology
@@ -57,7 +57,7 @@ class _Job(ctypes.Structure):
 
 @functools.cache
 def _library() -> ctypes.CDLL:
-    return toolchain.load(render("support/edits.cpp"))
+    return toolchain.load(render_once("support/edits.cpp"))
 
 
 def _call(stage: str, *arguments: _Job | Array | int) -> None:

@@ -37,7 +37,8 @@ class Executor:
     def substeps(self, moments: Sequence[float]) -> None:
         """Run the steps at each moment."""
         # A ramp is a table, of which a launch has only one, so an animated one cannot serve several moments.
-        together = self.repeats and not any(p.is_ramp and p.is_animated for p in self._state.parameters.values())
+        parameters = self._state.parameters.values()
+        together = self.repeats and len(moments) > 1 and not any(p.is_ramp and p.is_animated for p in parameters)
         size = MOST_REPEATS if together else 1
         for first in range(0, len(moments), size):
             for number, action in enumerate(self.plan.steps):

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from vopgen.codegen.layout import Layout
@@ -10,9 +10,12 @@ from vopgen.codegen.module import Module
 from vopgen.codegen.plan import Plan, plan
 from vopgen.context import Contents
 from vopgen.graph import Graph, Parameter
+from vopgen.library import assumptions
 from vopgen.lowering import lower
 from vopgen.targets import Target
 from vopgen.toolchain import thread_count
+from vopgen.toolchain.memo import remembered
+from vopgen.types import Type
 
 
 @dataclass(frozen=True)
@@ -24,11 +27,33 @@ class Program:
 def compile_program(
     graph: Graph, contents: Mapping[str, Contents], parameters: Mapping[str, Parameter], target: Target
 ) -> Program:
-    planned, layouts = plan(lower(graph, contents, parameters), optimised=target.optimises)
-    return Program(planned, dict(zip(planned.kernels, compile_kernels(layouts, target), strict=True)))
+    def generate() -> tuple[Plan, list[str]]:
+        planned, layouts = plan(lower(graph, contents, parameters), optimised=target.optimises)
+        return planned, sources(layouts, target)
+
+    described = repr(graph)
+    if any(network.observe for network in graph.networks.values()) or "include" in described:
+        planned, texts = generate()  # a debugger is watching, or VEX may read other files
+    else:
+        switches = {name: value for name, value in vars(assumptions).items() if name.isupper()}
+        kinds = {name: _kind(parameter) for name, parameter in parameters.items()}
+        planned, texts = remembered(
+            [described, repr((contents, kinds, switches)), f"{target.wrapper} {target.optimises}"], generate
+        )
+    return Program(planned, dict(zip(planned.kernels, compile_sources(texts, target), strict=True)))
 
 
-def compile_kernels(layouts: Sequence[Layout], target: Target) -> list[Path]:
+def _kind(parameter: Parameter) -> object:
+    """What code may be specialised to."""
+    return parameter if parameter.type is Type.STRING else replace(parameter, values=())
+
+
+def sources(layouts: Sequence[Layout], target: Target) -> list[str]:
     """Each kernel is a text of its own, so they compile in parallel, and an edit recompiles only what it touches."""
+    return [Module([layout]).whole(target.wrapper) for layout in layouts]
+
+
+def compile_sources(texts: Sequence[str], target: Target) -> list[Path]:
     with ThreadPoolExecutor(thread_count()) as compilers:
-        return list(compilers.map(target.compile, (Module([layout]).whole(target.wrapper) for layout in layouts)))
+        binaries, _ = compilers.map(target.compile, texts), compilers.submit(target.warm_up)
+        return list(binaries)

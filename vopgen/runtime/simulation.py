@@ -10,7 +10,7 @@ from typing import Any
 from vopgen.data import GeometryData
 from vopgen.errors import Error, located, unknown
 from vopgen.graph import GraphSource
-from vopgen.runtime.checking import checked_graph
+from vopgen.runtime.checking import remembered_graph
 from vopgen.runtime.executor import Executor
 from vopgen.runtime.geometry import Geometry, UnknownName
 from vopgen.runtime.inputs import Supplied, read_sources
@@ -47,7 +47,7 @@ class Simulation:
         parameters: Mapping[str, Any] | None = None,
     ) -> None:
         started = time.perf_counter()
-        self.graph = checked_graph(graph)
+        self.graph = remembered_graph(graph)
         self.target = open_target(target)
         self.geometry: Mapping[str, Geometry] = (geometries := _Geometries())
         self._inputs = dict(inputs or {})

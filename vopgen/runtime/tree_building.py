@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from vopgen.codegen.signature import Field, Signature
-from vopgen.codegen.templates import render
+from vopgen.codegen.templates import render_once
 from vopgen.ir import Slot
 from vopgen.library import assumptions
 from vopgen.targets import Buffer, Target
@@ -35,7 +35,7 @@ _COSTS |= {"count_digits": 4, "sum_digits": 0, "move_digits": 10, "move_sorted":
 
 
 def build_source() -> str:
-    return render("trees/build.cpp.j2", stages=_COSTS)
+    return render_once("trees/build.cpp.j2", stages=_COSTS)
 
 
 class Stages:

@@ -71,5 +71,8 @@ class Target(ABC):
         """What any thread may call to set an int to 1, even while a kernel that reads it is running."""
         return lambda: setattr(ctypes.c_int.from_address(address), "value", 1)
 
+    def warm_up(self) -> None:  # noqa: B027
+        """Compile the target's own support code now, beside the kernels, and not when it is first needed."""
+
     def synchronize(self) -> None:  # noqa: B027
         """Wait for the work that has been launched."""

@@ -8,7 +8,7 @@ from ctypes import c_int, c_void_p
 from pathlib import Path
 
 from vopgen.codegen.signature import Signature
-from vopgen.codegen.templates import render
+from vopgen.codegen.templates import render_once
 from vopgen.targets.base import Launch, Target
 from vopgen.targets.buffer import Buffer
 from vopgen.targets.threads import Helpers
@@ -29,7 +29,7 @@ class _Order(ctypes.Structure):
 
 @functools.cache
 def _support(compiler: Compiler, profile: Profile) -> tuple[ctypes.CDLL, Helpers]:
-    support = host.open_library(compiler.library(render("support/host.cpp"), profile))
+    support = host.open_library(compiler.library(render_once("support/host.cpp"), profile))
     support.vopgen_compact.argtypes = [c_void_p, c_int, c_void_p, c_int, c_int]
     support.vopgen_bounds.argtypes = [c_void_p, c_int, c_void_p, c_int, c_void_p]
     support.vopgen_pack.argtypes = [c_void_p, *[c_int] * 5, c_void_p, c_int]
@@ -52,6 +52,9 @@ class CpuTarget(Target):
 
     def compile(self, source: str) -> Path:
         return self.compiler.library(source, self.profile, self.options)
+
+    def warm_up(self) -> None:
+        self.compiler.library(render_once("support/host.cpp"), self.profile)
 
     def load(self, binary: Path, signature: Signature) -> Launch:
         library = host.open_library(binary)

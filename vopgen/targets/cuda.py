@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from vopgen.codegen.signature import CUDA_BLOCK, Signature
-from vopgen.codegen.templates import render
+from vopgen.codegen.templates import render_once
 from vopgen.data import Array
 from vopgen.errors import Error
 from vopgen.targets.base import Allocation, Launch, Target
@@ -150,4 +150,4 @@ class CudaTarget(Target):
 
 
 def support_source() -> str:
-    return render("support/device.cu", block=CUDA_BLOCK)
+    return render_once("support/device.cu", block=CUDA_BLOCK)

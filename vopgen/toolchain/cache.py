@@ -22,23 +22,23 @@ def folder() -> Path:
     return platformdirs.user_cache_path("vopgen", appauthor=False)
 
 
-def _digest(content: bytes) -> str:
+def digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:32]
 
 
 def cached(ingredients: Iterable[str], suffix: str, make: Callable[[Path], object]) -> Path:
     """The file that `ingredients` determine. If there is none, `make` writes it to a path in a scratch folder."""
-    entry = folder() / "kernels" / _digest(repr(list(ingredients)).encode())
+    entry = folder() / "kernels" / digest(repr(list(ingredients)).encode())
     try:
         for found in entry.glob(f"*{suffix}"):
-            if found.stem == _digest(found.read_bytes()):
+            if found.stem == digest(found.read_bytes()):
                 return found
         entry.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=entry) as scratch:
             made = Path(scratch, f"kernels{suffix}")
             make(made)
             content = made.read_bytes()
-            final = entry / f"{_digest(content)}{suffix}"
+            final = entry / f"{digest(content)}{suffix}"
             # Windows cannot replace a library that another run has loaded.
             if not (final.exists() and final.read_bytes() == content):
                 made.replace(final)

@@ -1,0 +1,37 @@
+import json
+import subprocess
+import sys
+
+import vopgen
+from tests.harness import graph_of
+
+POINT = {"g": {"P": [[1, 2, 3]]}}
+
+
+def moved(graph, **parameters):
+    simulation = vopgen.Simulation(graph, "cpu", POINT, parameters)
+    simulation.step()
+    return simulation.geometry["g"]["P"].tolist()[0]
+
+
+def test_a_warm_start_neither_checks_nor_generates(tmp_path):
+    (tmp_path / "g.json").write_text(json.dumps(graph_of("@P *= 2;")))
+    program = f"""import sys, vopgen
+vopgen.Simulation({str(tmp_path / "g.json")!r}, "cpu", {POINT}).step()
+print(sorted({{"jinja2", "jsonschema", "lark"}} & sys.modules.keys()))"""
+    cold, warm = (subprocess.check_output([sys.executable, "-c", program], text=True).strip() for _ in range(2))
+    assert (cold, warm) == ("['jinja2', 'jsonschema', 'lark']", "[]")
+
+
+def test_every_edit_is_seen(tmp_path):
+    path, header = tmp_path / "g.json", tmp_path / "amount.h"
+    parameters = {"k": {"type": "float", "value": 1}, "axis": {"type": "string", "value": "x"}}
+    for amount in (1, 2):
+        path.write_text(
+            json.dumps(graph_of(f'@P += {amount} * chf("k") * (chs("axis") == "x");', parameters=parameters))
+        )
+        assert [moved(path)[0], moved(path, k=10)[0], moved(path, axis="y")[0]] == [1 + amount, 1 + 10 * amount, 1]
+    path.write_text(json.dumps(graph_of('#include "amount.h"\n@P += AMOUNT;')))
+    for amount in (1, 2):
+        header.write_text(f"#define AMOUNT {amount}\n")
+        assert moved(path)[0] == 1 + amount

@@ -2,8 +2,11 @@
 
 import ctypes
 import itertools
+import mmap
 import struct
+import sys
 from collections.abc import Sequence
+from contextlib import suppress
 
 import numpy as np
 
@@ -15,6 +18,7 @@ from vopgen.types import Type
 MOST_ELEMENTS = 2_000_000_000
 SPARE = 64  # elements past the end, which the last lanes of a CPU kernel run over
 GROWTH = 1.5
+_LARGE_PAGE = 2**19  # words
 
 _versions = itertools.count(1)
 _pack_table = struct.Struct("=Qii").pack
@@ -187,8 +191,18 @@ class Buffer:
 
 
 def _aligned(rows: int, stride: int) -> Array:
-    """On a cache line, or on a large page if it is long enough for NumPy to ask for those."""
-    boundary = 2**19 if rows * stride >= 2**20 else 16
-    words = np.zeros(rows * stride + boundary, np.int32)
+    """Zeros that start on a cache line. On Linux many are mapped, since malloc would keep what a buffer outgrows."""
+    size, boundary = rows * stride, 16
+    if sys.platform == "linux" and size >= 2**16:
+        boundary = _LARGE_PAGE if size >= 2 * _LARGE_PAGE else boundary
+        try:
+            mapped = mmap.mmap(-1, 4 * (size + boundary), mmap.MAP_PRIVATE)
+        except OSError:
+            raise MemoryError(f"cannot allocate {4 * size / 1e6:,.0f} MB") from None
+        with suppress(OSError):  # the system may have no large pages
+            mapped.madvise(mmap.MADV_HUGEPAGE if boundary == _LARGE_PAGE else mmap.MADV_NORMAL)
+        words = np.frombuffer(mapped, np.int32)
+    else:
+        words = np.zeros(size + boundary, np.int32)
     start = -words.ctypes.data // 4 % boundary
-    return words[start : start + rows * stride].reshape(rows, stride)
+    return words[start : start + size].reshape(rows, stride)

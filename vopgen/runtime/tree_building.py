@@ -50,7 +50,7 @@ class Stages:
     def __getitem__(self, stage: str) -> Launch:
         if stage not in self._launches:
             blank = (Field("", Slot(""), Type.TABLE),) * (_ARGUMENTS.size // 16 - 1)
-            signature = Signature(f"tree_{stage}", (), blank, (), (), False, False, _COSTS[stage], 1)
+            signature = Signature(f"tree_{stage}", (), blank, (), (), False, False, _COSTS[stage], _COSTS[stage], 1)
             self._launches[stage] = self.target.load(self._binary, signature)
         return self._launches[stage]
 

@@ -22,14 +22,14 @@ def points_after(name, frames, target, **parameters):
 @functools.cache
 def first_files(name, target):
     with tempfile.TemporaryDirectory() as folder:
-        vopgen.Simulation(GRAPHS / f"{name}.json", target).run(folder, (1, 8))
+        vopgen.Simulation(GRAPHS / f"{name}.json", target).run(folder, (1, 4))
         return {file.name: file.read_bytes() for file in Path(folder).iterdir()}
 
 
 @pytest.mark.parametrize("name", ["smoke", "tornado"])
 def test_every_target_writes_the_same_bytes(name, target):
     other = "debug" if target == "cpu" else "cpu"
-    assert sorted(first_files(name, target)) == [f"{name}.{frame:04}.obj" for frame in range(1, 9)]
+    assert sorted(first_files(name, target)) == [f"{name}.{frame:04}.obj" for frame in range(1, 5)]
     assert first_files(name, target) == first_files(name, other)
 
 

@@ -48,6 +48,7 @@ def test_reads_of_any_element(fast_target):
         'v: point(0, "P", @ptnum * 2 - 1)': lambda n: POSITIONS[2 * n - 1] if 0 < n < 5 else [0, 0, 0],
         'f: point(geoself(), "missing", 0) + detail(@OpInput1, "gain") + detail("opinput:0", "gain", 0)': 5,
         's: prim(0, "name", @ptnum)': each("left", "right", "left", *[""] * 5),
+        'f: int geo = 0; length(point(geo, "P", 3) - point(@OpInput1, "P", 0))': 1,
         'v: prim(0, "P", 1)': [1.5, 0.5, 0],
         'f[]: array(vertex(0, "weight", @ptnum), vertex(0, "weight", 1, 2))': lambda n: [n / 2, 3],
         'i[]: point(0, "list", 7 - @ptnum)': lambda n: list(range(7 - n)),

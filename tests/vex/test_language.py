@@ -126,6 +126,16 @@ def test_statements_functions_structs_and_macros(target):
     check_cases(cases, GIVEN, target, DEFINITIONS)
 
 
+def test_the_wanted_type_picks_the_overload(fast_target):
+    code = """v@three = rand(@ptnum); f@single = rand(@ptnum);
+    v@scaled = {1, 1, 1} * rand(@ptnum); v@even = {1, 1, 1} * float(rand(@ptnum)); i@whole = rand(@ptnum) * 100;"""
+    found = run(code, 5, fast_target)
+    assert len(np.unique(found["three"])) == 15
+    assert found["scaled"].tolist() == found["three"].tolist()
+    assert found["even"].tolist() == [[each] * 3 for each in found["single"].tolist()]
+    assert found["whole"].tolist() == (found["single"] * 100).astype(int).tolist()
+
+
 def test_text_as_editors_and_web_pages_leave_it(fast_target):
     code = "\ufeff// größe\r\n#define TWO \\\r\n 2\r\n/* a;\r b */\ti@a\u00a0=\u200b TWO;;\rs@b = “x”; // @c = 1; \\"
     found = run(code, 1, fast_target)

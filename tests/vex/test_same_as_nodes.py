@@ -1,3 +1,5 @@
+"""The networks of the benchmark, each beside the same maths in VEX."""
+
 import pytest
 
 from benchmarks.vex_and_nodes import CASES, state, twins

@@ -60,6 +60,10 @@ class Context:
         self._contents[name].is_read = True
         return Input(name, self._contents[name])
 
+    def peek(self, number: int) -> Contents:
+        """What an input holds, without counting as a read of it."""
+        return self._contents[self._inputs[number] or ""]
+
     def has_input(self, number: int) -> bool:
         return 0 <= number < len(self._inputs) and self._inputs[number] is not None
 

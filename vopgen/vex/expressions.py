@@ -14,7 +14,7 @@ from vopgen.vex.signatures import declarations, overloads
 from vopgen.vex.source import Place
 from vopgen.vex.types import LOSSY, MATRICES, VALUE_TYPES, VECTORS, ArrayType, StructType, VexType
 
-AttributeType = Callable[[int, Owner, str], VexType | None]  # from an input's number, an owner and a name
+AttributeType = Callable[[int | None, Owner, str], VexType | None]  # from an input's number if known, an owner, a name
 
 _COMPONENTS = {letter: number for letters in ("xyzw", "rgba", "uv") for number, letter in enumerate(letters)}
 
@@ -178,8 +178,9 @@ class Expressions:
         """The type of the attribute that a call reads, where the text alone tells."""
         owner = next((each.reads for each in declarations().get(node.name, ())), None)
         match node.arguments[:2]:
-            case [syntax.Literal(value=int(input)), syntax.Literal(value=str(name))] if owner and self.attribute_type:
-                return self.attribute_type(input, owner, name)
+            case [input, syntax.Literal(value=str(name))] if owner and self.attribute_type:
+                number = input.value if isinstance(input, syntax.Literal) else None
+                return self.attribute_type(number if isinstance(number, int) else None, owner, name)
         return None
 
     def apply(self, place: Place, name: str, arguments: list[Readings], prefer: VexType | None = None) -> Readings:

@@ -14,7 +14,7 @@ from vopgen.errors import Error, Problems
 from vopgen.ir import Value
 from vopgen.library import assumptions
 from vopgen.library.arrays import Array
-from vopgen.types import Owner, Type
+from vopgen.types import ATTRIBUTE_OWNERS, Owner, Type
 from vopgen.vex import typed
 from vopgen.vex.checker import check
 from vopgen.vex.parser import parse, room_to_recurse
@@ -78,12 +78,16 @@ def _included(folder: Path | None, name: str) -> str | None:
         raise Error(f"cannot read the include {name!r}: {error}") from None
 
 
-def _attribute_type(context: Context, input: int, owner: Owner, name: str) -> VexType | None:
-    if not context.has_input(input):
-        return None
-    contents = context.input(input).contents
-    item = array_attributes.item_type(contents, owner, name)
-    return ArrayType(item) if item else contents.type_of(owner, name)
+def _attribute_type(context: Context, input: int | None, owner: Owner, name: str) -> VexType | None:
+    """Failing the very attribute, one of that name on another class, or if the input is not known on any input."""
+    for number in filter(context.has_input, range(4) if input is None else [input]):
+        contents = context.peek(number)
+        for each in (owner, *ATTRIBUTE_OWNERS):
+            if item := array_attributes.item_type(contents, each, name):
+                return ArrayType(item)
+            if type := contents.type_of(each, name):
+                return type
+    return None
 
 
 def _read(context: Context, variable: typed.Variable, default: Data | None) -> Data:

@@ -31,9 +31,8 @@ def plan(lowered: Lowered, *, optimised: bool = True) -> tuple[Plan, list[Layout
     layouts: list[Layout] = []
 
     def actions(tasks: Sequence[Task], may_repeat: bool) -> tuple[Action, ...]:
-        tasks = [replace(task, routines=tuple(map(remove_dead_code, task.routines))) for task in tasks]
-        tasks = _fused(tasks) if optimised else tasks
-        repeats = optimised and may_repeat and len(tasks) == 1 and _repeatable(tasks[0])
+        tasks = fused(tasks) if optimised else _pruned(tasks)
+        repeats = optimised and may_repeat and not why_not_repeated(tasks)
         made = []
         for task in tasks:
             name = names.new(f"{task.action.label[:40]}_kernel") if task.routines else ""
@@ -48,24 +47,31 @@ def plan(lowered: Lowered, *, optimised: bool = True) -> tuple[Plan, list[Layout
     return Plan(setup, steps, kernels, lowered.parameters, lowered.contents), layouts
 
 
-def _fused(tasks: Sequence[Task]) -> list[Task]:
-    fused: list[Task] = []
-    for task in tasks:
-        if fused and _same_elements(fused[-1].action, task.action) and not obstacle(fused[-1].routines, task.routines):
-            last = fused.pop()
+def _pruned(tasks: Sequence[Task]) -> list[Task]:
+    return [replace(task, routines=tuple(map(remove_dead_code, task.routines))) for task in tasks]
+
+
+def fused(tasks: Sequence[Task]) -> list[Task]:
+    joined: list[Task] = []
+    for task in _pruned(tasks):
+        if joined and not why_apart(joined[-1], task):
+            last = joined.pop()
             label = f"{last.action.label} + {task.action.label}"
             task = Task(replace(last.action, label=label), last.routines + task.routines)
-        fused.append(task)
-    return fused
+        joined.append(task)
+    return joined
 
 
-def _same_elements(first: Action, second: Action) -> bool:
-    elements = [(action.geometry, action.owner, action.volume) for action in (first, second)]
-    follows = (first.kind, second.kind) in (("launch", "launch"), ("emit", "birth"))
-    return follows and elements[0] == elements[1] and first.owner is not Owner.NUMBER
+def why_apart(first: Task, second: Task) -> str | None:
+    """Why two consecutive tasks cannot be one kernel; None if they can."""
+    a, b = first.action, second.action
+    if (a.kind, b.kind) not in (("launch", "launch"), ("emit", "birth")) or not (first.routines and second.routines):
+        return "elements are added, removed or copied in between"
+    if (a.geometry, a.owner, a.volume) != (b.geometry, b.owner, b.volume) or a.owner is Owner.NUMBER:
+        return "they run over different elements"
+    return obstacle(first.routines, second.routines)
 
 
-def _repeatable(task: Task) -> bool:
-    """Whether an element can go through many substeps without waiting for the others."""
-    action = task.action
-    return action.kind == "launch" and _same_elements(action, action) and not obstacle(task.routines, task.routines)
+def why_not_repeated(tasks: Sequence[Task]) -> str | None:
+    """Why an element cannot go through many substeps of these fused tasks without waiting for the others."""
+    return why_apart(tasks[0], tasks[0]) if len(tasks) == 1 else "a substep is not one kernel"

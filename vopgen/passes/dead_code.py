@@ -15,6 +15,10 @@ def prune(block: Block) -> Block:
     return _Pruner(block).block(block)
 
 
+def live_values(block: Block) -> set[Value]:
+    return _Pruner(block).live
+
+
 class _Pruner(Rewriter):
     def __init__(self, block: Block) -> None:
         super().__init__()

@@ -13,9 +13,15 @@ _OF_THE_ELEMENT = ("index", "load")
 _FREE = ("uniform", "table", "size", "component", "make")  # no dearer to do again than to read back
 
 
-def hoist_uniforms(routine: Routine) -> Routine:
+def shared_values(block: Block) -> dict[Value, None]:
+    """In order, the values that are the same for every element."""
     shared: dict[Value, None] = {}
-    _find_shared(routine.body, shared, always_runs=True)
+    _find_shared(block, shared, always_runs=True)
+    return shared
+
+
+def hoist_uniforms(routine: Routine) -> Routine:
+    shared = shared_values(routine.body)
     reader = _Reader(shared)
     body = prune(reader.block(routine.body))
     slots = {value.attr for value in body.walk() if value.op == "uniform"}

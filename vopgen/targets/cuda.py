@@ -16,7 +16,6 @@ from vopgen.targets.base import Allocation, Launch, Target
 from vopgen.targets.buffer import Buffer
 from vopgen.toolchain import nvrtc
 
-INSTALL = 'install the extra for your driver: pip install ".[cuda12]" or ".[cuda13]"'
 _NO_BOUND = 2**31 - 1
 _BOUNDS_BLOCKS = 1024
 
@@ -36,14 +35,14 @@ class CudaTarget(Target):
             with warnings.catch_warnings(action="ignore"):
                 import cupy
         except ImportError:
-            raise Error(f"CUDA needs CuPy; {INSTALL}") from None
+            raise Error(f"CUDA needs CuPy; {nvrtc.INSTALL}") from None
         try:
             self._device = cupy.cuda.Device()
             self.architecture = f"sm_{self._device.compute_capability}"
         except RuntimeError as error:
             raise Error(f"CUDA finds no GPU that it can use ({str(error).partition(':')[0]})") from None
         if nvrtc.version() is None:
-            raise Error(f"CUDA needs NVRTC; {INSTALL}")
+            raise Error(f"CUDA needs NVRTC; {nvrtc.INSTALL}")
         self._cupy, self._runtime = cupy, cupy.cuda.runtime
         self.memory = self
 

@@ -3,10 +3,12 @@
 import ctypes
 import importlib.util
 import os
+import platform
 import shlex
 import shutil
 import subprocess
 import sys
+import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -44,10 +46,22 @@ class Compiler:
         return self._run(["--version"]).partition("\n")[0]
 
     def profile_flags(self, profile: Profile) -> list[str]:
+        """Only the bundled compiler can compile for another kind of processor, which it takes to run Linux."""
+        is_foreign = profile.is_x86 != (platform.machine().lower() in ("x86_64", "amd64"))
+        if is_foreign and not self.bundled:
+            raise Error(f"the compiler in CXX cannot compile for {profile.name}; unset it to use the bundled one")
+        flags = ["-target", f"{'x86_64' if profile.is_x86 else 'aarch64'}-linux-musl"] * is_foreign
         if not profile.is_x86:
-            return ["-mcpu=baseline"] if self.bundled else []
+            return [*flags, "-mcpu=baseline"] if self.bundled else []
         level = f"-mcpu={profile.name.replace('-', '_')}" if self.bundled else f"-march={profile.name}"
-        return [level, "-mprefer-vector-width=512"] if profile.width == 16 else [level]
+        return [*flags, level, *["-mprefer-vector-width=512"] * (profile.width == 16)]
+
+    def assembly(self, source: str, profile: Profile) -> str:
+        with tempfile.TemporaryDirectory() as folder:
+            Path(folder, "kernels.cpp").write_text(source, encoding="utf-8")
+            flags = [*FLAGS, *self.profile_flags(profile), *OPTIMISED, "-fPIC", "-S"]
+            self._run([*flags, "kernels.cpp", "-o", "kernels.s"], Path(folder))
+            return Path(folder, "kernels.s").read_text(encoding="utf-8")
 
     def library(self, source: str, profile: Profile, options: Sequence[str] = OPTIMISED) -> Path:
         """The shared library that `source` compiles to."""

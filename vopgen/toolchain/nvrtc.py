@@ -4,10 +4,12 @@ CuPy's own compile step always flushes denormals, which the CPU does not, so it 
 """
 
 from pathlib import Path
+from typing import Any
 
 from vopgen.errors import Error
 from vopgen.toolchain import cache
 
+INSTALL = 'install the extra for your driver: pip install ".[cuda12]" or ".[cuda13]"'
 FLAGS = ("--std=c++17", "--fmad=false", "--ftz=false", "--prec-div=true", "--prec-sqrt=true")
 
 
@@ -23,21 +25,41 @@ def version() -> str | None:
 
 def cubin(source: str, architecture: str) -> Path:
     """The cubin that `source` compiles to for an architecture such as sm_90."""
-    from cupy.cuda import nvrtc
-
-    flags = [*FLAGS, f"--gpu-architecture={architecture}"]
 
     def make(path: Path) -> None:
-        program = nvrtc.createProgram(source, "kernels.cu", (), ())
-        try:
-            nvrtc.compileProgram(program, flags)
-            path.write_bytes(nvrtc.getCUBIN(program) + b"\0")  # CuPy drops the last byte, as if it ended text
-        except nvrtc.NVRTCError:
-            raise Error(
-                f"NVRTC {version()} failed for {architecture}. The graph is not at fault: NVRTC does not know this "
-                f"GPU, or vopgen has a bug.\n{nvrtc.getProgramLog(program)[:2000]}"
-            ) from None
-        finally:
-            nvrtc.destroyProgram(program)
+        # CuPy drops the last byte, as if it ended text.
+        path.write_bytes(_compiled(source, architecture, "getCUBIN") + b"\0")
 
-    return cache.cached([f"nvrtc {version()}", *flags, source], ".cubin", make)
+    return cache.cached([f"nvrtc {version()}", *FLAGS, architecture, source], ".cubin", make)
+
+
+def ptx(source: str, architecture: str) -> str:
+    return str(_compiled(source, architecture, "getPTX").decode())
+
+
+def resources(source: str, architecture: str) -> str:
+    """The assembler's own report of each kernel's registers and spills."""
+    if version() is None:
+        return f"{architecture}: unknown without NVRTC; {INSTALL}"
+    return str(_compiled(source, architecture, "getProgramLog", "--ptxas-options=-v"))
+
+
+def _compiled(source: str, architecture: str, getter: str, *options: str) -> Any:
+    if version() is None:
+        raise Error(f"CUDA needs NVRTC; {INSTALL}")
+    from cupy.cuda import nvrtc
+
+    known = [f"sm_{number}" for number in nvrtc.getSupportedArchs()]
+    if architecture not in known:
+        raise Error(f"NVRTC {version()} compiles for {', '.join(known)}, not {architecture!r}")
+    program = nvrtc.createProgram(source, "kernels.cu", (), ())
+    try:
+        nvrtc.compileProgram(program, [*FLAGS, *options, f"--gpu-architecture={architecture}"])
+        return getattr(nvrtc, getter)(program)
+    except nvrtc.NVRTCError:
+        raise Error(
+            f"NVRTC {version()} failed for {architecture}. The graph is not at fault: vopgen has a bug.\n"
+            f"{nvrtc.getProgramLog(program)[:2000]}"
+        ) from None
+    finally:
+        nvrtc.destroyProgram(program)

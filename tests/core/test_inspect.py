@@ -25,7 +25,8 @@ def test_stages(inspect):
         "six": node("multiply", input1=2.0, input2=3.0),
         "clock": node("multiply", {"input1": "global.Time", "input2": "six.product"}),
         "moved": node("add", {"input1": "global.P", "input2": "clock.product"}),
-        "idle": node("length", {"vec": "moved.sum"}),
+        "idle": node("normalize", {"vec": "moved.sum"}),
+        "end": node("length", {"vec": "idle.nvec"}),
         "keep": export("Q", "moved.sum"),
     }
     found = {

@@ -75,7 +75,7 @@ class Layout:
             field = self._column(slot, result.type)
             self._columns[slot] = replace(field, changed=field.changed | _changed(slot, result))
         results = routine.prepare.results if routine.prepare else ()
-        names = [self._uniform_names.new(result.label or "hoisted") for result in results]
+        names = [self._uniform_names.new(result.label or f"{result.origin} hoisted") for result in results]
         self._hoisted.append([Field(n, Slot("hoisted"), r.type) for n, r in zip(names, results, strict=True)])
 
     def _column(self, slot: Slot, type: Type) -> Field:

@@ -163,8 +163,8 @@ class _Lowering:
             routine = task.routines[0]
             pairs = zip(routine.stores, routine.body.results, strict=True)
             kept = {slot: value for slot, value in pairs if volumes[str(slot.key[-1])].layout == layout}
-            body = prune(replace(routine.body, results=tuple(kept.values())))
-            if stale := next((v.attr for v in body.walk() if v.op == "table" and v.attr.key in done), None):
+            body = replace(routine.body, results=tuple(kept.values()))
+            if stale := next((v.attr for v in prune(body).walk() if v.op == "table" and v.attr.key in done), None):
                 raise Error(
                     f"writes {volume!r} from {stale.key[-1]!r}, which it also writes on other voxels; use two steps"
                 )

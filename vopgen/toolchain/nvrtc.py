@@ -34,14 +34,14 @@ def cubin(source: str, architecture: str) -> Path:
 
 
 def ptx(source: str, architecture: str) -> str:
-    return str(_compiled(source, architecture, "getPTX").decode())
+    return str(_compiled(source, architecture, "getPTX").decode()).rstrip("\0")
 
 
 def resources(source: str, architecture: str) -> str:
     """The assembler's own report of each kernel's registers and spills."""
     if version() is None:
         return f"{architecture}: unknown without NVRTC; {INSTALL}"
-    return str(_compiled(source, architecture, "getProgramLog", "--ptxas-options=-v"))
+    return str(_compiled(source, architecture, "getProgramLog", "--ptxas-options=-v")).rstrip("\0\n")
 
 
 def _compiled(source: str, architecture: str, getter: str, *options: str) -> Any:

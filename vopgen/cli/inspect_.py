@@ -25,7 +25,7 @@ def command(
         raise Error(f"--profile: {unknown('profile', profile, PROFILES)}")
     processor = PROFILES[profile] if profile else native_profile()
     inspection = Inspection(checked_graph(graph), pairs("--input", inputs))
-    given = {"assembly": [processor], "ptx": [arch], "registers": [processor, arch]}
+    given: dict[str, list[object]] = {"assembly": [processor], "ptx": [arch], "registers": [processor, arch]}
     for view in show or ("kernels", "stages"):
         for line in getattr(inspection, view)(*given.get(view, ())):
             print(printable(line))

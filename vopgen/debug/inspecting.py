@@ -105,7 +105,7 @@ def _described(layout: Layout) -> Iterator[str]:
 
 
 def _stages(tasks: Sequence[Task]) -> dict[Value, str]:
-    stages = {}
+    stages: dict[Value, str] = {}
     for body in (routine.body for task in tasks for routine in task.routines):
         shared = shared_values(body)
         stages |= {value: "uniform" if value in shared else "varying" for value in live_values(body)}

@@ -16,6 +16,12 @@ class Helpers:
         if hasattr(os, "register_at_fork"):
             os.register_at_fork(after_in_child=self._forget)
 
+    def _forget(self) -> None:
+        self.awake = 0  # every helper below this number is
+        self._lock = threading.Lock()
+        self._alarms: list[threading.Semaphore] = []
+        self._asleep: set[int] = set()
+
     def wake(self, wanted: int) -> None:
         """See that the first few helpers are awake, or about to be."""
         with self._lock:
@@ -27,12 +33,6 @@ class Helpers:
                     self._asleep.remove(number)
                     self._alarms[number].release()
             self.awake = max(self.awake, wanted)
-
-    def _forget(self) -> None:
-        self.awake = 0  # every helper below this number is
-        self._lock = threading.Lock()
-        self._alarms: list[threading.Semaphore] = []
-        self._asleep: set[int] = set()
 
     def _serve(self, number: int) -> None:
         while True:

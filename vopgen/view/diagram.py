@@ -25,6 +25,7 @@ _OTHER_TYPES, _UNKNOWN = "#9333ea", "#9ca3af"
 _BLOCK = {"style": "rounded", "color": "#f59e0b", "bgcolor": "#fffbeb"}
 _MOST_PARMS = 6
 _PART = 80  # nodes
+_LONGEST_WIRE = 14  # columns; longer ones are slow to route and hard to follow
 
 
 def diagram(graph: Graph, networks: Sequence[str], types: Mapping[str, Mapping[Wire, Type]]) -> bytes:
@@ -87,6 +88,7 @@ class _Sheet:
 
 def _layout() -> Any:
     layout = pygraphviz.AGraph(strict=False, directed=True, rankdir="LR", nodesep=0.2, ranksep=0.3, fontname=_FONT)
+    layout.graph_attr.update(nslimit=10)  # bounds the time spent on straightening wires
     layout.node_attr.update(shape="plain", fontname=_FONT, fontsize=11)
     layout.edge_attr.update(fontname=_FONT, fontsize=10, arrowsize=0.5, color=_GREY)
     return layout
@@ -138,16 +140,28 @@ def _layouts(network: Network, types: Mapping[Wire, Type]) -> Iterator[Any]:
                     frames[begin] = frame.add_subgraph(name=f"cluster{len(frames)}", **_BLOCK)
                 frame = frames[begin]
             frame.add_node(number, label=_node_box(network.nodes[name], outputs[name]))
+        columns = _columns([network.nodes[name] for name in numbers])
         for name, number in numbers.items():
             for row, wire in enumerate(network.nodes[name].inputs.values()):
                 colour = _COLOURS.get(types[wire], _OTHER_TYPES) if wire in types else _UNKNOWN
                 style = {"label": types.get(wire, "?"), "color": colour, "fontcolor": colour, "headport": f"i{row}:w"}
-                if wire.node in numbers:
+                if wire.node in numbers and columns[name] - columns[wire.node] <= _LONGEST_WIRE:
                     layout.add_edge(numbers[wire.node], number, tailport=f"o{outputs[wire.node][wire.port]}:e", **style)
                 else:
                     layout.add_node(f"{number} {row}", label=f"<<I>{_label('.'.join(wire))}</I>>", fontcolor=colour)
                     layout.add_edge(f"{number} {row}", number, style="dashed", **style)
         yield layout
+
+
+def _columns(nodes: Sequence[Node]) -> dict[str, int]:
+    """About where each node will stand: after its sources, or if it has none, just before its first reader."""
+    columns: dict[str, int] = {}
+    latest: dict[str, int] = {}
+    for node in nodes:
+        column = columns[node.name] = 1 + max((columns.get(wire.node, -1) for wire in node.inputs.values()), default=-1)
+        for wire in node.inputs.values():
+            latest[wire.node] = min(latest.get(wire.node, column), column - 1)
+    return columns | {node.name: latest[node.name] for node in nodes if not node.inputs and node.name in latest}
 
 
 def _blocks_around(items: Iterable[Node | Block], *begins: str) -> Iterator[tuple[str, tuple[str, ...]]]:

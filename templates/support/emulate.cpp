@@ -188,6 +188,7 @@ static inline int __float2int_rz(float x) {
 }
 static inline int __float_as_int(float x) { return __builtin_bit_cast(int, x); }
 static inline float __int_as_float(int x) { return __builtin_bit_cast(float, x); }
+struct alignas(16) float4 { float x, y, z, w; };
 template <class T> static inline T __ldg(const T* place) { return *place; }
 static inline int min(int a, int b) { return a < b ? a : b; }
 static inline int max(int a, int b) { return a > b ? a : b; }

@@ -6,12 +6,13 @@ template <class Kept> struct PointSearch {
     Rank to_beat;
     Kept kept;
 
-    VOPGEN_PRIMITIVE Row measure(const int* node) const { return to_box(p, points_at(node, 1), points_at(node, 4)); }
+    VOPGEN_PRIMITIVE Row measure(const Points& low, const Points& high) const { return to_box(p, low, high); }
     VOPGEN_PRIMITIVE void visit(const int* leaf) {
+        const AllPoints points(leaf, 1);
         float away[FAN];
         unsigned close = 0;
         VOPGEN_WHOLE for (int at = 0; at < FAN; at += WIDTH) {
-            const Row squared = (p - points_at(leaf + at, 1)).squared();
+            const Row squared = (p - points.rows[at / WIDTH]).squared();
             VOPGEN_WHOLE for (int i = 0; i < WIDTH; ++i) away[at + i] = lane(squared, i);
             close |= set_lanes(squared <= how_far(to_beat)) << at;
         }

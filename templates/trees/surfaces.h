@@ -38,7 +38,7 @@ struct PlaceSearch {
     Rank to_beat;
     Hit hit;
 
-    VOPGEN_PRIMITIVE Row measure(const int* node) const { return to_box(p, points_at(node, 1), points_at(node, 4)); }
+    VOPGEN_PRIMITIVE Row measure(const Points& low, const Points& high) const { return to_box(p, low, high); }
     VOPGEN_PRIMITIVE void visit(const int* leaf) {
         for (const int* end = leaf + FAN; leaf < end; leaf += WIDTH) {
             const Pieces pieces(leaf);
@@ -82,9 +82,9 @@ struct RaySearch {
         between(a.x, b.x, inverse.x), between(a.y, b.y, inverse.y), between(a.z, b.z, inverse.z);
         enters *= 1 - 0x1p-19f, leaves *= 1 + 0x1p-19f;
     }
-    VOPGEN_PRIMITIVE Row measure(const int* node) const {
+    VOPGEN_PRIMITIVE Row measure(const Points& low, const Points& high) const {
         Row enters, leaves;
-        clip(points_at(node, 1), points_at(node, 4), enters, leaves);
+        clip(low, high, enters, leaves);
         return greater(enters, spread(how_far(from))) <= leaves ? enters : spread(float_of(INFINITE_BITS));
     }
     VOPGEN_PRIMITIVE Points turned(const Points& v) const { return axis == 0 ? Points{v.y, v.z, v.x} : axis == 1 ? Points{v.z, v.x, v.y} : v; }

@@ -9,6 +9,7 @@ VOPGEN_PRIMITIVE int first_set(unsigned) { return 0; }
 VOPGEN_PRIMITIVE WordRow words_of(Row row) { return bits_of(row); }
 VOPGEN_PRIMITIVE WordRow lane_numbers() { return 0; }
 VOPGEN_PRIMITIVE unsigned least_lane(WordRow row) { return row; }
+VOPGEN_PRIMITIVE Row unchanging(const Row* row) { return __ldg(row); }
 VOPGEN_PRIMITIVE Row clamped(Row x, Row low, Row high) { return fminf(fmaxf(x, low), high); }
 #else
 constexpr int WIDTH = VOPGEN_WIDTH;
@@ -45,17 +46,33 @@ VOPGEN_PRIMITIVE unsigned least_lane(WordRow row) {
     return row[0];
 #endif
 }
+VOPGEN_PRIMITIVE Row unchanging(const Row* row) { return *row; }
 VOPGEN_PRIMITIVE Row clamped(Row x, Row low, Row high) { return lesser(greater(x, low), high); }
 #endif
 
 typedef Triple<Row> Points;
 VOPGEN_PRIMITIVE Row spread(float x) { return x - Row{}; }
 VOPGEN_PRIMITIVE Points spread(const Point& p) { return {spread(p.x), spread(p.y), spread(p.z)}; }
-VOPGEN_PRIMITIVE Row row_at(const int* block, int row) { return *reinterpret_cast<const Row*>(block + row * FAN); }
+VOPGEN_PRIMITIVE Row row_at(const int* block, int row) { return unchanging(reinterpret_cast<const Row*>(block + row * FAN)); }
 VOPGEN_PRIMITIVE Points points_at(const int* block, int row) {
     return {row_at(block, row), row_at(block, row + 1), row_at(block, row + 2)};
 }
-VOPGEN_PRIMITIVE const int* aligned(const int* block) { return static_cast<const int*>(__builtin_assume_aligned(block, 32)); }
+
+// The same for all of a block's places, of which a GPU reads four with one instruction.
+struct AllPoints {
+    Points rows[FAN / WIDTH];
+    VOPGEN_PRIMITIVE AllPoints(const int* block, int row) {
+#if defined(__CUDACC__)
+        VOPGEN_WHOLE for (int at = 0; at < FAN; at += 4) {
+            const float4* first = reinterpret_cast<const float4*>(block + row * FAN + at);
+            const float4 x = __ldg(first), y = __ldg(first + FAN / 4), z = __ldg(first + FAN / 2);
+            rows[at] = {x.x, y.x, z.x}, rows[at + 1] = {x.y, y.y, z.y}, rows[at + 2] = {x.z, y.z, z.z}, rows[at + 3] = {x.w, y.w, z.w};
+        }
+#else
+        VOPGEN_WHOLE for (int at = 0; at < FAN; at += WIDTH) rows[at / WIDTH] = points_at(block + at, row);
+#endif
+    }
+};
 
 // Rounding never makes this exceed the squared distance to a point in the box, so no result depends on the tree.
 VOPGEN_PRIMITIVE Row to_box(const Points& p, const Points& low, const Points& high) {
@@ -73,7 +90,7 @@ VOPGEN_PRIMITIVE Rank rank_within(const Point& p, float radius) {
     return radius >= 0 && is_finite(p) ? rank_of(lesser(radius * radius, float_of(INFINITE_BITS - 1)), NO_ITEM) : 0;
 }
 
-// A search has a rank `to_beat`, `measure`s how far a node's children are at least, and `visit`s leaves.
+// A search has a rank `to_beat`, `measure`s how far boxes are at least, and `visit`s leaves.
 template <int LEAF_ROWS, class Search> VOPGEN_PRIMITIVE void walk(const Table& tree, Search& search) {
     if (!tree.size || !search.to_beat) return;
     struct alignas(4 * FAN) { Row rows[FAN / WIDTH]; } away[MOST_LEVELS];
@@ -85,8 +102,9 @@ template <int LEAF_ROWS, class Search> VOPGEN_PRIMITIVE void walk(const Table& t
         do {
             if (descends) {
                 --level;
-                const int* node = aligned(words + words[1 + level] + block * (NODE_ROWS * FAN));
-                VOPGEN_WHOLE for (int at = 0; at < FAN; at += WIDTH) away[level].rows[at / WIDTH] = search.measure(node + at);
+                const int* node = words + words[1 + level] + block * (NODE_ROWS * FAN);
+                const AllPoints low(node, 1), high(node, 4);
+                VOPGEN_WHOLE for (int i = 0; i < FAN / WIDTH; ++i) away[level].rows[i] = search.measure(low.rows[i], high.rows[i]);
                 from[level] = 0;
             }
             WordRow waits = ~WordRow{};
@@ -111,8 +129,7 @@ template <int LEAF_ROWS, class Search> VOPGEN_PRIMITIVE void walk(const Table& t
             }
             if (descends) block = block * FAN + child;
         } while (!descends || level > 1);
-        const int* leaf = aligned(words + words[1] + block * (LEAF_ROWS * FAN));
-        search.visit(leaf);
+        search.visit(words + words[1] + block * (LEAF_ROWS * FAN));
         block /= FAN;
         descends = false;
     }

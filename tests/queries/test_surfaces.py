@@ -232,8 +232,10 @@ def test_nodes(fast_target):
         "back": node("primuv", place, attrib="P"),
         "read": node("primattrib", attrib="P", prim=2, u=1, v=0.5),
         "normal": node("primnormal", place),
+        "path": node("surfacedist", group="2"),
     }
     expected = {"near.dist": 0.25, "least.result": (0.25, 0.5, 3), "ray.prim": 0, "ray.u": 0.25, "all.numhit": 3}
+    expected |= {"path.dist": 2**0.5, "path.closest": 2}
     expected |= {
         "back.result": (0.25, 0.5, 1),
         "read.adata": (1, 0.5, 2),
@@ -242,6 +244,29 @@ def test_nodes(fast_target):
     }
     for wire, values in run_nodes(nodes, expected, layers(), fast_target).items():
         np.testing.assert_allclose(values[0], expected[wire], atol=1e-6, err_msg=wire)
+
+
+def test_distances_over_a_surface(fast_target):
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import dijkstra
+
+    code = """
+        f@along = surfacedist(0, "0 100", "P", @ptnum, i@closest, "edge");
+        f@over = surfacedist(0, "0", "P", @ptnum, 2.5, i@within, "surface");
+        f@outside = surfacedist(0, "0", "P", -1 - @ptnum * 99999, i@nobody, "edge");
+    """
+    ball = trimesh.creation.icosphere(3)
+    points = np.vstack([ball.vertices * (1 + 1e-3 * np.sin(np.arange(642)))[:, None], [(9, 9, 9)]])
+    result = run(code, mesh_of(points, ball.faces), fast_target)
+    a, b = ball.edges_unique.T
+    edges = coo_array((np.linalg.norm(points[a] - points[b], axis=1), (a, b)), (642, 642))
+    along = dijkstra(edges, directed=False, indices=[0, 100])
+    np.testing.assert_allclose(result["along"], [*along.min(axis=0), -1], atol=1e-5)
+    assert result["closest"].tolist() == [*along.argmin(axis=0) * 100, -1]
+    arcs = np.arccos(np.clip(ball.vertices @ ball.vertices[0], -1, 1))
+    np.testing.assert_allclose(result["over"][:-1][arcs < 2.45], arcs[arcs < 2.45], rtol=0.02)
+    assert set(result["over"][:-1][arcs > 2.55]) == set(result["within"][:-1][arcs > 2.55]) == {-1}
+    assert set(result["outside"]) == set(result["nobody"]) == {-1}
 
 
 def distance_field(mesh, target):

@@ -73,6 +73,8 @@ class Kernel:
         return Owner(str(field.slot.key[1])), str(field.slot.key[-1])
 
     def _column(self, geometry: Geometry, field: Field, begin: int, end: int) -> Buffer:
+        if field.slot.kind == "members":  # one for each group that is searched
+            return geometry.scratch(field.slot, field.type, end)
         if field.slot.kind != "attribute":
             return geometry.scratch(field.slot.kind, field.type, end)
         if buffer := geometry.buffers.get(key := self._key(field)):

@@ -11,7 +11,6 @@ from vopgen.runtime import journal, lookup_tables, trees
 from vopgen.runtime.emission import emission_table
 from vopgen.runtime.geometry import Geometry
 from vopgen.runtime.keyframes import keyframe_table
-from vopgen.runtime.paths import path_table
 from vopgen.runtime.ramps import ramp_table
 from vopgen.runtime.state import State
 from vopgen.runtime.topology import topology_table
@@ -127,7 +126,6 @@ TABLES: dict[str, Callable[..., Buffer]] = {
     "emission": emission_table,
     "ramp": ramp_table,
     "keyframes": keyframe_table,
-    "paths": path_table,
 }
 TABLES |= journal.TABLES
 TABLES |= lookup_tables.TABLES

@@ -8,6 +8,7 @@ from vopgen.data import GROUP_PREFIX, Array, Topology
 from vopgen.library.searches import TreeKey
 from vopgen.runtime.geometry import Geometry
 from vopgen.runtime.state import State
+from vopgen.runtime.surface_paths import find_paths
 from vopgen.runtime.topology import topology_table
 from vopgen.runtime.tree_building import SEGMENT, TRIANGLE, Items, Stages, TreeBuilder
 from vopgen.targets import Buffer
@@ -108,11 +109,30 @@ def _cut_ngons(topology: Topology, places: Array) -> Array:
     primitive = topology_table(topology, "primitives", 0)
     first = topology.offsets[primitive]
     following = first + (np.arange(len(first)) - first + 1) % sides[primitive]
-    places = np.pad(places[:, :3].astype(np.float64), [(0, 0), (0, max(3 - places.shape[1], 0))])
+    places = _as_vectors(places).astype(np.float64)
     with np.errstate(all="ignore"):
         areas = np.cross(places[following] - places[first], places - places[first])
         normals = np.column_stack([np.bincount(primitive, part, len(sides)) for part in areas.T])
         return triangulate(Topology(topology.offsets, topology.points, topology.closed & (sides > 4)), places, normals)
+
+
+def _paths(state: State, *parts: str) -> Buffer:
+    """The key is that of a tree of points, and then a metric."""
+    key = TreeKey(*parts[:-1])
+    held = state.geometry[key.geometry]
+    if (positions := held.buffers.get((Owner.POINT, key.positions))) is None:
+        return _nothing(held)
+
+    def make() -> Buffer:
+        members = held.scratch(key.members, Type.INT, held.count()).values() if key.group else np.ones(held.count())
+        paths = find_paths(held.topology, _as_vectors(positions.values()), members, parts[-1] == "surface")
+        return Buffer.of(paths, Type.INT, held.target.memory)
+
+    return held.derived(("paths", *parts), (positions.version, _group_versions(held, key)), make)
+
+
+def _as_vectors(places: Array) -> Array:
+    return np.pad(places[:, :3], [(0, 0), (0, max(3 - places.shape[1], 0))])
 
 
 def _extremes(state: State, geometry: str, owner: str, name: str) -> Buffer:
@@ -128,4 +148,10 @@ def _extremes(state: State, geometry: str, owner: str, name: str) -> Buffer:
     return held.derived(("extremes", owner, name), values.version, make)
 
 
-TABLES: dict[str, Callable[..., Buffer]] = {"tree": _tree, "order": _order, "pieces": _pieces, "extremes": _extremes}
+TABLES: dict[str, Callable[..., Buffer]] = {
+    "tree": _tree,
+    "order": _order,
+    "pieces": _pieces,
+    "paths": _paths,
+    "extremes": _extremes,
+}

@@ -2,11 +2,12 @@
 
 from vopgen import ir
 from vopgen.context import surfaces
+from vopgen.context.searches import METRICS, surface_distance, tree_of
 from vopgen.context.surfaces import Surface
 from vopgen.ir import Value
 from vopgen.nodes.call import Call
 from vopgen.nodes.declaration import EVERY, OPINPUT, Input, Outputs, T, node, over
-from vopgen.types import Type
+from vopgen.types import Owner, Type
 
 _FILE, _GROUP = Input("file", Type.STRING, "opinput:0"), Input("group", Type.STRING, "")
 _NEAR = [Input("input", Type.STRING, "opinput:0"), _GROUP, Input("pos", Type.VECTOR, 0)]
@@ -45,6 +46,25 @@ def minpos(call: Call) -> Value:
 def signeddistance(call: Call) -> Value:
     """The distance of `xyzdist`, negative inside a closed surface. Houdini has no such node."""
     return _surface(call, "input").signed_distance(call.or_attribute("pos", "P"))
+
+
+@node(
+    "surfacedist",
+    inputs=[
+        *(_FILE, _GROUP, Input("pchannel", Type.STRING, "P"), Input("ptnum", Type.INT, 0)),
+        *(Input("radius", Type.FLOAT, 1e10), Input("distmetric", Type.STRING, "surface")),
+    ],
+    outputs={"dist": Type.FLOAT, "closest": Type.INT},
+    settings=[OPINPUT],
+)
+def surfacedist(call: Call) -> Outputs:
+    """How far a point is from the nearest of a group, along each "edge" or over the "surface", and which that is.
+    Beyond `radius` both are -1."""
+    tree = tree_of(call.context, call.geometry("file"), Owner.POINT, call.text("group"), call.text("pchannel"))
+    distance, closest = surface_distance(
+        tree, call.or_attribute("ptnum"), call["radius"], call.text("distmetric", METRICS)
+    )
+    return {"dist": distance, "closest": closest}
 
 
 @node(

@@ -4,6 +4,7 @@ from typing import Any
 
 from vopgen import ir
 from vopgen.context import Input, surfaces
+from vopgen.context.searches import surface_distance, tree_of
 from vopgen.context.surfaces import Place, Surface
 from vopgen.errors import Error
 from vopgen.ir import Value
@@ -57,6 +58,18 @@ def signeddistance(call: Call, geometry: Input, *given: Any) -> Value:
     """`xyzdist`, negative inside a closed surface. Houdini has no such function."""
     surface, rest = _surface(call, geometry, given)
     return surface.signed_distance(*rest)
+
+
+@builtin(
+    "; ".join(
+        f"float surfacedist(geometry input, text group, text channel, int point, {limit}int &closest, text metric)"
+        for limit in ("", "float maxdist, ")
+    )
+)
+def surfacedist(call: Call, geometry: Input, group: str, channel: str, point: Value, *rest: Any) -> tuple[Value, Value]:
+    """How far a point is from the nearest of a group, along each "edge" or over the "surface"; or -1."""
+    tree = tree_of(call.context, geometry, Owner.POINT, group, channel)
+    return surface_distance(tree, point, rest[0] if len(rest) == 3 else None, rest[-1])
 
 
 def _hit(surface: Surface, origin: Value, direction: Value, *options: Any) -> Place:

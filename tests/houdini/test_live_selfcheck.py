@@ -1,5 +1,6 @@
 """The self-check, in a stand-in for Houdini that cooks with vopgen itself. That tests the check, not our nodes."""
 
+import functools
 import json
 from dataclasses import replace
 
@@ -7,14 +8,16 @@ import numpy as np
 import pytest
 
 from tests.houdini import standin
-from vopgen import Simulation, formats, sources
+from vopgen import Error, Simulation, formats, sources
 from vopgen.data import GeometryData
 from vopgen.houdini.description import Input, Ramp, RampPoint
 from vopgen.houdini.live.worker import comparing
 from vopgen.houdini.live.worker.cases import all_cases
 from vopgen.houdini.sops import source_of
 from vopgen.houdini.translate import translate
+from vopgen.library import assumptions
 from vopgen.nodes import node_types
+from vopgen.runtime.checking import check
 from vopgen.sources.declarations import SOPS
 
 
@@ -72,6 +75,32 @@ def cooking(houdini, tmp_path):
 
     houdini.cook, houdini.furnish, houdini.spoil = cook, furnish, lambda sop, geometry: None
     return houdini
+
+
+def test_every_node_and_assumption_has_a_case(cases):
+    assert {f"assumption {name}" for name in vars(assumptions) if name.isupper()} <= cases.keys()
+    assert not [name for name, case in cases.items() if "skip" in case]
+    used = {
+        vop["type"] for case in cases.values() for sop in case["sops"].values() for vop in sop.get("vops", {}).values()
+    }
+    assert {node_types()[type].name for type in used} == {declared.name for declared in node_types().values()}
+
+
+def test_vopgen_accepts_the_cases(houdini, cases):
+    """A case that we refused would be reported as a difference. One for each node type stands for the others."""
+    firsts = {tuple(name.split()[: 2 if name.startswith("node") else None]): name for name in reversed(cases)}
+    refused, read = {}, functools.cache(formats.read)
+
+    def sample(geometry):
+        return read(geometry["source"]["nodes"][geometry["source"]["output"]]["parms"]["file"])
+
+    for name in (name for name in firsts.values() if not name.startswith("sop")):
+        try:
+            graph = graph_of(built(houdini, cases[name]))
+            check(graph, {name: sample(given) for name, given in graph["geometry"].items() if "source" in given})
+        except Error as error:
+            refused[name] = error.problems
+    assert not refused
 
 
 def test_it_lists_what_differs_and_leaves_the_scene_alone(cooking, capsys):

@@ -24,7 +24,7 @@ SAME, DIFFERENT, UNCHECKED = "same", "different", "not checked"
 
 # A Bind's `parmtype` for each type of output.
 _BIND_TYPES = {
-    **{name: name for name in ("float", "int", "string")},
+    **{name: name for name in ("float", "int", "string", "floata", "inta", "stringa", "vectora")},
     **dict.fromkeys(("vector", "point", "normal", "color"), "vector"),
     "vector2": "float2",
     "vector4": "float4",

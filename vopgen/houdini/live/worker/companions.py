@@ -50,6 +50,14 @@ NETWORKS: dict[str, Nodes] = {
     },
     "block_begin_if": _block("block_begin_if", "block_end"),
     "block_begin_for": _block("block_begin_for", "block_end"),
+    "block_begin_foreach": {
+        **_GLOBAL,
+        "items": node("buildarray", input1="g Cd", input2="g N"),
+        "begin": _wired("block_begin_foreach", {"blockpath": "../end"}, "items", None, None, "g"),
+        "sum": node("add", input1="begin 3", input2="begin 1"),
+        "end": _wired("block_end", {"blockpath": "../begin"}, "sum"),
+        "out": node("geometryvopoutput", P="end"),
+    },
     "block_end_while": _block("block_begin", "block_end_while"),
     "block_end_breakif": _block("block_begin_for", "block_end_breakif"),
 }

@@ -22,6 +22,10 @@ def _kept(output: str, type: str, parms: dict[str, Any] | None = None, **inputs:
     return {**node(type, parms, **inputs), "keep": [output]}
 
 
+def _noise(type: str, output: str, /, **parms: Any) -> Case:
+    return _vops(True, noise=_kept(output, type, parms, pos="g"))
+
+
 def _ramp(interpolation: str) -> Case:
     points = [(0, 0.2), (0.4, 1), (0.7, 0.9), (1, 0)]
     ramp = node("rampparm", {"parmname": "ramp", "ramptype": "flt"}, input="x")
@@ -76,32 +80,44 @@ PROBES: dict[str, Case] = {
     "OCTAVES_BEYOND_TURBULENCE": _vex(
         _NOISY + "float a = onoise(p, 0, 0.5, 1), b = onoise(p, 1, 0.5, 1); f@gap = a - b;", "rich", statistics=True
     ),
-    "AMPLITUDE_FOLLOWS_ATTENUATION": _vops(
-        statistics=True, noise=_kept("noise", "turbnoise", {"type": "anoise", "amp": 4, "atten": 2}, pos="g")
-    ),
+    "AMPLITUDE_FOLLOWS_ATTENUATION": _noise("turbnoise", "noise", amp=4, atten=2),
     "UNIFIED_DEVIATION": _vops(
         statistics=True, noise=_kept("noise", "unifiednoise::3.0", {"freq": [4.3] * 4}, pos="g")
     ),
     "UNIFIED_WORLEY_MEANS": _vops(
         statistics=True,
         a=_kept("noise", "unifiednoise::3.0", {"freq": [4.3] * 4, "basis": "worleyFA"}, pos="g"),
-        b=_kept("noise", "unifiednoise::3.0", {"freq": [4.3] * 4, "basis": "worleyFB"}, pos="g"),
+        b=node("unifiednoise::3.0", {"freq": [4.3] * 4, "basis": "worleyFB"}, pos="g"),
+        out=node("geometryvopoutput", Cd="b"),
     ),
     "DAMPENING_GAIN": _vops(statistics=True, noise=_kept("fbm", "dampennoise", {"rough": 1}, pos="g")),
     "RANDOM_OF_AN_INT_IS_A_FLOAT": _vops(rand=_kept("rand", "random", {"signature": "i", "pos_i": 7})),
-    "CURL_GROWS_WITH_FREQUENCY": _vops(
-        statistics=True, noise=_kept("noise", "curlnoise", {"freq": [4.3] * 3, "turb": 1}, pos="g")
-    ),
+    "CURL_GROWS_WITH_FREQUENCY": _noise("curlnoise", "noise", freq=[4.3] * 3, turb=1),
+    "REMOVEPOINT_DROPS_DEGENERATE_POLYGONS": _vex("if (@ptnum < 2) removepoint(0, @ptnum);"),
+    "ADDING_TO_A_STRING_OR_ARRAY_APPENDS": _vex('setdetailattrib(0, "text", itoa(@ptnum), "add");'),
+}
+
+# The documentation is silent on these too, and no other answer is likely enough to have a switch.
+FACTS: dict[str, Case] = {
+    "a negative int divides toward zero": _vex("i@half = (@ptnum - 9) / 2;"),
+    "a float out of range becomes an int": _vex("i@big = int(@P.x * 1e10);"),
+    "halves round up": _vex("f@near = rint(@ptnum * 0.5 - 4);"),
+    "an int beside a float is a float": _vex("f@share = @ptnum / 4.0 + @ptnum * 0.5;"),
+    "vectors print in braces": _vex('s@text = sprintf("%g", set(@ptnum, 0.5, 2));'),
+    "the last element's write wins": _vex('setpointattrib(0, "last", 0, @ptnum);'),
+    "reads by number see the input": _vex('@P = point(0, "P", (@ptnum + 1) % @numpt);'),
+    "near points come nearest first": _vex("i[]@near = nearpoints(0, @P, 2, 5);"),
+    "relbbox of loose points": _vex("v@within = relbbox(0, @P);", "loose"),
 }
 
 
 def probes(folder: Path) -> Iterator[Case]:
-    for name in filter(str.isupper, vars(assumptions)):
-        case: Case = {"name": f"assumption {name}"}
-        if name not in PROBES:
-            yield case | {"skip": "no case has been written for it"}
+    assumed = {f"assumption {name}": PROBES.get(name) for name in filter(str.isupper, vars(assumptions))}
+    for name, given in (assumed | {f"fact {name}": probe for name, probe in FACTS.items()}).items():
+        if given is None:
+            yield {"name": name, "skip": "no case has been written for it"}
             continue
-        probe = dict(PROBES[name])
-        case["statistics"] = probe.pop("statistics")
-        type = probe.pop("type", "attribvop" if "vops" in probe else "attribwrangle")
+        probe = dict(given)
+        case = {"name": name, "statistics": probe.pop("statistics")}
+        type = "attribvop" if "vops" in probe else "attribwrangle"
         yield case | {"sops": over(folder, probe.pop("samples"), type, probe.pop("parms", {}), **probe)}

@@ -295,3 +295,22 @@ def test_a_signed_distance_field(fast_target):
     np.testing.assert_array_equal(distance_field(overlapping, fast_target) < 0, np.minimum(of_box(0), of_box(0.6)) < 0)
     holed = distance_field(mesh_of(box.vertices, box.faces[1:]), fast_target)
     assert np.mean((holed < 0) == (of_box(0) < 0)) > 0.995
+
+
+def test_a_distance_field_as_a_source():
+    def cooked(**parms):
+        nodes = {"box": {"type": "box"}, "field": {"type": "vdbfrompolygons", "inputs": ["box"], "parms": parms}}
+        graph = graph_of("", geometry={"g": {"source": {"nodes": nodes, "output": "field"}}}, steps=[])
+        return vopgen.Simulation(graph, "cpu").geometry["g"].data().volumes
+
+    made = cooked(voxelsize=0.125, interiorbandvoxels=2, buildfog=True)
+    distances = np.abs(np.arange(-7, 8) * 0.125) - 0.5  # along an axis through the middle
+    np.testing.assert_allclose(made["surface"].transform[3], [-7.5 * 0.125] * 3)
+    np.testing.assert_allclose(made["surface"].values[7, 7], np.maximum(distances, -0.25), atol=1e-6)
+    np.testing.assert_allclose(made["density"].values[7, :, 7], np.clip(-distances / 0.25, 0, 1), atol=1e-6)
+    np.testing.assert_allclose(
+        cooked(voxelsize=0.125, fillinterior=True)["surface"].values[:, 7, 7], distances, atol=1e-6
+    )
+    for parms, message in (({"voxelsize": 0}, "wider than 0"), ({"voxelsize": 1e-5}, "voxels")):
+        with pytest.raises(vopgen.Error, match=message):
+            cooked(**parms)

@@ -233,7 +233,7 @@ def test_cycles_and_loose_wires_are_named():
         cook({"nodes": {"a": {"type": "null", "inputs": ["b"]}}, "output": "a"}, None)
 
 
-@pytest.mark.parametrize("type", sorted(set(SOPS) - {"file", "network"}))
+@pytest.mark.parametrize("type", sorted(set(SOPS) - {"file", "network", "vdbfrompolygons"}))
 def test_every_setting_cooks_or_is_refused(type, tmp_path):
     upstream = [[("grid", {"rows": 3})], [("null", {})], [("volume", {})]] if SOPS[type].inputs else [[]]
     cooked, base = 0, {SCATTER: {"emergencylimit": 50}, "attribpromote": {"inname": "P"}}.get(type, {})

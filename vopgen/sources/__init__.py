@@ -13,7 +13,7 @@ from vopgen.sources.checking import check, is_animated
 
 if TYPE_CHECKING:
     from vopgen.data import GeometryData
-    from vopgen.sources.cooking import RunNetwork
+    from vopgen.sources.distance_fields import RunNetwork
 
 __all__ = ["check", "cook", "is_animated"]
 

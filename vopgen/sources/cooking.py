@@ -1,20 +1,18 @@
 """Cook checked nodes in order. No SOP changes its input's arrays, so results share them freely."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from vopgen.data import GeometryData
 from vopgen.errors import Error, located
-from vopgen.sources import attributes, curves, editing, normals, scattering, shapes, transforms
+from vopgen.sources import attributes, curves, distance_fields, editing, normals, scattering, shapes, transforms
 from vopgen.sources.checking import Checked
 from vopgen.sources.declarations import Settings
-
-RunNetwork = Callable[[Mapping[str, Any], dict[str, GeometryData]], GeometryData]  # a graph, and its inputs
+from vopgen.sources.distance_fields import RunNetwork
 
 
 def _pass_on(parms: Settings, geometry: GeometryData | None = None) -> GeometryData:
@@ -68,6 +66,7 @@ _COOKS: dict[str, Callable[..., GeometryData]] = {
 def cook_nodes(nodes: Sequence[Checked], folder: Path, run: RunNetwork | None) -> GeometryData:
     """The last node's geometry. The others are let go after their last use."""
     cooks = _COOKS | {"file": partial(_read, folder), "network": partial(_network, run)}
+    cooks["vdbfrompolygons"] = partial(distance_fields.from_polygons, run)
     uses = Counter(name for node in nodes for name in node.inputs)
     cooked: dict[str, GeometryData] = {}
     for node in nodes:

@@ -152,6 +152,26 @@ SOPS = {
             "cols": Parm(12, least=3, matters=_when("type", "poly")),
         }
     ),
+    "vdbfrompolygons": Sop(
+        {
+            "voxelsize": Parm(0.1),
+            **_GROUP,
+            "builddistance": Parm(True),
+            "distancename": Parm("surface"),
+            "buildfog": Parm(False),
+            "fogname": Parm("density"),
+            "useworldspaceunits": Parm(False),
+            "exteriorbandvoxels": Parm(3, matters=_when("useworldspaceunits", False)),
+            "interiorbandvoxels": Parm(3, matters=_when("useworldspaceunits", False)),
+            "exteriorband": Parm(1.0, matters=_when("useworldspaceunits")),
+            "interiorband": Parm(1.0, matters=_when("useworldspaceunits")),
+            "fillinterior": Parm(False),
+            "unsigneddist": Parm(False),
+            "numattrib": _fixed(0),
+        },
+        inputs=1,
+        needs_input=True,
+    ),
     "volume": Sop(
         {
             "type": _menu("float int", "float", "int"),

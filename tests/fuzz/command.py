@@ -32,9 +32,11 @@ def is_here(name):
 
 
 def run_pack(job, folder):
-    seeds, targets = job
+    (seeds, targets), started = job, time.perf_counter()
     networks = [network(seed) for seed in seeds]
     outcome = compare(networks, targets, seeds[0])
+    verdict = "FAIL" if outcome.problem else "agree"
+    print(f"seeds {seeds[0]}-{seeds[-1]} {verdict}, {time.perf_counter() - started:.0f} s", file=sys.stderr)
     if outcome.problem:
         differing = [name for name in targets[1:] if f"against {name}," in outcome.problem] or targets[1:]
         graph, report = shrunk(networks, [targets[0], differing[0]], seeds[0], outcome.problem)

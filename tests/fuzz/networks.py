@@ -83,6 +83,8 @@ def _lowered(declared, node, types, pick):
         for port, output in (outputs or {}).items():
             try:
                 value = output() if callable(output) else output
+                if isinstance(value, arrays.Array):
+                    value.item(ir.index())  # its items are not built until they are asked for
             except Error:
                 continue
             if isinstance(value, arrays.Array):
@@ -143,7 +145,8 @@ class _Builder:
             type = type if isinstance(type, Type) else declared.signatures[signature][type.value]
             for name in [f"{each.name}{n + 1}" for n in range(self.random.randint(2, 3))] if each.many else [each.name]:
                 if each.arrays and self.chance(0.7 if each.default is None else 0.2):
-                    inputs[name] = self.wire(pool, (type if (type,) in pool.values() else Type.FLOAT,))
+                    is_held = (type,) in pool.values() and self.chance(0.7)
+                    inputs[name] = self.wire(pool, (type if is_held else self.random.choice([*world.ARRAYS.values()]),))
                 elif type is Type.STRING and (text := self.text(name)):
                     parms[name] = text
                 elif type not in ATTRIBUTE_TYPES or "*" in name or (type is each.type is Type.STRING):

@@ -61,6 +61,8 @@ def test_spare_inputs_headers_and_other_objects(tmp_path):
     np.testing.assert_array_equal(positions(vopgen.import_hip(scene.save(tmp_path), path)), [LINE * 15 - [1, 0, 0]])
     scene.node("/obj/far", "geo", parms={"t": (0, 1, 0)})
     assert vopgen.import_hip(scene.save(tmp_path), path)["geometry"]["input3"]["required"]
+    scene.node("fetch", "object_merge", parms={"numobj": 1, "objpath1": "/obj/far/line", "xformtype": "object"})
+    assert "source" in vopgen.import_hip(scene.save(tmp_path), path)["geometry"]["input3"]
 
 
 def test_a_volume_vop_binds_density_to_another_volume(tmp_path):
@@ -114,3 +116,12 @@ def test_a_channel_vop_reads_a_parm_of_the_scene(tmp_path):
     add(scene, "vop/sum", "far", "own")
     graph = vopgen.import_hip(scene.save(tmp_path), VOP)
     np.testing.assert_array_equal(positions(graph, input0={"P": P}), [[[3, 4, 5]] * len(P)])
+
+
+def test_a_volume_wrangle_may_use_its_position_as_a_variable(tmp_path):
+    scene = SceneWriter()
+    scene.node("fog", "volume", parms={"samplediv": 2})
+    scene.node("w", "volumewrangle", {"input1": "fog"}, parms={"snippet": "@P = abs(@P); @density = @P.x;"})
+    simulation = vopgen.Simulation(vopgen.import_hip(scene.save(tmp_path), "/obj/geo/w"), "cpu")
+    simulation.step()
+    assert simulation.geometry["input0"]["density"].ravel().tolist() == [0.25] * 8

@@ -143,6 +143,8 @@ def _write(context: Context, name: str, data: Data, default: Data | None) -> Non
         data = ir.to_int(ir.ne(data, 0))
     stored = context.geometry.contents.attributes.get((context.owner, name))
     if context.owner is Owner.VOXEL:
+        if name == "P":  # a voxel stays where it is, so the snippet has only changed its own variable
+            return
         stored = context.type_of(name) or (Type.VECTOR if context.is_bound(name).literal else None)
     is_narrower = stored and stored.is_vector and data.type.size < stored.size and data.type is not Type.STRING
     if stored and is_narrower and assumptions.A_NARROW_BINDING_WRITES_LEADING_COMPONENTS:

@@ -85,6 +85,8 @@ def _is_idle(read: Reader, name: str) -> bool:
     """Whether a parm is only part of the interface, or an unused slot."""
     if _LAYOUT.fullmatch(name) or name in _DERIVED.get(read.node.base_type.removesuffix("_static"), ()):
         return True
+    if name == "contexttype":  # the container decides, and a node that was pasted keeps its old value
+        return True
     if name in ("file", "filename"):
         return read.text("opinput", "file") != "file"
     return read.text(name) in ("", "undef") if _SLOT.fullmatch(name) else read.node.parms[name].spare

@@ -6,7 +6,7 @@ import posixpath
 from typing import Any
 
 from vopgen.errors import Error
-from vopgen.houdini.description import Node, Scene
+from vopgen.houdini.description import Node, Scene, chosen
 from vopgen.houdini.translation.parms import components
 
 
@@ -64,9 +64,12 @@ def merged_objects(scene: Scene, node: Node) -> list[Node]:
             raise Error(f"parm objpath{index}: there is no node {path!r}")
         if value(f"group{index}", "") != "":
             raise Error(f"parm group{index}: merging a group is not supported")
-        transform = value("xformtype", "local")
-        stays = transform in ("local", 1) and is_in_place(scene, node.path, other.path)
-        if transform not in ("none", 0) and not stays:
+        # An Object Merge with no object to transform into leaves its geometry as it is.
+        space = chosen(value("xformtype", "object"), ("none", "local", "object"))
+        into = {"none": "", "local": ".", "object": str(value("xformpath", "")).strip()}[space]
+        if into and (
+            _object(scene, node.resolve(into)) == "/" or not is_in_place(scene, node.resolve(into), other.path)
+        ):
             raise Error("parm xformtype: the transform between two objects is not supported, only 'none'")
         merged += result_of(scene, other.path) if other.type == "geo" else [other]
     return merged

@@ -161,10 +161,12 @@ def test_a_geometry_that_is_reset_forgets_its_edits():
     assert polygons(made.geometry["g"]) == [[0, 3], [1, 4], [2, 5]]
 
 
-def test_voxels_add_points():
+def test_voxels_add_points(tmp_path):
     values = np.arange(24, dtype=np.float32).reshape(2, 3, 4)
     data = GeometryData(volumes={"density": Volume(values, box_transform([0, 0, 0], [4, 3, 2]))})
-    assert run("if (@density > 21) addpoint(0, @P);", data)["P"].tolist() == [[2.5, 2.5, 1.5], [3.5, 2.5, 1.5]]
+    with pytest.warns(UserWarning, match="cannot hold the volumes"):
+        simulation("if (@density > 21) addpoint(0, @P);", data).run(tmp_path)
+    assert read(tmp_path / "g.0001.obj").positions.tolist() == [[2.5, 2.5, 1.5], [3.5, 2.5, 1.5]]
 
 
 def test_no_elements_make_no_edits():
@@ -178,6 +180,13 @@ def test_runaway_growth_meets_a_limit_that_names_the_step():
     with pytest.raises(vopgen.Error, match=r"frame 10: step 'net'.*1,024 points.*limit of 1,000.*'elements'"):
         made.step(20)
     assert made.geometry["g"].count() == 512
+
+
+@pytest.mark.parametrize("start", ['s@a = "x";', "i[]@a = {1};"])
+def test_appending_without_end_meets_the_limit(start):
+    code = f'if (@Frame == 1) {start} setpointattrib(0, "a", 0, @a, "append");'
+    with pytest.raises(vopgen.Error, match=r"frame 10: step 'net'.*over 1,000 items"):
+        simulation(code, 1, limits={"elements": 1000}).step(20)
 
 
 def test_an_endless_loop_of_edits_meets_a_limit(fast_target):

@@ -128,6 +128,18 @@ def test_points_emit_and_births_are_spread_in_time(tmp_path):
     assert particles["group_stream_each"].sum() == 8
 
 
+def test_a_source_follows_its_object(tmp_path):
+    source = {"emittype": "allpoint", "soppath": "/obj/wand", "usetransform": "on"}
+    scene = scene_of(chain(("popsource", source)), solver={"integratepos": "off"})
+    scene.node("/obj/wand", "geo", parms={"t": (keys((1, 0), (2, 5)), 0, 0), "r": (0, 0, 90), "scale": 2})
+    scene.node("/obj/wand/tip", "alembic", flags="display on")
+    inputs = {"popsource1_geometry": {"P": [[1.0, 0, 0]], "v": [[0.0, 1, 0]]}}
+    made = vopgen.Simulation(vopgen.import_hip(scene.save(tmp_path), NET), "cpu", inputs)
+    made.step(2)
+    assert_close(made.geometry["particles"]["P"], [[0, 2, 0], [5, 2, 0]])
+    assert_close(made.geometry["particles"]["v"], [[-2, 0, 0]] * 2)
+
+
 def test_replicate(tmp_path, fast_target):
     parms = STILL | {
         "constantactivate": 0,

@@ -43,6 +43,7 @@ def settle(block: Block, context: Context, action: Action, most_elements: int) -
     contents = context.geometry.contents
     contents.attributes |= edits.columns
     contents.has_primitives |= any(site.edit is Edit.ADD_PRIMITIVE for site in sites.values())
+    contents.is_only_volumes &= not any(site.edit is Edit.ADD_POINT for site in sites.values())
     return settled, Action("edit", action.label, action.geometry, edits=plan)
 
 

@@ -25,7 +25,6 @@ from vopgen.types import Owner, Type
 POINT, VERTEX, PRIMITIVE = range(3)
 _POSITIONS = (Owner.POINT, "P")
 _PLURALS = ("points", "vertices", "primitives")
-_MOST_PIECES = 2**28
 
 
 def _fields(type: Any, names: str) -> list[tuple[str, Any]]:
@@ -184,23 +183,32 @@ class _Editing:
                 words = np.array(column.defaults[: buffer.type.size], np.int32)
                 geometry.defaults[key] = tuple(words.view(buffer.type.dtype).tolist())
             if job.appends and key in wanted and (buffer.type is Type.STRING or from_column_name(key[1])):
-                self._join(buffer.rows()[0, : buffer.count], key[1])
+                self._join(buffer.rows()[0, : buffer.count], key[1], plan.most_elements)
 
-    def _join(self, cells: Array, column: str) -> None:
+    def _join(self, cells: Array, column: str, most: int) -> None:
         """Replace each cell that was appended to by a string or array of all its pieces."""
         joins, chosen = self._held["joins"], np.flatnonzero(cells < 0)
         bounds = np.concatenate([[0], np.cumsum(joins[~cells[chosen], 2], dtype=np.int64)])
-        if bounds[-1] > _MOST_PIECES:
-            raise Error(f"it appends over {_MOST_PIECES:,} pieces to the attribute {column!r}")
+
+        def check(count: int) -> None:
+            if count > most:
+                raise Error(
+                    f"its edits would join over {most:,} items or characters in the attribute {column!r}; does that "
+                    "grow without end? If not, raise 'elements' in the graph's 'limits'"
+                )
+
+        check(bounds[-1] - len(chosen))
         pieces = np.empty(bounds[-1], np.int32)
         _call("list_pieces", joins, cells[chosen], bounds[1:], len(chosen), pieces)
         if array := from_column_name(column):
             items = self.geometry.array_items
+            check(items.buffer.values()[pieces].sum(dtype=np.int64))
             parts = items.decode(pieces, array[1])
             cells[chosen] = items.encode(Ragged(parts.offsets[bounds], parts.values))
         else:
             strings = self.geometry.strings
             texts = strings.decode(pieces).tolist()
+            check(sum(map(len, texts)))
             cells[chosen] = [strings.number("".join(texts[start:end])) for start, end in pairwise(bounds.tolist())]
 
     def _sweep(self) -> None:

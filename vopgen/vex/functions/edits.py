@@ -77,7 +77,8 @@ def add_primitive_and_list(call: Call, _: Value, handle: Value, kind: str, *rest
 
 def _set(owner: Owner, prefix: str, edits: Edits, name: str, *rest: Any) -> bool:
     """`rest` is the numbers that pick the element, the value, and perhaps a mode."""
-    *numbers, value, mode = rest if isinstance(rest[-1], str) else (*rest, "set")
+    given: tuple[Any, ...] = rest if isinstance(rest[-1], str) else (*rest, "set")
+    *numbers, value, mode = given
     at, which = [*numbers, ir.lift(-1), ir.lift(-1)][:2]
     return edits.set(owner, prefix + name, at, which, value, mode)
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 from vopgen.errors import Error
 from vopgen.houdini.translation.containers import translate_container
 from vopgen.houdini.translation.pops.builder import PARTICLES, Pop, group_name
+from vopgen.houdini.translation.pops.feeds import picked
 
 _COMMON = "activate usegroup partgroup "
 _CHOOSING = (
@@ -85,7 +86,7 @@ def _choice(pop: Pop, variable: str) -> str:
     if pop.on("enablebounding"):
         kind = pop.menu("boundtype", "box sphere !object volume")
         if kind == "volume":
-            geometry = pop.source("boundsource", "boundsop", "sop dop")
+            geometry = picked(pop, "boundsource", "boundsop", "sop dop")
             inside = f'volumesample("{geometry}", 0, @P) > {pop.value("boundiso", 0)}'
         else:
             offset, half = f"(@P - {pop.value('t', [0, 0, 0])})", f"({pop.value('size', [1, 1, 1])} / 2)"

@@ -13,9 +13,8 @@ from vopgen.houdini.description import Node, Parm
 from vopgen.houdini.translation import wrangles
 from vopgen.houdini.translation.job import INPUTS, Feed, Job, Network, feeds_of
 from vopgen.houdini.translation.parameters import TYPE_OF_SIZE
-from vopgen.houdini.translation.parms import numbers_of, text_of
+from vopgen.houdini.translation.parms import numbers_of
 from vopgen.houdini.translation.solver import Plan
-from vopgen.houdini.translation.wiring import is_in_place
 
 PARTICLES = "particles"
 CONTEXTS = ("first", "second", "third", "fourth")
@@ -186,29 +185,6 @@ class Pop:
         while names and names[-1] is None:
             names.pop()
         return names
-
-    def source(self, menu: str, path: str, choices: str = "none dop", *, moves: bool = True) -> str:
-        """The geometry that a menu and a path pick. `choices` are the menu's tokens for the path and for DOP data."""
-        own, simulated = choices.split()
-        choice = self.menu(menu, " ".join([own, simulated, *CONTEXTS]))
-        feed = Feed() if choice == simulated else self.builder.context(choice) if choice != own else self.sop(path)
-        return self.builder.geometry(feed, f"{self.node.name}_geometry", moves=moves)
-
-    def sop(self, parm: str) -> Feed | None:
-        with located(f"parm {parm}"):
-            text = text_of(self.job.timeline.steady(self.node.parms[parm])) if parm in self.node.parms else ""
-            path = self.node.resolve(text)
-            if text and self.on("usetransform") and not is_in_place(self.job.scene, path, self.node.path):
-                raise Error("the transform of its object is not supported; turn off usetransform")
-        if ":" in path:  # the data of another simulation
-            return Feed()
-        other = self.job.scene.node(path) if text else None
-        shown = (
-            [sop.path for sop in self.job.scene.children(path) if sop.displayed]
-            if other and other.type == "geo"
-            else []
-        )
-        return Feed(shown[0] if shown else path) if text else None
 
     def chosen(self) -> str:
         """The test, in VEX, of whether the node acts on a particle; empty if it acts on all."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from vopgen.houdini.translation.pops.builder import MASS, PARTICLES, Pop, group_name, member
+from vopgen.houdini.translation.pops.feeds import picked
 
 _COMMON = "activate usegroup partgroup ignoremass "
 _NOISE = "amp swirlsize swirlscale pulselength rough atten turb offset uselocalnoise localnoiseexpression "
@@ -138,7 +139,7 @@ def _goal(pop: Pop) -> str:
     kind = pop.menu("attracttype", "position particles points surface")
     if kind == "position":
         return ""
-    source = PARTICLES if kind == "particles" else pop.source("usecontextgeo", "soppath")
+    source = PARTICLES if kind == "particles" else picked(pop, "usecontextgeo", "soppath")
     if kind == "surface":
         return f"""
             int goalprim = {pop.value("goalprim", 0, "int")};
@@ -169,7 +170,7 @@ def _goal(pop: Pop) -> str:
 
 
 def advect(pop: Pop) -> None:
-    geometry = pop.source("velsource", "soppath", "sop dop")
+    geometry = picked(pop, "velsource", "soppath", "sop dop")
     # Without a volume of that name, the first three are the velocity.
     name = f'"{geometry}", "{group_name(pop, "fieldname") or "vel"}"'
     is_named = f'volumevoxeldiameter({name}) + volumevoxeldiameter({name[:-1]}.x") > 0'

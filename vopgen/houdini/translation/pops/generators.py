@@ -6,6 +6,7 @@ from typing import Any
 
 from vopgen.errors import Error
 from vopgen.houdini.translation.pops.builder import PARTICLES, Pop, group_name, member
+from vopgen.houdini.translation.pops.feeds import picked
 
 _BIRTH = (
     "impulseactiveate impulserate constantactivate constantrate probemit group seed life lifevar jitterbirthtime "
@@ -42,7 +43,7 @@ def location(pop: Pop) -> str:
 def source(pop: Pop) -> str:
     shape = _SHAPES[pop.menu("emittype", "allpoint !allgeo point surface", "surface")]
     pop.menu("removeoverlap", "none !existing")
-    geometry = pop.source("usecontextgeo", "soppath")
+    geometry = picked(pop, "usecontextgeo", "soppath")
     emitter: dict[str, Any] = {"shape": shape, "inherit": pop.read.text("inheritattrib", "*"), **_velocity(pop)}
     start, per_area = "", 1.0
     if shape == "surface":

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from vopgen.errors import Error, located
+from vopgen.houdini.translation.pops import feeds
 from vopgen.houdini.translation.pops.builder import MASS, Pop, group_name, member, quoted
-from vopgen.houdini.translation.wiring import is_in_place
 
 SOLVER_PARMS = (
     "timescale minimumsubsteps substeps cflcond quantize implicitdrag dragexp doage externalforce integratevel usemass "
@@ -153,15 +153,11 @@ def _collide(solver: Pop, body: Pop, collider: Pop) -> str:
 
 def _plane(plane: Pop) -> str:
     holder = plane.job.scene.node(plane.node.resolve(path)) if (path := plane.read.text("objpath")) else None
-    if holder and not is_in_place(plane.job.scene, holder.path, "/"):
-        is_free = holder.parent == "/obj" and not holder.has_pretransform and not any(p.wire for p in holder.inputs)
-        if not is_free or any(number for parm in "tr" for number in plane.at(parm, plane.job.timeline.start)):
-            raise Error("parm objpath: only an object with no parent is supported, and no transform besides")
-        plane = Pop(plane.builder, holder, None)
-        plane.only("xOrd", "srt")
-        plane.only("rOrd", "xyz")
-    if any(len(plane.job.timeline.samples(plane.node.parms[parm])) > 1 for parm in "tr" if parm in plane.node.parms):
-        raise Error("a collider that moves is not supported")
+    if holder and not feeds.share_a_space(plane, holder.path, "/"):
+        if any(number for parm in "tr" for number in plane.at(parm, plane.job.timeline.start)):
+            raise Error("parm objpath: an object's transform on top of the plane's own is not supported")
+        plane = feeds.free_object(plane, holder, moves=False)
+    feeds.require_still(plane)
     return f"""
         vector pop_turn = radians({plane.value("r", [0, 0, 0])}), pop_sin = sin(pop_turn), pop_cos = cos(pop_turn);
         pop_normal = set(pop_sin.x * pop_sin.y, pop_cos.x, pop_sin.x * pop_cos.y);
@@ -178,9 +174,9 @@ def _static(static: Pop, body: Pop) -> str:
     for toggle in ("animategeo", "intangible"):
         static.only(toggle, "off", "0")
     is_field = static.on("usevolume", True) and static.read.text("mode") in ("volume", "volumesample")
-    feed = (static.sop("proxyvolume") if is_field else None) or static.sop("soppath")
-    geometry = quoted(static.builder.geometry(feed, static.node.name, moves=False))
     if is_field:
+        feed = feeds.unmoved(static, "proxyvolume") or feeds.unmoved(static, "soppath")
+        geometry = quoted(static.builder.geometry(feed, static.node.name, moves=False))
         sign = "-" * static.on("invert")
         return f"""
             pop_normal = {sign}normalize(volumegradient({geometry}, 0, @P));
@@ -188,6 +184,7 @@ def _static(static: Pop, body: Pop) -> str:
             if (pop_normal == 0) pop_depth = 0;
         """
     static.only("offset", "0")
+    geometry = quoted(feeds.placed(static, "soppath", moves=False))
     static.job.notes.append(f"{static.node.path}: particles collide as points with its polygons, not with a volume")
     return f"""
         vector pop_hit;

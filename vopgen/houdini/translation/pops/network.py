@@ -10,7 +10,7 @@ from vopgen.errors import Error, located
 from vopgen.houdini.description import Node, Scene
 from vopgen.houdini.translation.job import Job
 from vopgen.houdini.translation.parms import Reader, Timeline
-from vopgen.houdini.translation.pops import attributes, forces, generators, motion
+from vopgen.houdini.translation.pops import attributes, feeds, forces, generators, motion
 from vopgen.houdini.translation.pops.builder import PARTICLES, Builder, Pop, group_name
 from vopgen.houdini.translation.solver import Plan
 
@@ -189,7 +189,7 @@ def translate_pops(job: Job, node: Node) -> Plan:
     if solver.read.number("substeps", 1) > max(solver.read.number("minimumsubsteps", 1), 1):
         job.notes.append(f"{node.path}: every frame takes the greatest number of substeps")
     with job.problems.at(body.node.path):
-        builder.plan.feeds[PARTICLES] = body.sop("initial_geo")
+        builder.plan.feeds[PARTICLES] = feeds.unmoved(body, "initial_geo")
         if builder.plan.feeds[PARTICLES]:
             builder.set_up(body.node, "first_ids", 'if (!haspointattrib(0, "id")) i@id = @ptnum;', "point")
         builder.physical = {

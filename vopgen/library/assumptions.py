@@ -55,6 +55,8 @@ REMOVEPOINT_DROPS_DEGENERATE_POLYGONS = True
 # The mode "add" appends to a string or an array. False makes it an error.
 ADDING_TO_A_STRING_OR_ARRAY_APPENDS = True
 
+# What is assumed of POPs is written into the graphs that an import makes. docs/pops.md marks each such formula.
+
 # The slope of a ramp at its first and last point, as a share of the slope of the line to the next point.
 CATMULL_ROM_END_SLOPE = 0.5
 MONOTONE_CUBIC_END_SLOPE = 0.0

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from tests.fuzz import world
 from tests.fuzz.networks import drawable, network
-from tests.fuzz.packs import compare, shrunk
+from tests.fuzz.packs import accepted, compare, shrunk
 from vopgen import formats
 from vopgen.debug.variants import Unavailable, open_variant
 from vopgen.toolchain.processor import usable_profiles
@@ -33,7 +33,7 @@ def is_here(name):
 
 def run_pack(job, folder):
     (seeds, targets), started = job, time.perf_counter()
-    networks = [network(seed) for seed in seeds]
+    networks = accepted([network(seed) for seed in seeds])
     outcome = compare(networks, targets, seeds[0])
     verdict = "FAIL" if outcome.problem else "agree"
     print(f"seeds {seeds[0]}-{seeds[-1]} {verdict}, {time.perf_counter() - started:.0f} s", file=sys.stderr)
@@ -48,7 +48,7 @@ def run_pack(job, folder):
         print(
             f"seeds {seeds[0]}-{seeds[-1]} shrink to {folder / 'graph.json'}\n{report or outcome.problem}", flush=True
         )
-    return outcome, Counter(node["type"] for each in networks for node in each.nodes.values())
+    return outcome, len(networks), Counter(node["type"] for each in networks for node in each.nodes.values())
 
 
 def main():
@@ -73,11 +73,14 @@ def main():
     ]
     with ProcessPoolExecutor(options.processes, multiprocessing.get_context("spawn")) as pool:
         results = list(pool.map(partial(run_pack, folder=options.out), jobs))
+    outcomes, counts, types = zip(*results, strict=True)
     for name in (first, *others):
-        print(f"compared  {name}: {sum(len(some) for some, targets in jobs if name in targets):,} graphs")
-    drawn = sum((types for _, types in results), Counter())
+        count = sum(count for count, (_, targets) in zip(counts, jobs, strict=True) if name in targets)
+        print(f"compared  {name}: {count:,} graphs")
+    print(f"left out  {len(seeds) - sum(counts)} that vopgen check refuses")
+    drawn = sum(types, Counter())
     missing = [name for name in drawable() if name not in drawn]
     print(f"nodes     {drawn.total():,} of {len(drawn)} types; never drawn: {', '.join(missing) or 'none'}")
-    failures, values = sum(bool(each.problem) for each, _ in results), sum(each.values for each, _ in results)
+    failures, values = sum(bool(each.problem) for each in outcomes), sum(each.values for each in outcomes)
     print(f"{failures} of {len(jobs)} packs failed; {values:,} values; {time.perf_counter() - started:.0f} s")
     sys.exit(bool(failures))

@@ -5,7 +5,9 @@ from dataclasses import dataclass, replace
 from tests.fuzz import world
 from tests.fuzz.networks import SOURCES, TAME
 from tests.harness import export, node
+from vopgen import Error
 from vopgen.debug import parity
+from vopgen.runtime.checking import check
 
 _SOURCE_OF = {type: wire for wire, type in SOURCES.items()}
 MOST_KEPT = 5  # attributes for each network: a kernel on CUDA takes some 250 buffers
@@ -21,10 +23,10 @@ def graph_of(networks):
     """The networks side by side. Each keeps its last wires, and first those that feed nothing."""
     names = [wire.partition(".")[0] for wire in (*SOURCES, *TAME, "rare.rare")]
     nodes = {}
-    for network in networks:
-        used = _used(network.nodes)
-        kept = sorted(network.wires, key=lambda wire: wire not in used)[-MOST_KEPT:]
-        nodes |= network.nodes | {f"keep {wire}": export(wire, wire) for wire in kept}
+    for each in networks:
+        used = _used(each.nodes)
+        kept = sorted(each.wires, key=lambda wire: wire not in used)[-MOST_KEPT:]
+        nodes |= each.nodes | {f"keep {wire}": export(wire, wire) for wire in kept}
     used = _used(nodes)
     nodes = {name: node("bind", parmname=name) for name in names if f"{name}.{name}" in used} | nodes
     return {
@@ -41,8 +43,21 @@ def _used(nodes):
     return {wire for each in nodes.values() for wire in each["inputs"].values()}
 
 
+def accepted(networks):
+    """Without the rare ones that are mistakes, such as a wire that folds to a constant which no menu has."""
+
+    def is_valid(some):
+        try:
+            check(graph_of(some), world.inputs(0))
+        except Exception as error:  # anything but an Error is a bug, which `compare` will report
+            return not isinstance(error, Error)
+        return True
+
+    return networks if is_valid(networks) else [each for each in networks if is_valid([each])]
+
+
 def compare(networks, targets, seed, find_cause=False):
-    """`seed` picks the values. An error is a problem too, since every network was built to be valid."""
+    """`seed` picks the values. An error is a problem too, since the networks were accepted."""
     try:
         report = parity(graph_of(networks), targets, inputs=world.inputs(seed), find_cause=find_cause)
     except Exception as error:

@@ -6,7 +6,7 @@ import pytest
 import vopgen
 from tests.fuzz.command import every_target
 from tests.fuzz.networks import Network, drawable, network
-from tests.fuzz.packs import compare, shrunk
+from tests.fuzz.packs import accepted, compare, shrunk
 from tests.harness import graph_of, node
 from vopgen.targets.cpu import CpuTarget
 from vopgen.types import Type
@@ -17,7 +17,9 @@ OTHERS = every_target()[1:]
 @pytest.mark.parametrize("other", OTHERS)
 def test_random_graphs_agree(other):
     first = 8 * (OTHERS.index(other) // 2)
-    outcome = compare([network(seed) for seed in range(first, first + 8)], ["cpu:threads=1", other], first)
+    networks = accepted([network(seed) for seed in range(first, first + 8)])
+    assert len(networks) > 5
+    outcome = compare(networks, ["cpu:threads=1", other], first)
     if f"skipped   {other}" in outcome.problem:
         pytest.skip(f"no {other} here")
     assert not outcome.problem

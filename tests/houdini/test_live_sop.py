@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from tests.houdini import standin
-from vopgen import Error, Simulation, formats
+from vopgen import Error, Simulation, formats, import_hip
 from vopgen.data import GeometryData, Topology, Volume, box_transform
 from vopgen.houdini.live.installation import MODULES
 from vopgen.types import Owner
@@ -241,7 +241,7 @@ def test_the_shelf_tools(scene, tmp_path):
     tools = {tool.get("name"): tool.findtext("script") for tool in shelf.iter("tool")}
     assert list(tools) == [member.get("name") for member in shelf.iter("memberTool")]
     exec(tools["vopgen_export"])
-    assert scene.messages == ["vopgen: select one VOP network, wrangle or Solver SOP"]
+    assert scene.messages == ["vopgen: select one VOP network, wrangle, Solver SOP or POP network"]
     scene.selected, scene.chosen_file = (push(scene, "/obj/geo/push", "shape"),), "$HIP/chosen.json"
     exec(tools["vopgen_export"])
     assert (tmp_path / "chosen.json").exists()
@@ -249,3 +249,19 @@ def test_the_shelf_tools(scene, tmp_path):
     scene.cooking = scene.node("/obj/geo/push_vopgen")
     exec(scene.cooking.evalParm("python"), {"hou": standin.hou})
     assert scene.cooking._output._read().positions[:, 1].tolist() == [1, 1, 1]
+
+
+def test_a_pop_network_cooks_as_its_import_runs(scene, tmp_path):
+    from tests.pops.scenes import NET, chain, scene_of
+
+    writer = scene_of(chain(("popsource::2.0", {"usecontextgeo": "first", "emittype": "allpoint"})), gravity=(0, -9, 0))
+    writer.node("python", "python")
+    file, triangle = writer.save(tmp_path), scene.node("/obj/geo/shape").geometry().data()
+    farm = Simulation(import_hip(file, NET), "cpu", {"input0": formats.read_bytes(triangle, "shape.bgeo")})
+    farm.step(3)
+    scene.load(file)
+    with scene.saved:
+        scene.cook, scene.sop = lambda node, frame: triangle, scene.node("/obj/geo/python")
+        cooked(scene, "net", 5)
+        shown = cooked(scene, "net", farm.frame).positions
+    assert shown[:, 1].min() < 0 and np.array_equal(shown, farm.geometry["particles"]["P"])

@@ -15,7 +15,6 @@ import hou
 from vopgen.errors import Error
 from vopgen.houdini.live.scene import LiveScene, Operator, Watch
 from vopgen.houdini.translate import translate
-from vopgen.houdini.translation.solver import STATE
 
 _written: dict[Path, object] = {}  # the stamp of what each graph file holds
 
@@ -94,14 +93,15 @@ class Snapshot:
         translation = translate(LiveScene(frame, watch), node.path(), upstream=False)
         self.graph, self.notes = translation.graph, translation.notes
         self.frames = range(self.graph["frames"]["start"], self.graph["frames"]["end"] + 1)
-        self.carries_over = not self.graph["geometry"][STATE].get("reset")
+        self.result: str = self.graph["outputs"][0]["geometry"]
+        self.carries_over = not self.graph["geometry"][self.result].get("reset")
         self.feeds: dict[str, Feed] = {}
         for name, path in translation.feeds.items():
             sop = hou.node(path)
             if not isinstance(sop, hou.SopNode):
                 raise Error(f"{node.path()}: its {name} comes from {path}, which is not a SOP")
             moves = sop.isTimeDependent()
-            per_frame = moves and not (name == STATE and self.carries_over)
+            per_frame = moves and not (name == self.result and self.carries_over)
             self.feeds[name] = Feed(sop, translation.feed_outputs.get(name, 0), moves, per_frame)
         self._follow_first_input()
         self.stored: set[Path] = set()
@@ -113,9 +113,9 @@ class Snapshot:
 
     def _follow_first_input(self) -> None:
         """A solver that reads Input_1 keeps a copy of its starting geometry, which will not do if that input moves."""
-        first = self.feeds.get(STATE)
+        first = self.feeds.get(self.result)
         if first and first.moves:
-            for step in [step for step in self.graph.get("setup", []) if step.get("copy") == STATE]:
+            for step in [step for step in self.graph.get("setup", []) if step.get("copy") == self.result]:
                 self.graph["setup"].remove(step)
                 self.feeds[step["into"]] = Feed(first.sop, first.output, moves=True, per_frame=True)
 

@@ -19,7 +19,6 @@ from vopgen.houdini.live import handback
 from vopgen.houdini.live.exporter import Snapshot, find
 from vopgen.houdini.live.process import Worker
 from vopgen.houdini.live.scene import Operator
-from vopgen.houdini.translation.solver import STATE
 
 _KEY = "vopgen"
 
@@ -58,14 +57,14 @@ class Session:
         if frame < snapshot.frames[0]:  # a Solver SOP is empty before it starts
             return
         snapshot.write_inputs_for(graph, frame, operation.updateProgress)
-        feed = snapshot.feeds.get(STATE)
+        feed = snapshot.feeds.get(snapshot.result)
         start = feed.geometry(frame if feed.per_frame else snapshot.frames[0]) if feed else hou.Geometry()
         request = {
             "do": "cook",
             "graph": str(graph),
             "target": target,
             "frame": frame,
-            "start": str(snapshot.input_file(graph, STATE, frame)) if feed else None,
+            "start": str(snapshot.input_file(graph, snapshot.result, frame)) if feed else None,
             "counts": handback.counts(start),
         }
         handback.apply(geometry, start, self.worker.ask(request, operation.updateProgress))

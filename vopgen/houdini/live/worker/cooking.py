@@ -8,7 +8,6 @@ from typing import Any
 from vopgen import formats
 from vopgen.data import GeometryData
 from vopgen.houdini.live.worker.edits import describe
-from vopgen.houdini.translation.solver import STATE
 from vopgen.runtime.simulation import Simulation
 
 CACHE_BYTES = 2 << 30  # of a solver's results, kept on disk for scrubbing
@@ -39,7 +38,7 @@ class Cook:
         self, simulation: Simulation | None, graph: str, target: str, frame: int, counts: Mapping[str, int]
     ) -> Simulation:
         simulation = simulation or Simulation(graph, target)
-        if simulation.graph.geometry[STATE].get("reset"):
+        if simulation.graph.geometry[_result(simulation)].get("reset"):
             simulation.jump(frame)
             self._keep(simulation, counts, 0)
         elif frame > simulation.frame:
@@ -60,5 +59,9 @@ class Cook:
             shutil.rmtree(self._folder / str(oldest), ignore_errors=True)
         folder = self._folder / str(simulation.frame)
         folder.mkdir(parents=True, exist_ok=True)
-        result = describe(self._start[1], simulation.geometry[STATE].data(), counts, folder)
+        result = describe(self._start[1], simulation.geometry[_result(simulation)].data(), counts, folder)
         self._results[simulation.frame] = (result, sum(file.stat().st_size for file in folder.iterdir()))
+
+
+def _result(simulation: Simulation) -> str:
+    return simulation.graph.outputs[0].geometry

@@ -29,7 +29,7 @@ def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    warnings.formatwarning = lambda message, *_: f"note: {printable(str(message))}\n"  # type: ignore[assignment]
+    warnings.formatwarning = lambda message, *_: f"note: {printable(str(message))}\n"
     app = typer.Typer(callback=_top, add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
     modules = {found.name.rstrip("_"): found.name for found in pkgutil.iter_modules(__path__) if found.name[0] != "_"}
     # Only the command that was asked for is imported, to start quickly.

@@ -3,6 +3,7 @@
 nearest    each point adds up the positions of the 8 nearest within a radius that holds 16 on average
 within     the same of all within a radius that holds 30; vopgen also sorts them, as VEX must, and the grids do not
 clustered  `nearest`, where half the points lie in 100 balls that are 50 times as dense
+awkward    the 8 nearest at any distance, among far outliers, a flat sheet, a tiny cluster and heaps of duplicates
 surface    the distance from each point to a knobbly ball of a tenth as many triangles
 rays       how far a ray from each point gets towards that ball's centre
 """
@@ -29,6 +30,15 @@ def _clustered(count):
     return random.permutation(points)
 
 
+def _awkward(count):
+    random, points, part = np.random.default_rng(2), _cloud(count), count // 5
+    points[:part, 1] = -3
+    points[part : 2 * part] *= 1e-6
+    points[2 * part : 3 * part] = points[2 * part + random.integers(0, part // 100, part)]
+    points[-100:] = random.normal(0, 1e9, (100, 3))
+    return random.permutation(points)
+
+
 def _ball(count):
     side = int(np.sqrt(count / 20))
     up, round_ = np.meshgrid(np.linspace(0.01, np.pi - 0.01, side + 1), np.linspace(0, 2 * np.pi, side + 1))
@@ -43,6 +53,7 @@ CASES = {
     "nearest": lambda count: ("nearest", {"P": _cloud(count), "radius": _radius(count, 16)}),
     "within": lambda count: ("within", {"P": _cloud(count), "radius": _radius(count, 30)}),
     "clustered": lambda count: ("nearest", {"P": _clustered(count), "radius": _radius(count, 16)}),
+    "awkward": lambda count: ("unbounded", {"P": _awkward(count)}),
     "surface": lambda count: ("surface", _ball(count)),
     "rays": lambda count: ("rays", _ball(count)),
 }

@@ -22,6 +22,10 @@ def nearest(P, radius):
     return frame, lambda: np.vstack([P, [0, 0, 0]])[kept["found"][np.argsort(kept["order"])]].sum(axis=1)
 
 
+def unbounded(P):
+    return nearest(P, np.inf)
+
+
 def within(P, radius):
     P = P.astype(float)
 

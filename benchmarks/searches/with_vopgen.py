@@ -38,6 +38,10 @@ def nearest(P, radius):
     return _start(_SUM.format(f", {MOST}"), {"points": {"P": P}}, radius)
 
 
+def unbounded(P):
+    return nearest(P, 1e30)
+
+
 def within(P, radius):
     return _start(_SUM.format(""), {"points": {"P": P}}, radius)
 

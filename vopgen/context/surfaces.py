@@ -90,7 +90,7 @@ class Surface:
             kept = ir.branch(ir.eq(length, 0) | (hit.away - last > merged_within), add, lambda: [last, *found.values])
             return [*kept, *tree.next_hit(origin, direction, 1.0, hit)]
 
-        start = [0.0, *scratch.empty(Type.INT).values, *tree.next_hit(origin, direction, 1.0)]
+        start = [ir.lift(0.0), *scratch.empty(Type.INT).values, *tree.next_hit(origin, direction, 1.0)]
         found = Stored(Type.INT, *ir.loop(start, lambda *carried: carried[4] >= 0, record)[1:4])
 
         def vectors(first: int) -> Array:
@@ -113,7 +113,7 @@ class Surface:
                 turns = turns + ir.to_int(hit.facing > 0.0) - ir.to_int(hit.facing < 0.0)
                 return [turns, *tree.next_hit(position, direction, LARGEST_FLOAT, hit)]
 
-            start = [0, *tree.next_hit(position, direction, LARGEST_FLOAT)]
+            start = [ir.lift(0), *tree.next_hit(position, direction, LARGEST_FLOAT)]
             return ir.ne(ir.loop(start, lambda _, piece, *__: piece >= 0, cross)[0], 0)
 
         first, second = is_inside(_PROBES[0]), is_inside(_PROBES[1])

@@ -5,7 +5,7 @@ mean of its vertices: u runs round its edges, and v from the edge to the middle.
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from vopgen import ir
 from vopgen.ir import Value
@@ -24,7 +24,8 @@ def _is_face(closed: Value, primitive: Value, count: Value) -> Value:
     return ir.ne(ir.gather(closed, primitive, Type.INT), 0) & (count > 2)
 
 
-class Blend(NamedTuple):
+@dataclass(frozen=True)
+class Blend:
     """What a place on a primitive is made of: four vertices, which may repeat, and the mean of them all."""
 
     first: Value

@@ -111,7 +111,7 @@ def intersect_apart(call: Call, geometry: Input, *given: Any) -> tuple[Value, ..
 def intersect_all(call: Call, geometry: Input, *given: Any) -> tuple[Value | Array, ...]:
     """Every place on a ray, but for those within `ttol` (0.01) of its length after another. `tol` is not used."""
     surface, rest = _surface(call, geometry, given)
-    primitives, uvws, positions = surface.hits(*rest[:2], rest[6] if len(rest) > 6 else 0.01)
+    primitives, uvws, positions = surface.hits(rest[0], rest[1], rest[6] if len(rest) > 6 else 0.01)
     return primitives.length, positions, primitives, uvws
 
 

@@ -186,7 +186,11 @@ static inline float __fsqrt_rn(float x) { return __builtin_sqrtf(x); }
 static inline int __float2int_rz(float x) {
     return x != x ? 0 : x >= 2147483648.0f ? 2147483647 : x < -2147483648.0f ? -2147483647 - 1 : int(x);
 }
-static inline int __float_as_int(float x) { return __builtin_bit_cast(int, x); }
+// A GPU's arithmetic makes another NaN than a processor's does, which shows up any code that looks at a NaN's bits.
+static inline int __float_as_int(float x) {
+    const int bits = __builtin_bit_cast(int, x);
+    return (bits & 0x7fffffff) == 0x7fc00000 ? 0x7fffffff : bits;
+}
 static inline float __int_as_float(int x) { return __builtin_bit_cast(float, x); }
 struct alignas(16) float4 { float x, y, z, w; };
 template <class T> static inline T __ldg(const T* place) { return *place; }

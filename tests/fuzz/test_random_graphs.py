@@ -61,3 +61,9 @@ def test_an_export_in_a_block_may_default_to_a_parameter():
     made = vopgen.Simulation(graph_of(nodes), "cpu", {"g": {"P": np.zeros((2, 3))}})
     made.step()
     assert made.geometry["g"]["k"].tolist() == [7, 1]
+
+
+def test_chebyshev_noise_does_not_look_at_a_nans_bits():
+    nodes = {"cells": node("worleynoise", {"pos": "vector_a.vector_a"}, metric="cwnoise")}
+    outcome = compare([Network(0, nodes, {"cells.dist1": Type.FLOAT})], ["cpu", "emulate"], 0)
+    assert not outcome.problem

@@ -64,7 +64,6 @@ def contrast(a: Any, b: Any) -> str:
 
 def unequal(a: Array, b: Array, tolerance: float | None) -> Array:
     """Which entries differ: in any bit, or by more than `tolerance`, times the size of `b` where that is over 1."""
-    differ: Array
     if "O" in (a.dtype.kind, b.dtype.kind) or "f" not in (a.dtype.kind, b.dtype.kind):
         differ = a != b
     elif tolerance is None:
@@ -73,7 +72,7 @@ def unequal(a: Array, b: Array, tolerance: float | None) -> Array:
         with np.errstate(all="ignore"):
             near = abs(a.astype(np.float64) - b) <= tolerance * np.maximum(abs(b), 1)
         differ = ~((near & np.isfinite(b)) | (a == b) | (np.isnan(a) & np.isnan(b)))
-    return differ
+    return np.asarray(differ)
 
 
 def row(values: Values, at: int) -> Any:

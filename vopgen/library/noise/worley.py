@@ -42,6 +42,9 @@ def _search(
     position: Value, jitter: Value, *period: Value, metric: str, count: int, points: int, channel: int
 ) -> list[Value]:
     """The nearest point's seed, the least distances, and the offsets to the nearest points."""
+    if metric == "chebyshev":  # a maximum skips one NaN axis, whose bits are in the keys, so make them all NaN
+        zeros = ir.components(position - position)
+        position = position + dot(zeros, zeros)
     amounts = ir.components(jitter)
     nothing: list[Operand] = [0, *[math.inf] * count, *[ir.zero(position.type)] * points]
 

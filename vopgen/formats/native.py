@@ -45,10 +45,13 @@ _CHUNK_BYTES = 1 << 20  # at the longest; stays in a core's cache between format
 _THREADS = 4  # more would only wait for the file
 
 
+def source(name: str) -> str:
+    return _EXPORT + "\n".join((TEMPLATES / "text" / part).read_text(encoding="utf-8") for part in ("format.h", name))
+
+
 @functools.cache
 def library(name: str) -> ctypes.CDLL:
-    parts = [(TEMPLATES / "text" / part).read_text(encoding="utf-8") for part in ("format.h", name)]
-    loaded = toolchain.load(_EXPORT + "\n".join(parts))
+    loaded = toolchain.load(source(name))
     for function, (result, *arguments) in _SIGNATURES[name].items():
         getattr(loaded, function).restype = result
         getattr(loaded, function).argtypes = arguments

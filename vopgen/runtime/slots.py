@@ -29,11 +29,11 @@ def _volume(state: State, geometry: str, name: str, what: str) -> Sequence[float
     volume = state.geometry[geometry].volumes[name]
     known: tuple[Volume, dict[str, Sequence[float]]] | None = state.kept.get(key := ("volume", geometry, name))
     if known is None or known[0] is not volume:
-        known = state.kept[key] = volume, _measures(volume)
+        known = state.kept[key] = volume, volume_measures(volume)
     return known[1][what]
 
 
-def _measures(volume: Volume) -> dict[str, Sequence[float]]:
+def volume_measures(volume: Volume) -> dict[str, Sequence[float]]:
     axes = volume.transform[:3] / np.array(volume.resolution)[:, None]
     # By cofactors, since LAPACK's last bits depend on the machine.
     cofactors = np.cross(axes[[1, 2, 0]], axes[[2, 0, 1]])
@@ -105,7 +105,7 @@ def _bounds(state: State, geometry: str, of: str) -> Buffer:
         ordered = keys.values().reshape(2, 3) ^ np.array([[0], [-1]], np.int32)
         corners = [(ordered ^ (ordered >> 31 & 0x7FFFFFFF)).view(np.float32)]  # NaN if there were no points
         if of == "primitives" and held.volumes:
-            corners = corners * by_primitives + [_corners(volume) for volume in held.volumes.values()]
+            corners = corners * by_primitives + [volume_corners(volume) for volume in held.volumes.values()]
         every = np.vstack(corners)
         box = np.array([np.fmin.reduce(every), np.fmax.reduce(every)])
         return Buffer.of(np.where(np.isnan(box), 0, box + 0), Type.VECTOR, held.target.memory)
@@ -113,7 +113,7 @@ def _bounds(state: State, geometry: str, of: str) -> Buffer:
     return held.derived(("bounds", of), positions.version, make)
 
 
-def _corners(volume: Volume) -> Array:
+def volume_corners(volume: Volume) -> Array:
     edges, corner = volume.transform[:3], volume.transform[3]
     return np.array([corner + sum(np.minimum(edges, 0)), corner + sum(np.maximum(edges, 0))])
 

@@ -22,6 +22,7 @@ FLAGS = ("-std=c++17", "-ffp-contract=off", "-fno-math-errno", "-fno-strict-alia
 OPTIMISED = ("-O2", "-g0", "-fno-stack-protector")
 DEBUG = ("-DVOPGEN_DEBUG", "-Og", "-g", "-fno-stack-protector", "-fno-sanitize=undefined")
 SUFFIX = {"win32": ".dll", "darwin": ".dylib"}.get(sys.platform, ".so")
+PRECOMPILED: dict[str, Path] = {}  # the libraries of the build folder in use, by the digests of their sources
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,8 @@ class Compiler:
 
     def library(self, source: str, profile: Profile, options: Sequence[str] = OPTIMISED) -> Path:
         """The shared library that `source` compiles to."""
+        if PRECOMPILED and (found := PRECOMPILED.get(cache.digest(source.encode()))):
+            return found
         # Elsewhere the C runtime supplies a library's entry point and memcpy.
         linking = ["-nostdlib"] if sys.platform == "linux" else []
         flags = [*FLAGS, *self.profile_flags(profile), *options, "-shared", "-fPIC", *linking]

@@ -70,6 +70,7 @@ def _bounds(geometry: GeometryData) -> dict[str, list[float]]:
     ranges = np.array([[(axis.min(), axis.max()) for axis in components(cloud)] for cloud in clouds if len(cloud)])
     if not ranges.size or not np.isfinite(ranges).all():
         return {}
+    ranges += 0  # which zero is the lesser depends on the processor
     return {"bounds": np.stack([ranges[..., 0].min(axis=0), ranges[..., 1].max(axis=0)], axis=1).ravel().tolist()}
 
 

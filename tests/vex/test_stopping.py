@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from tests.harness import has_target
 from tests.vex.running import simulation
 from vopgen.targets import Buffer, open_target
 
@@ -26,7 +27,9 @@ def interrupted(made, presses=1):
 
 for body in ("", "int a[] = array(i@n); append(a, 1); i@m = a[@ptnum];"):
     code = 'i@n = 0; while (i@n != chi("end")) { i@n += 2; ' + body + ' }'
-    made = simulation(code, 1000, sys.argv[1], parameters={"end": {"type": "int", "value": 1}})
+    made = simulation(code, 1000, sys.argv[1], parameters={"end": {"type": "int", "value": 2}})
+    made.step()  # so that all is compiled before the clock starts
+    made.parameters["end"] = 1
     assert interrupted(made)
     usual = signal.signal(signal.SIGINT, lambda *_: None)
     assert interrupted(made, presses=2)
@@ -38,8 +41,11 @@ for body in ("", "int a[] = array(i@n); append(a, 1); i@m = a[@ptnum];"):
 
 
 @pytest.mark.skipif(not hasattr(signal, "SIGALRM"), reason="a process cannot send itself Ctrl-C here")
-def test_ctrl_c_stops_an_endless_loop_and_the_next_step_is_whole(fast_target):
-    command = [sys.executable, "-c", PROGRAM, fast_target]
+@pytest.mark.parametrize("name", ["cpu", "emulate", "cuda"])
+def test_ctrl_c_stops_an_endless_loop_and_the_next_step_is_whole(name):
+    if not has_target(name):
+        pytest.skip(f"no {name} here")
+    command = [sys.executable, "-c", PROGRAM, name]
     subprocess.run(command, check=True, timeout=120, cwd=Path(__file__).parents[2])
 
 

@@ -141,7 +141,7 @@ class EmulatedTarget(CudaTarget):
         stacks = -(-_stacks(block[0]).ctypes.data // 16) * 16
         given = [pointers.ctypes.data, bounds.ctypes.data, stacks, len(regions), grid[0], block[0], _STACK_BYTES]
         launch = (ctypes.c_int64 * 11)(*given)
-        with _one_launch, self.waiting():
+        with self.waiting(), _one_launch:  # in this order, since starting to wait may itself launch
             library[f"emulate_{name}"](launch)
         fault, at_block, thread, address = launch[7:]
         if fault:

@@ -8,9 +8,9 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from vopgen.errors import Error, located
 from vopgen.houdini.description import Input, Kind, Settings, Wire
@@ -22,10 +22,17 @@ from vopgen.houdini.hscript import Scalar
 Parsed = TypeVar("Parsed")
 
 _ROOTS = ("obj", "out", "ch", "shop", "img", "vex", "mat", "stage", "tasks", "part")  # the rest is embedded assets
+_LONGEST_REMEMBERED = 1 << 16
 _VARIABLE = re.compile(r"^set -g (\w+) = '(.*)'", re.MULTILINE)
 _TYPE = re.compile(r"type = (\S+)")
 _INTEGERS = ("int", "toggle", "ordinal")
 _STRINGS = ("string", "file", "image", "geometry", "directory", "op", "label")
+
+
+@lru_cache(maxsize=2048)
+def _remembered(parse: Callable[[str], object], text: str) -> object:
+    """Many nodes of a large scene have the same sections."""
+    return parse(text)
 
 
 class Records:
@@ -98,7 +105,8 @@ class Record:
 
     def _parse(self, extension: str, parse: Callable[[str], Parsed]) -> Parsed:
         with located(f"the section {self.path}.{extension}"):
-            return parse(self.text(extension))
+            text = self.text(extension)
+            return cast(Parsed, _remembered(parse, text)) if len(text) < _LONGEST_REMEMBERED else parse(text)
 
     @cached_property
     def type(self) -> str:

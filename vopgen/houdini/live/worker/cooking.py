@@ -64,4 +64,5 @@ class Cook:
 
 
 def _result(simulation: Simulation) -> str:
+    assert simulation.graph.outputs
     return simulation.graph.outputs[0].geometry

@@ -16,14 +16,24 @@ PROGRAM = """
 import os, signal, sys, threading
 from tests.vex.running import simulation
 
-def interrupted(made, presses=1):
-    for press in range(presses):
-        threading.Timer(0.3 + 0.1 * press, os.kill, [os.getpid(), signal.SIGINT]).start()
+def interrupted(made, again=False):
+    done = threading.Event()
+
+    def press():
+        while not done.wait(0.3):
+            os.kill(os.getpid(), signal.SIGINT)
+            if not again:
+                break
+
+    (user := threading.Thread(target=press)).start()
     try:
         made.step()
         made.geometry["g"]["n"]
     except KeyboardInterrupt:
         return True
+    finally:
+        done.set()
+        user.join()
 
 for body in ("", "int a[] = array(i@n); append(a, 1); i@m = a[@ptnum];"):
     code = 'i@n = 0; while (i@n != chi("end")) { i@n += 2; ' + body + ' }'
@@ -32,7 +42,7 @@ for body in ("", "int a[] = array(i@n); append(a, 1); i@m = a[@ptnum];"):
     made.parameters["end"] = 1
     assert interrupted(made)
     usual = signal.signal(signal.SIGINT, lambda *_: None)
-    assert interrupted(made, presses=2)
+    assert interrupted(made, again=True)
     signal.signal(signal.SIGINT, usual)
     made.parameters["end"] = 2000
     made.step()

@@ -121,7 +121,12 @@ def test_a_channel_vop_reads_a_parm_of_the_scene(tmp_path):
 def test_a_volume_wrangle_may_use_its_position_as_a_variable(tmp_path):
     scene = SceneWriter()
     scene.node("fog", "volume", parms={"samplediv": 2})
-    scene.node("w", "volumewrangle", {"input1": "fog"}, parms={"snippet": "@P = abs(@P); @density = @P.x;"})
+    scene.node(
+        "w",
+        "volumewrangle",
+        {"input1": "fog"},
+        parms={"snippet": "@P = abs(@P); for (int n : {1, 3}) @density += n * @P.x;"},
+    )
     simulation = vopgen.Simulation(vopgen.import_hip(scene.save(tmp_path), "/obj/geo/w"), "cpu")
     simulation.step()
-    assert simulation.geometry["input0"]["density"].ravel().tolist() == [0.25] * 8
+    assert simulation.geometry["input0"]["density"].ravel().tolist() == [1] * 8

@@ -23,6 +23,9 @@ TargetName = Annotated[str, typer.Option("--target", help="cpu, cuda, debug, emu
 FrameRange = Annotated[str | None, typer.Option("--frames", metavar="A-B", help="The frames, in place of the graph's.")]
 Sets = Annotated[list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="Set a parameter, as lift=0,2,0.")]
 Inputs = Annotated[list[str] | None, typer.Option("--input", metavar="NAME=FILE", help="Supply a geometry.")]
+Nodes = Annotated[
+    list[Path] | None, typer.Option("--nodes", metavar="FILE", help="Add or replace the definitions of own nodes.")
+]
 
 
 def pairs(option: str, given: Iterable[str] | None) -> dict[str, str]:
@@ -54,6 +57,12 @@ def parameter_value(text: str) -> Any:
     except ValueError:
         return text
     return numbers[0] if len(numbers) == 1 else numbers
+
+
+def with_nodes(graph: Path, nodes: list[Path] | None) -> GraphSource:
+    from vopgen.runtime.checking import remembered_graph
+
+    return remembered_graph(graph, nodes) if nodes else graph
 
 
 def open_simulation(

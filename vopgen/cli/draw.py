@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from vopgen.cli._common import GraphFile, Inputs, pairs, printable
+from vopgen.cli._common import GraphFile, Inputs, Nodes, pairs, printable
 from vopgen.errors import Error, Problems, located, unknown
 
 
@@ -14,6 +14,7 @@ def command(
     ] = None,
     network: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Draw this network. Default: all.")] = None,
     inputs: Inputs = None,
+    nodes: Nodes = None,
 ) -> None:
     """Draw a graph's steps and networks as a diagram, with the type on each wire."""
     from vopgen.formats.files import about, extension_of, replacing
@@ -22,7 +23,7 @@ def command(
     from vopgen.runtime.checking import check
     from vopgen.view.diagram import diagram
 
-    loaded, supplied = load(graph), pairs("--input", inputs)
+    loaded, supplied = load(graph, nodes=nodes or ()), pairs("--input", inputs)
     path = out or Path("outputs", f"{loaded.name}.svg")
     with located(path):
         extension_of(path.name, [".svg"])

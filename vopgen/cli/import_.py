@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from vopgen.cli._common import printable
+from vopgen.cli._common import Nodes, printable
 from vopgen.errors import Error
 
 
@@ -13,21 +13,22 @@ def command(
     scene: Annotated[Path, typer.Argument(metavar="SCENE", help="A .hip, .hipnc or .hiplc file.", show_default=False)],
     node: Annotated[str | None, typer.Option("--node", metavar="PATH", help="As /obj/geo1/pointvop1.")] = None,
     out: Annotated[Path | None, typer.Option("-o", "--out", metavar="FILE", help="Default: NODE.json.")] = None,
+    nodes: Nodes = None,
 ) -> None:
     """Write a scene's VOP network, wrangle or Solver SOP as a graph. Without --node, list them and what each lacks."""
     if node is not None:
-        _import(scene, node, out)
+        _import(scene, node, out, nodes or [])
     elif out is not None:
         raise Error("-o needs --node PATH; leave out both to list the scene's networks")
     else:
-        _list(scene)
+        _list(scene, nodes or [])
 
 
-def _list(scene: Path) -> None:
+def _list(scene: Path, nodes: list[Path]) -> None:
     from vopgen.houdini.importing import listing
 
     count = ready = 0
-    for entry in listing(scene):
+    for entry in listing(scene, nodes):
         supply = f"; supply {', '.join(entry.to_supply)}" if entry.to_supply else ""
         print(printable(f"{entry.path}  ({entry.type})  {'lacks:' if entry.problems else f'imports{supply}'}"))
         for problem in entry.problems:
@@ -38,10 +39,10 @@ def _list(scene: Path) -> None:
     print(f"{ready} of {count} networks import{hint}" if count else "the scene has no VOP networks or wrangles")
 
 
-def _import(scene: Path, node: str, out: Path | None) -> None:
+def _import(scene: Path, node: str, out: Path | None, nodes: list[Path]) -> None:
     from vopgen.houdini.importing import save, translated
 
-    translation = translated(scene, node)
+    translation = translated(scene, node, nodes)
     graph = translation.graph
     default = Path(graph["outputs"][0]["file"].partition(".$F")[0] + ".json")
     path = out / default if out and out.is_dir() else out or default

@@ -8,7 +8,18 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from vopgen.cli._common import FrameRange, GraphFile, Inputs, Sets, TargetName, frame_range, open_simulation, printable
+from vopgen.cli._common import (
+    FrameRange,
+    GraphFile,
+    Inputs,
+    Nodes,
+    Sets,
+    TargetName,
+    frame_range,
+    open_simulation,
+    printable,
+    with_nodes,
+)
 
 if TYPE_CHECKING:
     from vopgen.runtime.simulation import Simulation, Summary
@@ -21,17 +32,18 @@ def command(
     frames: FrameRange = None,
     sets: Sets = None,
     inputs: Inputs = None,
+    nodes: Nodes = None,
     timings: Annotated[bool, typer.Option("--timings", help="Also give the time of each step.")] = False,
     check_finite: Annotated[bool, typer.Option("--check-finite", help="Stop at the first NaN or infinity.")] = False,
 ) -> None:
     """Build if needed, simulate, and write a file for each frame."""
-    wanted = frame_range(frames)
+    wanted, source = frame_range(frames), with_nodes(graph, nodes)
     if check_finite:
         from vopgen.debug.watching import checking_finite
 
-        simulation = checking_finite(graph, lambda watched: open_simulation(watched, target, sets, inputs))
+        simulation = checking_finite(source, lambda watched: open_simulation(watched, target, sets, inputs))
     else:
-        simulation = open_simulation(graph, target, sets, inputs)
+        simulation = open_simulation(source, target, sets, inputs)
     simulation.timings = {} if timings else None
     first, last = wanted or (simulation.graph.frames.start, simulation.graph.frames.end)
     with _progress_bar(first, last) as progress:

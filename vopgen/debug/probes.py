@@ -13,7 +13,7 @@ from vopgen.errors import Error, located, unknown
 from vopgen.graph import Graph, Node
 from vopgen.graph.model import Wire
 from vopgen.lowering import Action
-from vopgen.nodes import node_type
+from vopgen.nodes.own import Vocabulary
 from vopgen.runtime.checking import check
 from vopgen.runtime.console import Batch, Console
 from vopgen.runtime.inputs import Supplied
@@ -100,6 +100,7 @@ def _find(graph: Graph, text: str) -> tuple[str, Wire]:
         raise Error(f"several networks have this node; write {' or '.join(f'{name}/{text}' for name, _ in found)}")
     name, own = found[0]
     source = graph.networks[name].nodes[own]
-    if not node_type(source.type).has_output(port, source.parms):
-        raise Error(unknown("output", port, node_type(source.type).output_names(source.parms)))
+    declared = Vocabulary(graph.definitions)[source.type]
+    if not declared.has_output(port, source.parms):
+        raise Error(unknown("output", port, declared.output_names(source.parms)))
     return name, Wire(own, port)

@@ -1,20 +1,19 @@
 """A file or a dict to a `Graph`: JSON, then the schema, then references, wires and cycles."""
 
-import json
 import math
 import os
-from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
-from typing import Any, cast
-
-import numpy as np
+from typing import Any
 
 from vopgen.errors import Error, Problems, located, unknown
-from vopgen.graph.model import Frames, Graph, Json, Limits, Network, Node, Output, Step, StepKind
+from vopgen.graph.definitions import read_definitions
+from vopgen.graph.libraries import Library, NodeFiles, read_libraries
+from vopgen.graph.model import Frames, Graph, Json, Limits, Network, Output, Step, StepKind
 from vopgen.graph.parameters import Parameter
+from vopgen.graph.parsing import parse
 from vopgen.graph.paths import output_pattern
-from vopgen.graph.schedule import parse_wire, schedule
+from vopgen.graph.schedule import wired_nodes
 from vopgen.graph.schema import check_against
 from vopgen.types import Owner
 
@@ -22,11 +21,17 @@ VERSION = 1
 GraphSource = Graph | Mapping[str, Any] | str | os.PathLike[str]
 
 
-def load(source: GraphSource, problems: Problems | None = None) -> Graph:
-    """Read and check a graph. Given `problems`, it notes there each part that is wrong, and leaves it out."""
+def load(source: GraphSource, problems: Problems | None = None, nodes: NodeFiles = ()) -> Graph:
+    """Read and check a graph. Given `problems`, it notes there each part that is wrong, and leaves it out.
+
+    The definitions in the files `nodes` replace those of the same names.
+    """
     if isinstance(source, Graph):
+        if nodes:
+            raise Error("nodes can be replaced only in a graph that is given as a file or a dict")
         return source
-    return checked(*read(source), problems)
+    document, path = read(source)
+    return checked(document, path, read_libraries(document, path, nodes), problems)
 
 
 def read(source: Mapping[str, Any] | str | os.PathLike[str]) -> tuple[dict[str, Json], Path]:
@@ -35,59 +40,24 @@ def read(source: Mapping[str, Any] | str | os.PathLike[str]) -> tuple[dict[str, 
         raise Error(f"a graph is a path or a dict, not a {type(source).__name__}")
     path = Path("graph") if isinstance(source, Mapping) else Path(source)
     with located(path):
-        return _parse(source), path
+        return parse(source), path
 
 
-def checked(document: dict[str, Json], path: Path, problems: Problems | None = None) -> Graph:
+def checked(
+    document: dict[str, Json], path: Path, libraries: Sequence[Library], problems: Problems | None = None
+) -> Graph:
     found = Problems()
     with located(path):
         if isinstance(version := document.get("version"), int) and version > VERSION:
             raise Error(f"is in format version {version}, but this vopgen reads up to {VERSION}; upgrade vopgen")
         check_against(document)
-        graph = _build(document, path, found)
+        graph = _build(document, path, libraries, found)
     with problems.at(path) if problems else located(path):
         found.raise_any()
     return graph
 
 
-def _parse(source: Mapping[str, Any] | str | os.PathLike[str]) -> dict[str, Json]:
-    try:
-        text = json.dumps(source, default=_plain) if isinstance(source, Mapping) else Path(source).read_bytes()
-        document = json.loads(text, object_pairs_hook=_unique)
-    except OSError as error:
-        raise Error(f"cannot be read: {error.strerror}") from None
-    except json.JSONDecodeError as error:
-        cut_off = "; is the file cut off?" * (error.pos >= len(error.doc.rstrip()) or "Unterminated" in error.msg)
-        raise Error(f"line {error.lineno}, column {error.colno}: not valid JSON: {error.msg}{cut_off}") from None
-    except UnicodeDecodeError:
-        raise Error("is not JSON text in UTF-8") from None
-    except RecursionError:
-        raise Error("is nested far more deeply than any graph") from None
-    except (TypeError, ValueError) as error:
-        raise Error(f"is not JSON data: {error}") from None
-    if not isinstance(document, dict):
-        raise Error("is not a graph: expected a JSON object")
-    return document
-
-
-def _plain(value: object) -> Json:
-    if isinstance(value, np.ndarray | np.generic):
-        return value.tolist()
-    if isinstance(value, Mapping):
-        return dict(value)
-    return os.fspath(cast(str, value))
-
-
-def _unique(pairs: list[tuple[str, Json]]) -> dict[str, Json]:
-    found = dict(pairs)
-    if len(found) < len(pairs):
-        raise Error(
-            f"the name {Counter(name for name, _ in pairs).most_common(1)[0][0]!r} is given twice in one object"
-        )
-    return found
-
-
-def _build(document: Json, path: Path, problems: Problems) -> Graph:
+def _build(document: Json, path: Path, libraries: Sequence[Library], problems: Problems) -> Graph:
     given = document.get("frames", {})
     start = int(given.get("start", 1))
     frames = Frames(start, int(given.get("end", start)), given.get("fps", 24.0), int(given.get("substeps", 1)))
@@ -127,6 +97,7 @@ def _build(document: Json, path: Path, problems: Problems) -> Graph:
         setup=tuple(steps["setup"]),
         steps=tuple(steps["steps"]),
         outputs=tuple(outputs) if "outputs" in document else None,
+        definitions=read_definitions(document, path, libraries),
     )
 
 
@@ -142,15 +113,10 @@ def _network(name: str, given: Json, parameters: Collection[str], problems: Prob
     for parameter in given.get("parameters", {}).values():
         with problems.at(place):
             _require("parameter", parameter, parameters)
-    nodes = {}
-    for node_name, node in given.get("nodes", {}).items():
-        wires = {}
-        for port, text in node.get("inputs", {}).items():
-            with problems.at(f"{place}: node {node_name!r}: input {port!r}"):
-                wires[port] = parse_wire(text, given["nodes"])
-        nodes[node_name] = Node(node_name, node["type"], wires, node.get("parms", {}), node.get("block"))
+    found = Problems()
+    nodes = wired_nodes(given.get("nodes", {}), found)
     with problems.at(place):
-        nodes = schedule(nodes)
+        found.raise_any()
     vex = "\n".join(given["vex"]) if isinstance(given.get("vex"), list) else given.get("vex")
     return Network(name, nodes, vex, given.get("parameters", {}), given.get("match", "id"))
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from vopgen.graph.parameters import Parameter
-from vopgen.types import Owner
+from vopgen.types import Owner, Type
 
 Json = Any
 StepKind = Literal["run", "emit", "age", "reap", "copy"]
@@ -63,6 +63,31 @@ class Network:
     observe: Callable[[str, Any], None] | None = None  # a debugger, shown each wire and variable as it is lowered
 
 
+class Port(NamedTuple):
+    type: Type | None  # None for a ramp
+    is_array: bool
+    default: Json
+    menu: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Definition:
+    """One of the graph's own node types."""
+
+    name: str
+    description: str
+    inputs: Mapping[str, Port]
+    outputs: Mapping[str, Port]
+    bodies: Mapping[str, Network]  # by implementation
+    implementation: Json  # that of a node which chooses none: a name, or {"parameter": NAME}
+    ignored: tuple[str, ...]
+    place: str  # for messages
+    folder: Path  # where its VEX finds includes
+
+    def place_of(self, implementation: str) -> str:
+        return f"{self.place}: implementation {implementation!r}" if len(self.bodies) > 1 else self.place
+
+
 @dataclass(frozen=True)
 class Step:
     place: str  # such as "steps[2]", for messages
@@ -102,3 +127,4 @@ class Graph:
     setup: tuple[Step, ...]
     steps: tuple[Step, ...]
     outputs: tuple[Output, ...] | None  # None if the file has no such list
+    definitions: Mapping[str, Definition] = field(default_factory=dict)

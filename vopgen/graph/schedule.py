@@ -3,8 +3,22 @@
 import heapq
 from collections.abc import Collection, Mapping
 
-from vopgen.errors import Error, unknown
-from vopgen.graph.model import Node, Wire
+from vopgen.errors import Error, Problems, unknown
+from vopgen.graph.model import Json, Node, Wire
+
+
+def wired_nodes(given: Mapping[str, Json], problems: Problems) -> dict[str, Node]:
+    """A network's nodes from their JSON, scheduled. A wire that is wrong is noted, and left out."""
+    nodes = {}
+    for name, node in given.items():
+        wires = {}
+        for port, text in node.get("inputs", {}).items():
+            with problems.at(f"node {name!r}: input {port!r}"):
+                wires[port] = parse_wire(text, given)
+        nodes[name] = Node(name, node["type"], wires, node.get("parms", {}), node.get("block"))
+    with problems.at():
+        return schedule(nodes)
+    return nodes
 
 
 def parse_wire(text: str, nodes: Collection[str]) -> Wire:

@@ -11,6 +11,9 @@ from vopgen.resources import SCHEMAS
 _NAMED = {
     "networks": "network",
     "nodes": "node",
+    "definitions": "definition",
+    "implementations": "implementation",
+    "outputs": "output",
     "parameters": "parameter",
     "geometry": "geometry",
     "emitters": "emitter",

@@ -7,6 +7,7 @@ import os
 import posixpath
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,8 @@ from typing import Any
 import platformdirs
 
 from vopgen.errors import Error, located
+from vopgen.graph.definitions import definitions_in
+from vopgen.graph.libraries import NodeFiles, listed
 from vopgen.houdini.description import Node, Translation
 from vopgen.houdini.hip import SavedScene
 from vopgen.houdini.translate import NETWORK_TYPES, attempt
@@ -42,12 +45,13 @@ class Entry:
         return [name for name, given in self.translation.graph.get("geometry", {}).items() if given.get("required")]
 
 
-def import_hip(scene: ScenePath, node: str) -> dict[str, Any]:
+def import_hip(scene: ScenePath, node: str, nodes: NodeFiles = ()) -> dict[str, Any]:
     """The graph of the VOP network, wrangle or Solver SOP at the path `node`. docs/import.md is the manual.
 
     Geometry that the scene itself stores is written to the user's cache folder, and the graph refers to it there.
+    The files `nodes` define nodes that stand in for third-party assets.
     """
-    return stored_in_cache(translated(scene, node))
+    return stored_in_cache(translated(scene, node, nodes))
 
 
 def stored_in_cache(translation: Translation) -> dict[str, Any]:
@@ -56,21 +60,21 @@ def stored_in_cache(translation: Translation) -> dict[str, Any]:
     return store_geometry(translation, {name: (path, str(path)) for name, path in names.items()})
 
 
-def translated(scene: ScenePath, node: str) -> Translation:
+def translated(scene: ScenePath, node: str, nodes: NodeFiles = ()) -> Translation:
     with SavedScene(scene) as opened, located(scene):
         path = "/" + posixpath.normpath(str(node).strip().replace("\\", "/")).strip("/")
         path, found = solver_in(opened, path), networks(opened)
         if path not in found and not _is_network(opened.types().get(path, "")):
             raise Error(_not_a_network(path, opened.types(), found))
-        entry = Examiner(opened).entry(path)
+        entry = Examiner(opened, nodes).entry(path)
         if entry.problems:
             raise Error(*entry.problems)
     return entry.translation
 
 
-def listing(scene: ScenePath) -> Iterator[Entry]:
+def listing(scene: ScenePath, nodes: NodeFiles = ()) -> Iterator[Entry]:
     with SavedScene(scene) as opened:
-        yield from map(Examiner(opened).entry, networks(opened))
+        yield from map(Examiner(opened, nodes).entry, networks(opened))
 
 
 def networks(scene: SavedScene) -> dict[str, str]:
@@ -86,8 +90,10 @@ def networks(scene: SavedScene) -> dict[str, str]:
 class Examiner:
     """Translates and tries the networks of one scene. One that feeds others is tried only once."""
 
-    def __init__(self, scene: SavedScene) -> None:
+    def __init__(self, scene: SavedScene, nodes: NodeFiles = ()) -> None:
         self.scene = scene
+        self._own = definitions_in(nodes)
+        self._libraries = [Path(file).absolute().as_posix() for file in listed(nodes)]
         self._tried: dict[str, Entry] = {}
         self._trials: dict[str, Trial] = {}
 
@@ -103,11 +109,15 @@ class Examiner:
         """A network without the SOPs that feed it."""
         if path not in self._tried:
             try:
-                translation, problems = attempt(self.scene, path, upstream=False)
+                effects = [name for name, definition in self._own.items() if not definition.outputs]
+                translation, problems = attempt(self.scene, path, upstream=False, own_effects=effects)
             except Error as error:
                 translation, problems = Translation({}), list(error.problems)
             else:
                 graph = translation.graph
+                used = {node["type"] for each in graph["networks"].values() for node in each.get("nodes", {}).values()}
+                if used & self._own.keys():
+                    graph["libraries"] = self._libraries
                 trial = try_graph(graph, is_whole=not problems, known=self._trials)
                 problems += trial.problems
                 graph["geometry"] |= {name: {} for name in trial.unread & {"input1", "input2", "input3"}}
@@ -141,6 +151,10 @@ def save(translation: Translation, path: Path) -> None:
     """Write the graph, and beside it the geometry that the scene stores."""
     names = {name: f"{path.stem}.{name}" for name in translation.files}
     graph = store_geometry(translation, {name: (path.with_name(new), new) for name, new in names.items()})
+    if "libraries" in graph:
+        with suppress(ValueError):  # on Windows, another drive
+            relative = [Path(os.path.relpath(file, path.parent.resolve())).as_posix() for file in graph["libraries"]]
+            graph = graph | {"libraries": relative}
     write_whole(path, (json.dumps(graph, indent=2, ensure_ascii=False) + "\n").encode())
 
 

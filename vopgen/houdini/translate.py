@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Collection
 from pathlib import PureWindowsPath
 
 from vopgen.errors import Error, located
@@ -28,7 +29,9 @@ def translate(scene: Scene, path: str, *, upstream: bool = True) -> Translation:
     return result
 
 
-def attempt(scene: Scene, path: str, *, upstream: bool = True) -> tuple[Translation, list[str]]:
+def attempt(
+    scene: Scene, path: str, *, upstream: bool = True, own_effects: Collection[str] = ()
+) -> tuple[Translation, list[str]]:
     """As much of the graph as can be translated, and the problems with the rest."""
     node = scene.node(pops.solver_in(scene, path))
     if node is None:
@@ -38,6 +41,7 @@ def attempt(scene: Scene, path: str, *, upstream: bool = True) -> tuple[Translat
     with located(path):
         clock = pops.clock_of(scene, node) if node.base_type == pops.SOLVER else None
         job = Job(scene, clock.timeline if clock else _timeline(scene, node))
+        job.own_effects = own_effects
         if clock:
             plan, carries_over = pops.translate_pops(job, node), True
         elif node.base_type == "solver":

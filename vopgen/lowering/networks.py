@@ -8,16 +8,18 @@ from vopgen import ir
 from vopgen.context import Context
 from vopgen.errors import Error, Problems, located
 from vopgen.graph import Network, Node
-from vopgen.graph.model import Wire
+from vopgen.graph.definitions import ENTRY, EXIT
+from vopgen.graph.model import Definition, Wire
 from vopgen.graph.nesting import nest
 from vopgen.ir import Value
 from vopgen.lowering.blocks import Blocks
-from vopgen.nodes import node_type
+from vopgen.lowering.own_nodes import Ports, lower_use, port_values
 from vopgen.nodes.call import Call
 from vopgen.nodes.declaration import Wired
+from vopgen.nodes.own import Vocabulary
 from vopgen.types import Type
 
-WireTypes = dict[str, dict[Wire, Type]]  # by network
+WireTypes = dict[str, dict[Wire, Type]]  # by network, or by the place of a definition's body
 _noted: ContextVar[WireTypes | None] = ContextVar("noted", default=None)
 
 
@@ -32,7 +34,7 @@ def noting_types() -> Iterator[WireTypes]:
         _noted.reset(token)
 
 
-def lower_network(network: Network, context: Context) -> None:
+def lower_network(network: Network, context: Context, definitions: Mapping[str, Definition]) -> None:
     """Build a network's IR in the current block. What it writes is left in `context.stores`."""
     context.match = network.match
     context.observe = network.observe
@@ -41,11 +43,20 @@ def lower_network(network: Network, context: Context) -> None:
             from vopgen.vex.snippets import lower_snippet  # only now, to spare other graphs the parser
 
             lower_snippet(network.vex, context)
-        else:
-            _lower_nodes(network, context)
+            return
+        try:
+            _lower_nodes(network, context, definitions)
+        except RecursionError:
+            raise Error("its blocks and own nodes lie too deeply inside one another") from None
 
 
-def _lower_nodes(network: Network, context: Context) -> None:
+def _lower_nodes(
+    network: Network, context: Context, definitions: Mapping[str, Definition], arguments: Ports | None = None
+) -> Ports:
+    """With `arguments` it is the body of the definition of its name, and gives that definition's outputs."""
+    inside = None if arguments is None else definitions[network.name]
+    types, inherited = Vocabulary(definitions, inside), dict(context.stores)
+    results: dict[str, Wired] = {}
     wanted: dict[str, dict[str, None]] = {name: {} for name in network.nodes}
     for node in network.nodes.values():
         for wire in node.inputs.values():
@@ -54,15 +65,27 @@ def _lower_nodes(network: Network, context: Context) -> None:
     writers: dict[ir.Slot, str] = {}
     problems = Problems()
 
+    def outputs_of(node: Node) -> Mapping[str, Wired | Callable[[], Wired]]:
+        call = Call(types[node.type], node, {port: values[wire] for port, wire in node.inputs.items()}, context)
+        if own := definitions.get(node.type):
+            return lower_use(call, own, lambda body, given: _lower_nodes(body, context, definitions, given))
+        if inside and node.type in (ENTRY, EXIT):
+            results.update(port_values(call, inside.outputs) if node.type == EXIT else {})
+            return arguments or {}
+        outputs = call.declared.lower(call)
+        return {call.declared.output_names(node.parms)[0]: outputs} if isinstance(outputs, Wired) else outputs or {}
+
     def lower(node: Node, is_in_block: bool) -> None:
         # A node downstream of a mistake has nothing to add to the report.
         if not all(wire in values for wire in node.inputs.values()):
             return
         with problems.at(f"node {node.name!r}"), ir.origin(node.name):
             before = dict(context.stores)
-            outputs = _lower_node(node, {port: values[wire] for port, wire in node.inputs.items()}, context)
+            outputs = outputs_of(node)
             for slot, value in context.stores.items():
-                if slot in before and before[slot] is not value and not is_in_block:
+                if value is inherited.get(slot):  # the network around this one looks after it
+                    continue
+                if slot in writers and before.get(slot, value) is not value and not is_in_block:
                     raise Error(f"writes {slot.key[-1]!r}, and so does node {writers[slot]!r}; keep one of them")
                 writers.setdefault(slot, node.name)
             for port in wanted[node.name]:
@@ -79,14 +102,10 @@ def _lower_nodes(network: Network, context: Context) -> None:
 
     Blocks(context, values, wanted, problems, lower).lower(nest(network.nodes))
     if (noted := _noted.get()) is not None:
-        noted[network.name] = {wire: value.type for wire, value in values.items()}
+        places = [inside.place_of(label) for label, body in inside.bodies.items() if body is network] if inside else []
+        noted[places[0] if places else network.name] = {wire: value.type for wire, value in values.items()}
     problems.raise_any()
-
-
-def _lower_node(node: Node, wires: Mapping[str, Wired], context: Context) -> Mapping[str, Wired | Callable[[], Wired]]:
-    declared = node_type(node.type)
-    outputs = declared.lower(Call(declared, node, wires, context))
-    return {declared.output_names(node.parms)[0]: outputs} if isinstance(outputs, Wired) else outputs or {}
+    return results
 
 
 def _label(node: Node, port: str, value: Value, outputs: int) -> str:

@@ -174,7 +174,7 @@ class _Lowering:
     def _network_task(self, action: Action, step: Step, network: Network) -> Task:
         def build(context: Context) -> None:
             def inside() -> list[Value]:
-                lower_network(network, context)
+                lower_network(network, context, self.graph.definitions)
                 return list(context.stores.values())
 
             member = in_group(step.group, RunningElement(context)) if step.group.strip() else True

@@ -5,6 +5,7 @@ from functools import partial
 
 from vopgen.errors import Problems
 from vopgen.graph import Graph, GraphSource, load, loading
+from vopgen.graph.libraries import NodeFiles, read_libraries
 from vopgen.lowering import Lowered, check_nodes, lower
 from vopgen.runtime.geometry import contents_of
 from vopgen.runtime.inputs import Supplied, read_sources
@@ -12,18 +13,19 @@ from vopgen.runtime.outputs import checked_outputs
 from vopgen.toolchain.memo import remembered
 
 
-def checked_graph(source: GraphSource) -> Graph:
+def checked_graph(source: GraphSource, nodes: NodeFiles = ()) -> Graph:
     """A graph whose references, wires, node types, ports and parms are right. Its mistakes are raised together."""
-    return _with_nodes_checked(lambda problems: load(source, problems))
+    return _with_nodes_checked(lambda problems: load(source, problems, nodes))
 
 
-def remembered_graph(source: GraphSource) -> Graph:
+def remembered_graph(source: GraphSource, nodes: NodeFiles = ()) -> Graph:
     """As `checked_graph`, but one that has passed before is not checked again."""
     if isinstance(source, Graph):
-        return checked_graph(source)
+        return checked_graph(source, nodes)
     document, path = loading.read(source)
-    ingredients = [repr(document), str(path), str(path.absolute())]
-    return remembered(ingredients, lambda: _with_nodes_checked(partial(loading.checked, document, path)))
+    libraries = read_libraries(document, path, nodes)
+    ingredients = [repr(document), repr(libraries), str(path), str(path.absolute())]
+    return remembered(ingredients, lambda: _with_nodes_checked(partial(loading.checked, document, path, libraries)))
 
 
 def _with_nodes_checked(make: Callable[[Problems], Graph]) -> Graph:
@@ -34,9 +36,11 @@ def _with_nodes_checked(make: Callable[[Problems], Graph]) -> Graph:
     return graph
 
 
-def check(source: GraphSource, inputs: Mapping[str, Supplied] | None = None) -> tuple[Graph, Lowered]:
+def check(
+    source: GraphSource, inputs: Mapping[str, Supplied] | None = None, nodes: NodeFiles = ()
+) -> tuple[Graph, Lowered]:
     """Also read the geometry, work out every wire's type, and check the outputs."""
-    graph = checked_graph(source)
+    graph = checked_graph(source, nodes)
     sources = read_sources(graph, inputs or {}, to_run=False)
     lowered = lower(graph, {name: contents_of(data) for name, data in sources.items()}, graph.parameters)
     checked_outputs(graph, lowered.contents, range(graph.frames.start, graph.frames.end + 1))

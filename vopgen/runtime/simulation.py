@@ -10,6 +10,7 @@ from typing import Any
 from vopgen.data import GeometryData
 from vopgen.errors import Error, located, unknown
 from vopgen.graph import GraphSource
+from vopgen.graph.libraries import NodeFiles
 from vopgen.runtime.checking import remembered_graph
 from vopgen.runtime.executor import Executor
 from vopgen.runtime.geometry import Geometry, UnknownName
@@ -45,9 +46,10 @@ class Simulation:
         target: str | Target = "auto",
         inputs: Mapping[str, Supplied] | None = None,
         parameters: Mapping[str, Any] | None = None,
+        nodes: NodeFiles = (),
     ) -> None:
         started = time.perf_counter()
-        self.graph = remembered_graph(graph)
+        self.graph = remembered_graph(graph, nodes)
         self.target = open_target(target)
         self.geometry: Mapping[str, Geometry] = (geometries := _Geometries())
         self._inputs = dict(inputs or {})

@@ -15,7 +15,7 @@ from vopgen.errors import Error
 from vopgen.graph import Graph, Network, Node, Step
 from vopgen.graph.model import Wire
 from vopgen.graph.nesting import Block, nest
-from vopgen.nodes import node_types
+from vopgen.nodes.own import Vocabulary
 from vopgen.types import Type
 
 _SVG = "http://www.w3.org/2000/svg"
@@ -37,12 +37,21 @@ def diagram(graph: Graph, networks: Sequence[str], types: Mapping[str, Mapping[W
     for name in networks:
         network, given = graph.networks[name], graph.document["networks"][name]
         sheet.heading(name, given.get("description", ""))
-        if network.vex is not None:
-            for line in network.vex.expandtabs(4).splitlines():
-                sheet.write(line, 12, "monospace")
-        for layout in _layouts(network, types.get(name, {})):
-            sheet.place(layout)
+        _network(sheet, network, types.get(name, {}), Vocabulary(graph.definitions))
+    used = list(dict.fromkeys(node.type for name in networks for node in graph.networks[name].nodes.values()))
+    for definition in filter(None, map(graph.definitions.get, used)):  # `used` grows
+        for label, body in definition.bodies.items():
+            sheet.heading(f"own node {definition.name}" + f", {label}" * (label != "default"), definition.description)
+            _network(sheet, body, types.get(definition.place_of(label), {}), Vocabulary(graph.definitions, definition))
+            used += dict.fromkeys(node.type for node in body.nodes.values() if node.type not in used)
     return sheet.finished()
+
+
+def _network(sheet: "_Sheet", network: Network, types: Mapping[Wire, Type], known: Vocabulary) -> None:
+    for line in (network.vex or "").expandtabs(4).splitlines():
+        sheet.write(line, 12, "monospace")
+    for layout in _layouts(network, types, known):
+        sheet.place(layout)
 
 
 class _Sheet:
@@ -115,7 +124,7 @@ def _step_text(step: Step) -> list[str]:
     return text + [f"input {number}: {name}" for number, name in enumerate(step.inputs, 1) if name is not None]
 
 
-def _layouts(network: Network, types: Mapping[Wire, Type]) -> Iterator[Any]:
+def _layouts(network: Network, types: Mapping[Wire, Type], known: Vocabulary) -> Iterator[Any]:
     """A large network comes in parts, since the time for a layout grows much faster than its size."""
     outputs: dict[str, dict[str, int]] = {name: {} for name in network.nodes}
     order: dict[str, None] = {}  # a node without inputs stands just before its first reader
@@ -139,7 +148,7 @@ def _layouts(network: Network, types: Mapping[Wire, Type]) -> Iterator[Any]:
                 if begin not in frames:
                     frames[begin] = frame.add_subgraph(name=f"cluster{len(frames)}", **_BLOCK)
                 frame = frames[begin]
-            frame.add_node(number, label=_node_box(network.nodes[name], outputs[name]))
+            frame.add_node(number, label=_node_box(network.nodes[name], outputs[name], known))
         columns = _columns([network.nodes[name] for name in numbers])
         for name, number in numbers.items():
             for row, wire in enumerate(network.nodes[name].inputs.values()):
@@ -172,7 +181,7 @@ def _blocks_around(items: Iterable[Node | Block], *begins: str) -> Iterator[tupl
             yield item.name, begins
 
 
-def _node_box(node: Node, outputs: Iterable[str]) -> str:
+def _node_box(node: Node, outputs: Iterable[str], known: Vocabulary) -> str:
     parms = [f"{name} = {_setting(value)}" for name, value in node.parms.items() if name not in node.inputs]
     if len(parms) > _MOST_PARMS:
         parms[_MOST_PARMS - 1 :] = [f"and {len(parms) - _MOST_PARMS + 1} more"]
@@ -180,7 +189,7 @@ def _node_box(node: Node, outputs: Iterable[str]) -> str:
     outs = [f'<TD ALIGN="RIGHT" PORT="o{row}">{_label(port)}</TD>' for row, port in enumerate(outputs)]
     blank, rows = ["<TD></TD>"], max(len(ins), len(outs))
     ports = zip(ins + blank * (rows - len(ins)), outs + blank * (rows - len(outs)), strict=True)
-    colour = "#dbeafe" if node.type in node_types() else "#fecaca"
+    colour = "#dcfce7" if node.type in known.definitions else "#dbeafe" if known.get(node.type) else "#fecaca"
     subnet, _, name = node.name.rpartition("/")
     details = [f"in {subnet}"] * bool(subnet) + [node.type, *parms]
     return _box(name, details, colour, "".join(f"<TR>{left}{right}</TR>" for left, right in ports))

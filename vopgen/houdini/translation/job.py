@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from vopgen.errors import Error, Problems
@@ -20,6 +21,7 @@ class Job:
         self.parameters = Parameters(timeline)
         self.problems = Problems()
         self.notes: list[str] = []
+        self.own_effects: Collection[str] = ()  # users' own node types that have no outputs, and so are always wanted
 
     def read(self, node: Node) -> Reader:
         return Reader(node, self.timeline)

@@ -120,6 +120,8 @@ class Flattening:
 
     def _has_effect(self, node: Node) -> bool:
         read, wired = self.job.read(node), any(port.wire for port in node.inputs)
+        if node.type in self.job.own_effects:
+            return True
         if node.base_type in ("bind", "parameter"):
             export = read.choice("exportparm", ("off", "on", "whenconnected"), "off")
             return export == "on" or (export == "whenconnected" and wired)

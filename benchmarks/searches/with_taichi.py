@@ -12,10 +12,10 @@ from vopgen.toolchain import thread_count
 def _with_grid(P, radius, keeps_nearest):
     arch = ti.cuda if os.environ["BENCHMARK_DEVICE"] == "cuda" else ti.cpu
     ti.init(arch=arch, enable_fallback=False, log_level=ti.ERROR, cpu_max_num_threads=thread_count())
-    count, side = len(P), int(1 / radius) + 3  # with an empty cell on each side
+    count, side = len(P), int(1 / radius) + 4  # with empty cells on each side
     points, placed, out = (ti.Vector.field(3, ti.f32, count) for _ in range(3))
     numbers, ranks = ti.field(ti.i32, count), ti.field(ti.i32, count)
-    starts, slabs = ti.field(ti.i32, side**3 + 1), ti.field(ti.i32, side + 1)
+    starts, rows, slabs = (ti.field(ti.i32, side**power) for power in (3, 2, 1))
     points.from_numpy(P)
 
     @ti.func
@@ -23,23 +23,27 @@ def _with_grid(P, radius, keeps_nearest):
         at = ti.cast(p / radius, ti.i32) + 1
         return (at.x * side + at.y) * side + at.z
 
+    @ti.func
+    def sum_before(counts: ti.template(), run):
+        total = 0
+        for at in range(run * side, (run + 1) * side):
+            counts[at], total = total, total + counts[at]
+        return total
+
     @ti.kernel
     def search():
         for cell in starts:
             starts[cell] = 0
         for i in points:
             ranks[i] = ti.atomic_add(starts[cell_of(points[i])], 1)
-        ti.loop_config(block_dim=1)
-        for slab in range(side):
-            total = 0
-            for cell in range(slab * side * side, (slab + 1) * side * side):
-                starts[cell], total = total, total + starts[cell]
-            slabs[slab + 1] = total
-        ti.loop_config(serialize=True)
-        for slab in range(side):
-            slabs[slab + 1] = slabs[slab + 1] + slabs[slab]
+        for row in rows:
+            rows[row] = sum_before(starts, row)
+        for slab in slabs:
+            slabs[slab] = sum_before(rows, slab)
+        for whole in range(1):
+            sum_before(slabs, whole)
         for cell in starts:
-            starts[cell] = starts[cell] + slabs[cell // (side * side)]
+            starts[cell] = starts[cell] + rows[cell // side] + slabs[cell // (side * side)]
         for i in points:
             at = starts[cell_of(points[i])] + ranks[i]
             placed[at], numbers[at] = points[i], i

@@ -35,7 +35,9 @@ template <class T> struct Triple {
     VOPGEN_PRIMITIVE Triple operator*(T by) const { return {x * by, y * by, z * by}; }
     VOPGEN_PRIMITIVE T dot(const Triple& b) const { return x * b.x + y * b.y + z * b.z; }
     VOPGEN_PRIMITIVE T squared() const { return dot(*this); }
-    VOPGEN_PRIMITIVE Triple cross(const Triple& b) const { return {y * b.z - z * b.y, z * b.x - x * b.z, x * b.y - y * b.x}; }
+    VOPGEN_PRIMITIVE Triple cross(const Triple& b) const {
+        return {y * b.z - z * b.y, z * b.x - x * b.z, x * b.y - y * b.x};
+    }
     VOPGEN_PRIMITIVE Triple lower(const Triple& b) const { return {lesser(x, b.x), lesser(y, b.y), lesser(z, b.z)}; }
     VOPGEN_PRIMITIVE Triple upper(const Triple& b) const { return {greater(x, b.x), greater(y, b.y), greater(z, b.z)}; }
 };

@@ -7,7 +7,8 @@ namespace vopgen::trees {
 
 struct Paths {
     const Point* positions;
-    const int *members, *offsets, *points, *closed, *primitives, *point_offsets, *point_vertices;  // as in library/topology.py
+    const int *members, *offsets, *points, *closed, *primitives, *point_offsets,
+        *point_vertices;  // as in library/topology.py
     float* distances;  // -1 where no path leads
     int *sources, *heap, *places;
     long long count, crosses_faces;
@@ -24,7 +25,8 @@ struct Paths {
         if (place == UNSEEN) place = int(waiting++);
         else if (distance > distances[point] || (distance == distances[point] && source >= sources[point])) return;
         distances[point] = distance, sources[point] = source;
-        for (; place && precedes(point, heap[(place - 1) / 2]); place = (place - 1) / 2) put(place, heap[(place - 1) / 2]);
+        for (; place && precedes(point, heap[(place - 1) / 2]); place = (place - 1) / 2)
+            put(place, heap[(place - 1) / 2]);
         put(place, point);
     }
 
@@ -41,7 +43,8 @@ struct Paths {
         return first;
     }
 
-    // Lays a, b and c flat, with the source beyond the edge from a to b, and offers the straight line if it crosses that.
+    // Lays a, b and c flat, with the source beyond the edge from a to b, and offers the straight line if it crosses
+    // that.
     void offer_across(int a, int b, int c) {
         if (places[b] != SETTLED || sources[a] != sources[b]) return;
         const Point edge = positions[b] - positions[a], corner = positions[c] - positions[a];
@@ -50,7 +53,8 @@ struct Paths {
         const double source_x = (from_a * from_a - from_b * from_b + width * width) / (2 * width);
         const double depth = __builtin_sqrt(from_a * from_a - source_x * source_x);
         const double crossing = source_x + (x - source_x) * depth / (depth + y);
-        if (crossing >= 0 && crossing <= width) offer(c, float(__builtin_sqrt((x - source_x) * (x - source_x) + (y + depth) * (y + depth))), sources[a]);
+        if (crossing >= 0 && crossing <= width)
+            offer(c, float(__builtin_sqrt((x - source_x) * (x - source_x) + (y + depth) * (y + depth))), sources[a]);
     }
 
     void spread_from(int point, int vertex) {
@@ -63,7 +67,8 @@ struct Paths {
         offer_straight(before), offer_straight(after);
         for (int other = first; other <= last && crosses_faces && closed[primitive]; ++other) {
             if (places[points[other]] == SETTLED) continue;
-            offer_straight(points[other]), offer_across(point, before, points[other]), offer_across(point, after, points[other]);
+            offer_straight(points[other]), offer_across(point, before, points[other]),
+                offer_across(point, after, points[other]);
         }
     }
 };
@@ -74,9 +79,11 @@ VOPGEN_EXPORT void vopgen_find_paths(vopgen::trees::Paths* paths) {
     for (int point = 0; point < paths->count; ++point) {
         paths->distances[point] = -1, paths->sources[point] = -1, paths->places[point] = paths->UNSEEN;
     }
-    for (int point = 0; point < paths->count; ++point) if (paths->members[point]) paths->offer(point, 0, point);
+    for (int point = 0; point < paths->count; ++point)
+        if (paths->members[point]) paths->offer(point, 0, point);
     while (paths->waiting) {
         const int point = paths->settle();
-        for (int at = paths->point_offsets[point]; at < paths->point_offsets[point + 1]; ++at) paths->spread_from(point, paths->point_vertices[at]);
+        for (int at = paths->point_offsets[point]; at < paths->point_offsets[point + 1]; ++at)
+            paths->spread_from(point, paths->point_vertices[at]);
     }
 }

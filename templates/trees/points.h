@@ -68,8 +68,10 @@ struct ShortList {
         VOPGEN_WHOLE for (int row = 0; row < HELD; ++row) held[row] = list[row];
         VOPGEN_EACH_SET(at, close) {
             const Ranks rank = __builtin_bit_cast(double, rank_of(away[at], items[at])) - Ranks{};
-            for (int row = rows - 1; row >= HELD; --row) list[row] = insert(row > HELD ? list[row - 1] : held[HELD - 1], list[row], rank);
-            VOPGEN_WHOLE for (int row = HELD - 1; row >= 0; --row) held[row] = insert(row ? held[row - 1] : Ranks{}, held[row], rank);
+            for (int row = rows - 1; row >= HELD; --row)
+                list[row] = insert(row > HELD ? list[row - 1] : held[HELD - 1], list[row], rank);
+            VOPGEN_WHOLE for (int row = HELD - 1; row >= 0; --row)
+                held[row] = insert(row ? held[row - 1] : Ranks{}, held[row], rank);
         }
         VOPGEN_WHOLE for (int row = 0; row < HELD; ++row) list[row] = held[row];
     }
@@ -100,7 +102,9 @@ struct LongList {
     int most, count;
 
     VOPGEN_PRIMITIVE Rank get(int at) const { return rank_of(float_of(room[2 * at + 1]), room[2 * at]); }
-    VOPGEN_PRIMITIVE void set(int at, Rank rank) const { room[2 * at] = item_of(rank), room[2 * at + 1] = int(rank >> 32); }
+    VOPGEN_PRIMITIVE void set(int at, Rank rank) const {
+        room[2 * at] = item_of(rank), room[2 * at + 1] = int(rank >> 32);
+    }
     VOPGEN_PRIMITIVE void replace_top(Rank rank, int size) const {
         int at = 0;
         for (int child; (child = 2 * at + 1) < size; at = child) {
@@ -154,7 +158,8 @@ VOPGEN_CALLED int many_points(const Table tree, Point p, float radius, int most,
 // No other point is nearer than the squared distance `farthest`.
 VOPGEN_CALLED int some_points(const Table tree, Point p, float radius, int most, Room room, float& farthest) {
     alignas(64) Rank ranks[SHORT_LIST];
-    PointSearch<ShortList> search{spread(p), most > 0 ? rank_within(p, radius) : 0, {lesser(most, SHORT_LIST), 0, ranks}};
+    PointSearch<ShortList> search{
+        spread(p), most > 0 ? rank_within(p, radius) : 0, {lesser(most, SHORT_LIST), 0, ranks}};
     walk<POINT_ROWS>(tree, search);
     const int count = search.kept.count;
     farthest = how_far(search.to_beat);

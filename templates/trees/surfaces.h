@@ -10,16 +10,20 @@ struct Hit {
 
 struct Pieces {
     Points a, b, c;
-    VOPGEN_PRIMITIVE explicit Pieces(const int* leaf) : a(points_at(leaf, 1)), b(points_at(leaf, 4)), c(points_at(leaf, 7)) {}
+    VOPGEN_PRIMITIVE explicit Pieces(const int* leaf)
+        : a(points_at(leaf, 1)), b(points_at(leaf, 4)), c(points_at(leaf, 7)) {}
     VOPGEN_PRIMITIVE Points low() const { return a.lower(b).lower(c); }
     VOPGEN_PRIMITIVE Points high() const { return a.upper(b).upper(c); }
-    VOPGEN_PRIMITIVE Points at(Row s, Row t) const { return (a + (b - a) * s + (c - a) * t).upper(low()).lower(high()); }
+    VOPGEN_PRIMITIVE Points at(Row s, Row t) const {
+        return (a + (b - a) * s + (c - a) * t).upper(low()).lower(high());
+    }
 };
 
 VOPGEN_PRIMITIVE Row within_unit(Row x) { return lesser(greater(Row{}, x), spread(1.0f)); }  // NaN becomes 0
 
 // Keeps the best of the `lanes` whose rank is at least `from`.
-VOPGEN_PRIMITIVE void keep_best(unsigned lanes, const int* leaf, Row away, Row s, Row t, Row facing, Rank from, Rank& to_beat, Hit& hit) {
+VOPGEN_PRIMITIVE void keep_best(unsigned lanes, const int* leaf, Row away, Row s, Row t, Row facing, Rank from,
+                                Rank& to_beat, Hit& hit) {
     int best = -1;
     for (; lanes; lanes &= lanes - 1) {
         const int at = first_set(lanes);
@@ -29,8 +33,8 @@ VOPGEN_PRIMITIVE void keep_best(unsigned lanes, const int* leaf, Row away, Row s
     }
     if (best < 0) return;
     const Points place = Pieces(leaf).at(s, t);
-    hit = {leaf[best] + 1, lane(away, best), lane(s, best), lane(t, best), lane(facing, best),
-           {lane(place.x, best), lane(place.y, best), lane(place.z, best)}};
+    hit = {leaf[best] + 1, lane(away, best),   lane(s, best),
+           lane(t, best),  lane(facing, best), {lane(place.x, best), lane(place.y, best), lane(place.z, best)}};
 }
 
 struct PlaceSearch {
@@ -44,7 +48,8 @@ struct PlaceSearch {
             const Pieces pieces(leaf);
             if (!set_lanes(to_box(p, pieces.low(), pieces.high()) <= how_far(to_beat))) continue;
             // The best of each edge and the inside. All four lie on the piece, however thin it is.
-            const Points ab = pieces.b - pieces.a, ac = pieces.c - pieces.a, bc = pieces.c - pieces.b, ap = p - pieces.a;
+            const Points ab = pieces.b - pieces.a, ac = pieces.c - pieces.a, bc = pieces.c - pieces.b,
+                         ap = p - pieces.a;
             Row s = within_unit(ap.dot(ab) / ab.squared()), t{}, away = (ap - ab * s).squared();
             const auto consider = [&](Row other_s, Row other_t) {
                 const Row other = (ap - ab * other_s - ac * other_t).squared();
@@ -87,7 +92,9 @@ struct RaySearch {
         clip(low, high, enters, leaves);
         return greater(enters, spread(how_far(from))) <= leaves ? enters : spread(float_of(INFINITE_BITS));
     }
-    VOPGEN_PRIMITIVE Points turned(const Points& v) const { return axis == 0 ? Points{v.y, v.z, v.x} : axis == 1 ? Points{v.z, v.x, v.y} : v; }
+    VOPGEN_PRIMITIVE Points turned(const Points& v) const {
+        return axis == 0 ? Points{v.y, v.z, v.x} : axis == 1 ? Points{v.z, v.x, v.y} : v;
+    }
     VOPGEN_PRIMITIVE Points sheared(const Points& corner) const {
         const Points v = turned(corner - origin), d = turned(direction);
         const Row along = v.z * turned(inverse).z;
@@ -104,7 +111,8 @@ struct RaySearch {
             if (!lanes) continue;
             const Points a = sheared(pieces.a), b = sheared(pieces.b), c = sheared(pieces.c);
             const Row u = c.x * b.y - c.y * b.x, v = a.x * c.y - a.y * c.x, w = b.x * a.y - b.y * a.x, area = u + v + w;
-            Row s = v / area, t = w / area, away = a.z + (b.z - a.z) * s + (c.z - a.z) * t, facing = area * turned(inverse).z;
+            Row s = v / area, t = w / area, away = a.z + (b.z - a.z) * s + (c.z - a.z) * t,
+                facing = area * turned(inverse).z;
             unsigned meets = set_lanes(lesser(lesser(u, v), w) >= 0.0f) | set_lanes(greater(greater(u, v), w) <= 0.0f);
             if (const unsigned segments = set_lanes(thickness > 0.0f)) {
                 const Points edge = pieces.b - pieces.a, to_origin = origin - pieces.a, across = edge.cross(direction);
@@ -114,7 +122,8 @@ struct RaySearch {
                 const auto is_segment = thickness > 0.0f;
                 s = is_segment ? along : s, t = is_segment ? Row{} : t;
                 away = is_segment ? reached : away, facing = is_segment ? Row{} : facing;
-                meets = (meets & ~segments) | (segments & set_lanes((nearest - direction * reached).squared() <= thickness * thickness));
+                meets = (meets & ~segments) |
+                        (segments & set_lanes((nearest - direction * reached).squared() <= thickness * thickness));
             }
             lanes &= meets & set_lanes(away >= 0.0f);
             keep_best(lanes, leaf, lesser(greater(enters, away), leaves), s, t, facing, from, to_beat, hit);
@@ -133,8 +142,13 @@ VOPGEN_CALLED Hit one_hit(const Table tree, Point origin, Point d, float reach, 
     const Point size = d.upper(Point{} - d);
     const int axis = size.x > size.y && size.x > size.z ? 0 : size.y > size.z ? 1 : 2;
     const bool is_ray = is_finite(origin) && is_finite(d) && size.x + size.y + size.z > 0;
-    RaySearch search{spread(origin), spread(d), spread(Point{1 / d.x, 1 / d.y, 1 / d.z}), axis,
-                     rank_of(after_far, after_piece), is_ray ? rank_of(reach, NO_ITEM) : 0, {}};
+    RaySearch search{spread(origin),
+                     spread(d),
+                     spread(Point{1 / d.x, 1 / d.y, 1 / d.z}),
+                     axis,
+                     rank_of(after_far, after_piece),
+                     is_ray ? rank_of(reach, NO_ITEM) : 0,
+                     {}};
     walk<PIECE_ROWS>(tree, search);
     return search.hit;
 }

@@ -16,14 +16,16 @@ template <int MOST> struct Gathered {
     alignas(64) int words[MOST + 2 * FAN];
     int count = 0;
     VOPGEN_PRIMITIVE bool is_full() const { return count > MOST; }
-    VOPGEN_PRIMITIVE void add(WordRow row, unsigned lanes) { pack(words + count, row, lanes), count += __builtin_popcount(lanes); }
+    VOPGEN_PRIMITIVE void add(WordRow row, unsigned lanes) {
+        pack(words + count, row, lanes), count += __builtin_popcount(lanes);
+    }
 };
 
 struct Sweep {
     static constexpr int MOST_NODES = 24, MOST_LEAVES = 128, MOST_FOUND = 192;
     const Table tree;
     float enough = -1;  // a squared distance that should hold the points wanted; not known at first
-    float reach = -1;   // squared, of `nodes` around the queries that share them; negative if there are none
+    float reach = -1;  // squared, of `nodes` around the queries that share them; negative if there are none
     Gathered<MOST_NODES> nodes;
 
     // Lists the nodes just above the leaves that come within `reach` of a box, unless they are too many.
@@ -35,7 +37,9 @@ struct Sweep {
             for (int i = 0; i < above.count; ++i) {
                 const int* node = tree.data + tree.data[1 + level] + above.words[i] * (NODE_ROWS * FAN);
                 VOPGEN_WHOLE for (int at = 0; at < FAN; at += WIDTH) {
-                    const Points gap = Points{}.upper(points_at(node + at, 1) - spread(high)).upper(spread(low) - points_at(node + at, 4));
+                    const Points gap = Points{}
+                                           .upper(points_at(node + at, 1) - spread(high))
+                                           .upper(spread(low) - points_at(node + at, 4));
                     nodes.add(lane_numbers() + (above.words[i] * FAN + at), set_lanes(gap.squared() <= reach));
                 }
                 if (nodes.is_full()) return false;
@@ -120,10 +124,12 @@ VOPGEN_CALLED void answer_together(const Table tree, const Query* queries, int t
             if (!shares) sweep.reach = within;
             within = lesser(within, sweep.reach);
             int sorted[Sweep::MOST_FOUND];
-            const int found = shares || sweep.descend(query.p, query.p) ? sweep.collect(spread(query.p), within, sorted) : -1;
+            const int found =
+                shares || sweep.descend(query.p, query.p) ? sweep.collect(spread(query.p), within, sorted) : -1;
             if (found >= query.most || (found >= 0 && within == limit)) {
                 *query.count = lesser(found, query.most);
-                for (int at = 0, end = lesser(*query.count, query.room.words); at < end; ++at) query.room[at] = sorted[at];
+                for (int at = 0, end = lesser(*query.count, query.room.words); at < end; ++at)
+                    query.room[at] = sorted[at];
                 sweep.enough = within * greater(0.5f, 1 + 0.12f * (aim / (found + 1) - found / aim));
                 continue;
             }

@@ -42,7 +42,8 @@ VOPGEN_PRIMITIVE unsigned least_lane(WordRow row) {
     for (int at = 1; at < WIDTH; ++at) row[0] = lesser<unsigned>(row[0], row[at]);
     return row[0];
 #else
-    VOPGEN_WHOLE for (int step = 1; step < WIDTH; step *= 2) row = lesser(row, __builtin_shuffle(row, lane_numbers() ^ step));
+    VOPGEN_WHOLE for (int step = 1; step < WIDTH; step *= 2)
+        row = lesser(row, __builtin_shuffle(row, lane_numbers() ^ step));
     return row[0];
 #endif
 }
@@ -53,7 +54,9 @@ VOPGEN_PRIMITIVE Row clamped(Row x, Row low, Row high) { return lesser(greater(x
 typedef Triple<Row> Points;
 VOPGEN_PRIMITIVE Row spread(float x) { return x - Row{}; }
 VOPGEN_PRIMITIVE Points spread(const Point& p) { return {spread(p.x), spread(p.y), spread(p.z)}; }
-VOPGEN_PRIMITIVE Row row_at(const int* block, int row) { return unchanging(reinterpret_cast<const Row*>(block + row * FAN)); }
+VOPGEN_PRIMITIVE Row row_at(const int* block, int row) {
+    return unchanging(reinterpret_cast<const Row*>(block + row * FAN));
+}
 VOPGEN_PRIMITIVE Points points_at(const int* block, int row) {
     return {row_at(block, row), row_at(block, row + 1), row_at(block, row + 2)};
 }
@@ -66,7 +69,8 @@ struct AllPoints {
         VOPGEN_WHOLE for (int at = 0; at < FAN; at += 4) {
             const float4* first = reinterpret_cast<const float4*>(block + row * FAN + at);
             const float4 x = __ldg(first), y = __ldg(first + FAN / 4), z = __ldg(first + FAN / 2);
-            rows[at] = {x.x, y.x, z.x}, rows[at + 1] = {x.y, y.y, z.y}, rows[at + 2] = {x.z, y.z, z.z}, rows[at + 3] = {x.w, y.w, z.w};
+            rows[at] = {x.x, y.x, z.x}, rows[at + 1] = {x.y, y.y, z.y}, rows[at + 2] = {x.z, y.z, z.z},
+            rows[at + 3] = {x.w, y.w, z.w};
         }
 #else
         VOPGEN_WHOLE for (int at = 0; at < FAN; at += WIDTH) rows[at / WIDTH] = points_at(block + at, row);
@@ -76,7 +80,8 @@ struct AllPoints {
 
 // Rounding never makes this exceed the squared distance to a point in the box, so no result depends on the tree.
 VOPGEN_PRIMITIVE Row to_box(const Points& p, const Points& low, const Points& high) {
-    return (p - Points{clamped(p.x, low.x, high.x), clamped(p.y, low.y, high.y), clamped(p.z, low.z, high.z)}).squared();
+    return (p - Points{clamped(p.x, low.x, high.x), clamped(p.y, low.y, high.y), clamped(p.z, low.z, high.z)})
+        .squared();
 }
 
 // How far an item is, which is never negative, and then its number. The lesser rank wins.
@@ -93,8 +98,11 @@ VOPGEN_PRIMITIVE Rank rank_within(const Point& p, float radius) {
 // A search has a rank `to_beat`, `measure`s how far boxes are at least, and `visit`s leaves.
 template <int LEAF_ROWS, class Search> VOPGEN_PRIMITIVE void walk(const Table& tree, Search& search) {
     if (!tree.size || !search.to_beat) return;
-    struct alignas(4 * FAN) { Row rows[FAN / WIDTH]; } away[MOST_LEVELS];
-    unsigned from[MOST_LEVELS];  // a child's turn is how far it is, with its place in the low bits; earlier turns are over
+    struct alignas(4 * FAN) {
+        Row rows[FAN / WIDTH];
+    } away[MOST_LEVELS];
+    // A child's turn is how far it is, with its place in the low bits. The turns before `from` are over.
+    unsigned from[MOST_LEVELS];
     const int* const words = tree.data;
     const int root = words[0];
     int level = root + 1, block = 0;
@@ -104,7 +112,8 @@ template <int LEAF_ROWS, class Search> VOPGEN_PRIMITIVE void walk(const Table& t
                 --level;
                 const int* node = words + words[1 + level] + block * (NODE_ROWS * FAN);
                 const AllPoints low(node, 1), high(node, 4);
-                VOPGEN_WHOLE for (int i = 0; i < FAN / WIDTH; ++i) away[level].rows[i] = search.measure(low.rows[i], high.rows[i]);
+                VOPGEN_WHOLE for (int i = 0; i < FAN / WIDTH; ++i)
+                    away[level].rows[i] = search.measure(low.rows[i], high.rows[i]);
                 from[level] = 0;
             }
             WordRow waits = ~WordRow{};

@@ -258,6 +258,37 @@ def test_nodes(cloud, fast_target):
     )
 
 
+def test_nodes_go_through_a_handle_in_a_loop(cloud, fast_target):
+    nodes = {
+        "open": node("pcopen", {"P": "in.rest"}, radius=0.3),
+        "zero": node("constant", consttype="float"),
+        "loop": node("block_begin", {"handle_in": "open.handle", "sum_in": "zero.Value"}),
+        "next": node("pciterate", {"handle": "loop.handle_out"}),
+        "if": node(
+            "block_begin_if", {"condition_in": "next.success", "handle_in": "loop.handle_out", "sum_in": "loop.sum_out"}
+        ),
+        "read": node("pcimport", {"handle": "if.handle_out"}, channel="pscale", signature="f"),
+        "add": node("add", {"input1": "if.sum_out", "input2": "read.data"}),
+        "fi": node("block_end", {"sum_in": "add.sum"}, blockpath="if"),
+        "end": node("block_end_while", {"condition_in": "next.success", "sum_in": "fi.sum_out"}, blockpath="loop"),
+        "close": node("pcclose", {"handle": "open.handle"}),
+        "touch": node("pcfind_radius", {"P": "in.rest"}, radius=0, maxpoints=99),
+    }
+    sums, touched = run_nodes(nodes, ["end.sum_out", "touch.points"], cloud, fast_target).values()
+    points, sizes = cloud["P"], cloud["pscale"]
+    np.testing.assert_allclose(sums, [sizes[brute_force(points, p, 0.3, 10)].sum() for p in cloud["rest"]], atol=1e-6)
+    inside = [brute_force(points, p, 9, 99, np.sqrt(squared_distances(points, p)) <= sizes) for p in cloud["rest"]]
+    assert lists(touched) == inside
+
+
+def test_edits_keep_their_order_though_points_are_visited_in_another(fast_target):
+    cloud = CLOUDS["even"]
+    result = run('addpoint(0, point(0, "P", nearpoint(0, -@P)));', {"P": cloud}, fast_target)
+    np.testing.assert_array_equal(
+        result["P"][len(cloud) :], cloud[[squared_distances(cloud, -p).argmin() for p in cloud]]
+    )
+
+
 @pytest.mark.parametrize(
     ("code", "message"),
     [

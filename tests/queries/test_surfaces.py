@@ -232,10 +232,12 @@ def test_nodes(fast_target):
         "back": node("primuv", place, attrib="P"),
         "read": node("primattrib", attrib="P", prim=2, u=1, v=0.5),
         "normal": node("primnormal", place),
+        "signed": node("signeddistance", pos=[-2, 0, 1]),
         "path": node("surfacedist", group="2"),
     }
     expected = {"near.dist": 0.25, "least.result": (0.25, 0.5, 3), "ray.prim": 0, "ray.u": 0.25, "all.numhit": 3}
     expected |= {"path.dist": 2**0.5, "path.closest": 2}
+    expected |= {"signed.dist": 2}
     expected |= {
         "back.result": (0.25, 0.5, 1),
         "read.adata": (1, 0.5, 2),

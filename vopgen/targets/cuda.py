@@ -123,6 +123,7 @@ class CudaTarget(Target):
     def download(self, row: Array, address: int) -> None:
         runtime = self._runtime
         with self.waiting():
+            self.synchronize()  # a copy that waits holds the driver's lock, which `flag_setter` needs
             runtime.memcpyAsync(row.ctypes.data, address, row.nbytes, runtime.memcpyDeviceToHost, self._stream)
             self.synchronize()
 

@@ -189,13 +189,15 @@ def test_attributes_groups_and_limits(fast_target):
         i@short = intersect(1, {0.2, 0.2, 1}, {0, 0, -0.99}, p, uv);
         i@ends = intersect(1, {0.2, 0.4, 1}, {0, 0, -1}, p, f@u, f@v);
         v@normals = set(prim_normal(1, 0, at).z, prim_normal(1, 1, 0.5, 0.5).z, prim_normal(1, 2, at).z);
-        v@along = set(primuvconvert(1, set(0.5, 0), 3, 7).x, primuvconvert(1, 0.75, 3, 5), primuvconvert(1, 2.5, 3, 9));
+        v@along = set(primuvconvert(1, set(0.5, 0), 3, PRIMUV_UNITLEN_TO_UNIT).x,
+                      primuvconvert(1, 0.75, 3, PRIMUV_UNIT_TO_LEN), primuvconvert(1, 2.5, 3, 9));
+        i@in_uv = uvintersect(1, "uv", {0.22, 0.01, 1}, {0, 0, -2}, p, uv);
     """
     result = run(code, {"P": np.float32([(-1, 0, 0)])}, fast_target, others=[mesh])
     expected = {"blended": 0.9, "heaviest": 1, "mass": 6, "whole": 3, "zeros": 0, "kept": 4, "missed": 0, "got": 1}
     expected |= {"read": 7, "sampled": (11, 0.5, 0), "off_uv": 0.5, "late": 31, "heavy": 11, "capped": 0.5, "none": -1}
     expected |= {"stays": (-1, 0, 0), "passes": -1, "short": -1, "ends": 0, "u": 0.2, "v": 0.1, "normals": (1, 1, 1)}
-    expected |= {"along": (2 / 3, 2.5, 1.5)}
+    expected |= {"along": (2 / 3, 2.5, 1.5), "in_uv": 1}
     for name, value in expected.items():
         np.testing.assert_allclose(result[name][0], value, atol=1e-5, err_msg=name)
     assert result["word"][0] == "1"

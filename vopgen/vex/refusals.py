@@ -6,7 +6,7 @@ from vopgen.errors import unknown
 
 _FAMILIES = {
     "this spatial query is not supported": (
-        r"pc(cone|line|segment|convex|export|generate|openlod|sampleleaf|unshaded|write)\w*|primduv|uvintersect"
+        r"pc(cone|line|segment|convex|export|generate|openlod|sampleleaf|unshaded|write)\w*|primduv"
         r"|windingnumber\w*|pointprimuv|primarclen"
     ),
     "removing attributes and groups is not supported": r"remove(point|prim|vertex|detail|)(attrib|group)",

@@ -1,5 +1,6 @@
 """What names mean at one point of a snippet: variables, functions, structs, attributes and standard constants."""
 
+import itertools
 import math
 from collections import ChainMap
 from collections.abc import Iterator
@@ -18,9 +19,11 @@ _MATHS = {
     "2_PI": 2 / math.pi, "SQRT1_2": math.sqrt(0.5), "SQRT2": math.sqrt(2), "SQRT3": math.sqrt(3), "TOLERANCE": 0.0001,
 }  # fmt: skip
 _ORDERS = ("SRT STR RST RTS TSR TRS", "XYZ XZY YXZ YZX ZXY ZYX")
+_UNITS = ("REAL", "UNIT", "UNITLEN", "LEN")
 CONSTANTS: dict[str, int | float] = {
     **{prefix + name: value for name, value in _MATHS.items() for prefix in ("M_", "") if prefix + name != "E"},
     **{f"XFORM_{name}": number for names in _ORDERS for number, name in enumerate(names.split())},
+    **{f"PRIMUV_{a}_TO_{b}": number for number, (a, b) in enumerate(itertools.permutations(_UNITS, 2))},
     **{"$PI": math.pi, "$E": math.e, "true": 1, "false": 0},
 }
 

@@ -103,6 +103,16 @@ def intersect_apart(call: Call, geometry: Input, *given: Any) -> tuple[Value, ..
 
 
 @builtin(
+    with_group("int uvintersect(geometry input, text uv_name, vector origin, vector direction, vector &p, vector &uvw)")
+)
+def uvintersect(call: Call, geometry: Input, *given: Any) -> tuple[Value, ...]:
+    """`intersect`, with the vertices placed by an attribute."""
+    surface, (name, origin, direction, *old) = _surface(call, geometry, given, 1)
+    place = Surface(call.context, geometry, surface.group, name).hit(origin, direction)
+    return _if_found(place, [place.position, place.uvw], tuple(old))
+
+
+@builtin(
     with_group(
         "int intersect_all(geometry input, vector origin, vector direction, vector[] &p, int[] &prims, vector[] &uvw, "
         "float tol=, float ttol=)"

@@ -21,7 +21,7 @@ CASES = ("advect", "smoke", "displace", "tornado", "divergent", "wrangle", "whol
 MOST_IN_WHOLE = 1_000_000  # points; it writes 36 frames each time
 
 DT = 1 / 24
-GRAVITY = (0.0, -9.8, 0.0)
+GRAVITY = (0.1, -9.8, 0.2)  # no zero, so that everyone stores all of v
 WIND = (0.5, 1.0, 0.0)
 SUBSTEPS = 4
 OCTAVES = 6

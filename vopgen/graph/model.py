@@ -28,6 +28,8 @@ class Frames:
 
     def moments(self, frame: int) -> list[float]:
         """The fractional frame of each substep. The last is the frame itself."""
+        if self.substeps == 1:
+            return [float(frame)]
         return [frame - before / self.substeps for before in reversed(range(self.substeps))]
 
 

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 
+from vopgen.ir import maths
 from vopgen.ir.builder import emit, origin, trace
+from vopgen.ir.ops import OPS
 from vopgen.ir.values import Block, Value
 
 
@@ -19,7 +21,13 @@ class Rewriter:
     def rewrite(self, value: Value) -> Value | None:
         """Emit what replaces `value`, and return it. None drops a value that nothing will ask for."""
         blocks = [self.block(block, nested=True) for block in value.blocks]
-        return emit(value.op, value.type, self(value.args), value.attr, blocks)
+        args = self(value.args)
+        if any(new.is_constant and new is not old for new, old in zip(args, value.args, strict=True)):
+            if value.op == "select":
+                return maths.select(*args)
+            if OPS[value.op].fold and value.op != "string_number":
+                return maths.apply(value.op, *args)
+        return emit(value.op, value.type, args, value.attr, blocks)
 
     def inline(self, values: Iterable[Value]) -> None:
         for value in values:

@@ -3,12 +3,18 @@
 from collections.abc import Callable
 
 from vopgen.ir import Routine
+from vopgen.passes.counted_loops import trust_counted_loops
 from vopgen.passes.dead_code import remove_dead_code
 from vopgen.passes.flatten import flatten_branches
 from vopgen.passes.hoist import hoist_uniforms
 from vopgen.passes.verify import verify
 
-PASSES: tuple[Callable[[Routine], Routine], ...] = (remove_dead_code, flatten_branches, hoist_uniforms)
+PASSES: tuple[Callable[[Routine], Routine], ...] = (
+    remove_dead_code,
+    flatten_branches,
+    trust_counted_loops,
+    hoist_uniforms,
+)
 
 
 def optimise(routine: Routine, *, enabled: bool = True) -> Routine:

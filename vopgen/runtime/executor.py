@@ -16,6 +16,7 @@ from vopgen.targets.buffer import MOST_ELEMENTS
 from vopgen.types import Owner, Type
 
 MOST_REPEATS = 256  # substeps in one launch, whose uniforms should stay in the fastest cache
+_POSITIONS = (Owner.POINT, "P")
 
 
 class Executor:
@@ -36,9 +37,12 @@ class Executor:
 
     def substeps(self, moments: Sequence[float]) -> None:
         """Run the steps at each moment."""
+        if len(moments) == 1:
+            for number, action in enumerate(self.plan.steps):
+                self._perform(number, action, moments)
+            return
         # A ramp is a table, of which a launch has only one, so an animated one cannot serve several moments.
-        parameters = self._state.parameters.values()
-        together = self.repeats and len(moments) > 1 and not any(p.is_ramp and p.is_animated for p in parameters)
+        together = self.repeats and not any(p.is_ramp and p.is_animated for p in self._state.parameters.values())
         size = MOST_REPEATS if together else 1
         for first in range(0, len(moments), size):
             for number, action in enumerate(self.plan.steps):
@@ -70,6 +74,8 @@ class Executor:
             self.timings[action.label] = self.timings.get(action.label, 0.0) + time.perf_counter() - started
 
     def _count(self, action: Action, geometry: Geometry) -> int:
+        if action.owner is _POSITIONS[0]:
+            return geometry.buffers[_POSITIONS].count
         if action.owner is Owner.VOXEL:
             return geometry.buffers[Owner.VOXEL, action.volume].count
         return int(self._amount(action.count)) if action.owner is Owner.NUMBER else geometry.count(action.owner)

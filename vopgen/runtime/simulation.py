@@ -70,13 +70,22 @@ class Simulation:
 
     def step(self, frames: int = 1) -> None:
         """Simulate the next frame, or several, and write nothing. It may go past the graph's last frame."""
-        if self._is_stale or any(geometry.was_replaced for geometry in self.geometry.values()):
+        for geometry in self._state.geometry.values():
+            self._is_stale |= geometry.was_replaced
+        if self._is_stale:
             self._compile()
+        self.executor.timings = self.timings
         with self.target.waiting():
-            self._step(frames)
+            if frames == 1 and self._is_set_up and not self._saved:  # worth sparing the microseconds below
+                self.executor.substeps(self.graph.frames.moments(self.frame + 1))
+                self.frame += 1
+            else:
+                self._step(frames)
+        for geometry in self._state.geometry.values():
+            geometry.was_replaced = False
 
     def _step(self, frames: int) -> None:
-        clock, self.executor.timings = self.graph.frames, self.timings
+        clock = self.graph.frames
         if not self._is_set_up and frames > 0:
             self._set_up()
         # Where nothing happens between frames, their substeps can share a launch.
@@ -89,8 +98,6 @@ class Simulation:
                 self.geometry[name].restore(saved)
             self.executor.substeps([moment for frame in numbers for moment in clock.moments(frame)])
             self.frame = numbers[-1]
-        for geometry in self.geometry.values():
-            geometry.was_replaced = False
 
     def jump(self, frame: int) -> None:
         """Simulate this frame next, and none in between. That gives its true result only if nothing carries over."""

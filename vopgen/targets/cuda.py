@@ -57,13 +57,14 @@ class CudaTarget(Target):
         module = self._cupy.RawModule(path=str(binary))
         run = module.get_function(f"{signature.name}_run")
         prepare = module.get_function(f"{signature.name}_prepare") if signature.hoisted else None
-        packed = np.dtype([("bytes", np.uint8, signature.argument_bytes)])
+        by_value = (np.zeros(1, [("bytes", np.uint8, signature.argument_bytes)]),)
+        place, block = by_value[0].view(np.uint8).data, (CUDA_BLOCK,)
 
         def launch(arguments: bytes, count: int, times: int, prepares: bool) -> None:
-            by_value = (np.frombuffer(arguments, packed),)
+            place[:] = arguments  # a launch copies them before it returns
             if prepare and prepares:
-                prepare((_blocks(times),), (CUDA_BLOCK,), by_value)
-            run((_blocks(count),), (CUDA_BLOCK,), by_value)
+                prepare((_blocks(times),), block, by_value)
+            run((_blocks(count),), block, by_value)
 
         return launch
 

@@ -1,0 +1,24 @@
+import pytest
+
+from tests.harness import graph_of
+from vopgen.codegen.plan import plan
+from vopgen.runtime.checking import check
+
+
+@pytest.mark.parametrize(
+    ("loop", "can_be_stopped"),
+    [
+        ("for (int i = 0; i < 8; i++) @P *= 2;", False),
+        ("for (int i = 0; i <= 100 && @P.x < 9; i += 2) @P *= 2;", False),
+        ("for (int i = 0; i < 100000000; i++) @P *= 2;", True),
+        ("for (int i = 0; i < 8; i--) @P *= 2;", True),
+        ("for (int i = 0; i < 8 || @P.x < 9; i++) @P *= 2;", True),
+        ("for (int i = 0; i < @ptnum; i++) @P *= 2;", True),
+        ("for (int i = 0; i < 8; i++) { i -= @P.x < 9; @P *= 2; }", True),
+        ("for (int i = 2147483640; i <= 2147483647; i++) @P *= 2;", True),
+        ("for (int i = 0; i < 4000; i++) for (int j = 0; j < 4000; j++) @P *= 2;", True),
+    ],
+)
+def test_only_a_loop_that_soon_ends_goes_unwatched(loop, can_be_stopped):
+    (kernel,) = plan(check(graph_of(loop))[1])[0].kernels.values()
+    assert any(field.slot.kind == "signals" for field in kernel.tables) == can_be_stopped

@@ -69,6 +69,11 @@ def write_rows(file: BinaryIO, columns: Sequence[Array], before: bytes, between:
     _write_chunks(file, [*range(0, count, step), count], step * longest, lambda *chunk: format_rows(*chunk, *arguments))
 
 
+def write_lines(file: BinaryIO, keyword: bytes, columns: Sequence[Array]) -> None:
+    """Write rows as OBJ has them."""
+    write_rows(file, columns, keyword, b" ", b"\n")
+
+
 def write_faces(file: BinaryIO, topology: Topology, uvs: Array | None, normals: Array | None) -> None:
     """Write OBJ's `f` and `l` lines. `uvs` and `normals` give each vertex's row in those lists."""
     offsets = np.ascontiguousarray(topology.offsets, np.int32)

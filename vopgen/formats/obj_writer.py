@@ -1,6 +1,7 @@
 """Wavefront OBJ out."""
 
 import json
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import BinaryIO
 
@@ -16,15 +17,17 @@ from vopgen.types import Owner
 FIRST_LINE = b"# written by vopgen\n"
 LAST_LINE = b"# end of file\n"
 
+Lines = Callable[[BinaryIO, bytes, Sequence[Array]], None]
 
-def encode(file: BinaryIO, geometry: GeometryData, placed: Values | None = None) -> None:
-    """`placed` is a point attribute to write in place of P."""
+
+def encode(file: BinaryIO, geometry: GeometryData, placed: Values | None = None, lines: Lines = native.write_lines) -> None:
+    """`placed` is a point attribute to write in place of P. `lines` writes the lists of numbers."""
     file.write(FIRST_LINE)
     placed = geometry.positions if placed is None else placed
-    native.write_rows(file, leading_columns(placed) + _colours(geometry), b"v ", b" ", b"\n")
+    lines(file, b"v ", leading_columns(placed) + _colours(geometry))
     _write_remainder(file, placed)
-    uvs = _write_list(file, geometry, "uv", b"vt ")
-    normals = _write_list(file, geometry, "N", b"vn ")
+    uvs = _write_list(file, geometry, "uv", b"vt ", lines)
+    normals = _write_list(file, geometry, "N", b"vn ", lines)
     native.write_faces(file, geometry.topology, uvs, normals)
     file.write(LAST_LINE)
 
@@ -56,7 +59,7 @@ def _colours(geometry: GeometryData) -> list[Array]:
     return [np.where(uses, mean, 1).astype(np.float32) for mean in means]
 
 
-def _write_list(file: BinaryIO, geometry: GeometryData, name: str, keyword: bytes) -> Array | None:
+def _write_list(file: BinaryIO, geometry: GeometryData, name: str, keyword: bytes, lines: Lines) -> Array | None:
     """Write the UVs or the normals, and return each vertex's row among them."""
     found = _find(geometry, name)
     if not found:
@@ -68,7 +71,7 @@ def _write_list(file: BinaryIO, geometry: GeometryData, name: str, keyword: byte
     if owner is not Owner.POINT:
         rows, firsts = native.number_rows(columns)
         columns = [column[firsts] for column in columns]
-    native.write_rows(file, columns, keyword, b" ", b"\n")
+    lines(file, keyword, columns)
     return np.repeat(rows, np.diff(geometry.topology.offsets)) if owner is Owner.PRIMITIVE else rows
 
 
@@ -81,4 +84,4 @@ def _write_remainder(file: BinaryIO, values: Values) -> None:
         for number, string in enumerate(string_table(values)[0]):
             file.write(f"# string {number} {json.dumps(string)}\n".encode())
     elif width(values) > 3:
-        native.write_rows(file, components(values), b"# value ", b" ", b"\n")
+        native.write_lines(file, b"# value ", components(values))

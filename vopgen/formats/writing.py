@@ -7,7 +7,7 @@ from typing import BinaryIO
 
 from vopgen.data import GeometryData
 from vopgen.errors import Error, located
-from vopgen.formats import geo, npz, obj_writer, ply, usd_writer, vdb
+from vopgen.formats import geo, native, npz, obj_writer, ply, usd_writer, vdb
 from vopgen.formats.arrays import checked, in_place_of_p, point_attribute
 from vopgen.formats.files import about, extension_of, replacing, warn
 
@@ -25,9 +25,12 @@ WRITABLE = (*_ENCODERS, ".vdb", *usd_writer.EXTENSIONS)
 
 
 def write(
-    path: Path, geometry: GeometryData, attribute: str | None = None, *, frame: float | None = None, fps: float = 24
+    path: Path, geometry: GeometryData, attribute: str | None = None, *, frame: float | None = None, fps: float = 24, lines: obj_writer.Lines = native.write_lines
 ) -> None:
-    """`attribute` names a point attribute, of any type, to go in place of P. USD also records `frame` and `fps`."""
+    """`attribute` names a point attribute, of any type, to go in place of P. USD also records `frame` and `fps`.
+
+    `lines` writes an OBJ file's lists of numbers.
+    """
     path = Path(path)
     if holds_frames(path.name):
         with Animation(path, fps) as animation:
@@ -41,8 +44,8 @@ def write(
                 vdb.write(draft, geometry)
                 return
             with draft.open("xb") as file:
-                if attribute and extension == ".obj":  # text keeps every digit of an int
-                    obj_writer.encode(file, geometry, point_attribute(geometry, attribute))
+                if extension == ".obj":  # it places the attribute itself, since text keeps every digit of an int
+                    obj_writer.encode(file, geometry, point_attribute(geometry, attribute or "P"), lines)
                 else:
                     _ENCODERS[extension](file, geometry)
 

@@ -33,6 +33,7 @@ def command(
     sets: Sets = None,
     inputs: Inputs = None,
     nodes: Nodes = None,
+    resume: Annotated[bool, typer.Option("--resume", help="Go on with an interrupted run.")] = False,
     timings: Annotated[bool, typer.Option("--timings", help="Also give the time of each step.")] = False,
     check_finite: Annotated[bool, typer.Option("--check-finite", help="Stop at the first NaN or infinity.")] = False,
 ) -> None:
@@ -47,7 +48,7 @@ def command(
     simulation.timings = {} if timings else None
     first, last = wanted or (simulation.graph.frames.start, simulation.graph.frames.end)
     with _progress_bar(first, last) as progress:
-        summary = simulation.run(out, wanted, progress)
+        summary = simulation.run(out, wanted, progress, resume=resume)
     print(printable("\n".join(_report(simulation, summary))))
 
 

@@ -82,9 +82,19 @@ class Brake:
         self._presses += number[0] == signal.SIGINT
         if self._presses > (signal.getsignal(signal.SIGINT) is not signal.default_int_handler):
             self._pull()
+        elif grace := getattr(handler := signal.getsignal(number[0]), "grace", None):
+            timer = threading.Timer(grace, self._pull_if_waiting, [number[0], handler])
+            timer.daemon = True
+            timer.start()
         if self._previous != self._watcher.alarm.fileno():
             with suppress(OSError):  # an event loop may have been listening
                 os.write(self._previous, number)
+
+    def _pull_if_waiting(self, number: int, handler: object) -> None:
+        """A run's handler lets the frame finish, but not for longer than its `grace`."""
+        with self._watcher.lock:
+            if self._depth and signal.getsignal(number) is handler:
+                self._pull()
 
     def _pull(self) -> None:
         self._was_pulled = self._owes_interrupt = True

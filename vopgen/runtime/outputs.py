@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
@@ -64,13 +64,14 @@ def _defaults(graph: Graph, contents: Mapping[str, Contents]) -> list[Output]:
 class FrameWriter:
     """Holds one frame at most, so a slow disk holds the simulation back and memory stays flat."""
 
-    def __init__(self, outputs: list[Output], folder: Path, clock: Frames) -> None:
+    def __init__(self, outputs: list[Output], folder: Path, clock: Frames, publish: Callable[[Path], None]) -> None:
         self.files = 0
         self.bytes = 0
         self.seconds = 0.0
         self._outputs = outputs
         self._folder = folder
         self._clock = clock
+        self._publish = publish  # is given each file once it is whole, and moves it
         self._animations: dict[Path, formats.Animation] = {}  # the files that take every frame
         self._thread = ThreadPoolExecutor(1, "vopgen writer")
         self._writing: Future[None] | None = None
@@ -111,12 +112,10 @@ class FrameWriter:
     def _count(self, path: Path) -> None:
         self.files += 1
         self.bytes += path.stat().st_size
+        self._publish(path)
 
     def _path(self, output: Output, frame: int) -> Path:
-        path = self._folder / at_frame(output.file, frame)
-        if not path.parent.resolve().is_relative_to(self._folder.resolve()):
-            raise Error(f"{path}: a link leads out of the output folder")
-        return path
+        return self._folder / at_frame(output.file, frame)
 
     def _write(self, frame: int, copies: list[tuple[Output, Path, GeometryData]]) -> None:
         started = time.perf_counter()

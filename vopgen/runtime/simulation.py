@@ -9,17 +9,18 @@ from typing import Any
 
 from vopgen.data import GeometryData
 from vopgen.errors import Error, located, unknown
-from vopgen.graph import GraphSource
+from vopgen.graph import GraphSource, Output
 from vopgen.graph.libraries import NodeFiles
 from vopgen.runtime.checking import remembered_graph
 from vopgen.runtime.executor import Executor
 from vopgen.runtime.geometry import Geometry, UnknownName
 from vopgen.runtime.inputs import Supplied, read_sources
-from vopgen.runtime.outputs import FrameWriter, checked_outputs
+from vopgen.runtime.outputs import FrameWriter
 from vopgen.runtime.parameters import Parameters
-from vopgen.runtime.program import compile_program
+from vopgen.runtime.program import Program, compile_program
 from vopgen.runtime.sequences import sequences
 from vopgen.runtime.state import State
+from vopgen.runtime.team import Team
 from vopgen.targets import Target, open_target
 
 
@@ -30,6 +31,7 @@ class Summary:
     files: int
     bytes: int
     seconds: dict[str, float]  # by stage; writing overlaps simulating
+    simulated: range  # the frames that this run worked out; fewer, if it resumed
 
 
 class _Geometries(dict[str, Geometry]):
@@ -39,6 +41,11 @@ class _Geometries(dict[str, Geometry]):
 
 class Simulation:
     """A graph, compiled for a target, and the state of its geometry. docs/python.md is its manual."""
+
+    # For `farm/mpi/` to replace: the ranks, the geometries whose points they share, and checksums of those as a whole.
+    team = Team()
+    split: frozenset[str] = frozenset()
+    digests: Mapping[str, str] = {}
 
     def __init__(
         self,
@@ -109,40 +116,35 @@ class Simulation:
         out_dir: str | os.PathLike[str] | None = None,
         frames: tuple[int, int] | None = None,
         progress: Callable[[int], None] | None = None,
+        *,
+        resume: bool = False,
+        report: Callable[[dict[str, Any]], None] | None = None,
     ) -> Summary:
         """Write the graph's range of frames, or the first to the last of `frames`, and call `progress` after each.
 
         Earlier frames are simulated and not written. A simulation that is past the first one starts over.
+        docs/farm.md says how to `resume`, and what `report` is told.
         """
+        from vopgen.farm.running import Run  # which builds on this class
+
         clock = self.graph.frames
         first, last = frames or (clock.start, clock.end)
         if not clock.start <= first <= last:
             raise Error(f"frames {first} to {last} are not a range from frame {clock.start} on, where the graph starts")
-        if self.frame >= first:
+        if self.frame >= first or (resume and self._is_set_up):
             self._load()
         self._compile()
         folder = Path("outputs", self.graph.name) if out_dir is None else Path(out_dir)
-        numbers = range(first, last + 1)
         for name, sequence in self._sequences.items():
             with located(f"{self.graph.label}: geometry {name!r}"):
                 sequence.check(range(self.frame + 1, last + 1))
-        writer = FrameWriter(checked_outputs(self.graph, self.executor.plan.contents, numbers), folder, clock)
-        simulating = 0.0
-        try:
-            for frame in numbers:
-                if writer.wants(frame) or frame == last:
-                    started = time.perf_counter()
-                    self.step(frame - self.frame)
-                    self.target.synchronize()
-                    simulating += time.perf_counter() - started
-                    writer.write(frame, self.geometry)
-                if progress:
-                    progress(frame)
-            writer.finish()
-        finally:
-            writer.close()
-        seconds = self.seconds | {"simulate": simulating, "write": writer.seconds}
-        return Summary(folder, numbers, writer.files, writer.bytes, seconds)
+        return Run(self, folder, range(first, last + 1), progress, report).carry_out(resume)
+
+    def _writer(self, outputs: list[Output], folder: Path, publish: Callable[[Path], None]) -> FrameWriter:
+        return FrameWriter(outputs, folder, self.graph.frames, publish)
+
+    def _executor(self, program: Program) -> Executor:
+        return Executor(program, self._state)
 
     def _note_stale(self) -> None:
         self._is_stale = True
@@ -170,7 +172,7 @@ class Simulation:
             started = time.perf_counter()
             program = compile_program(self.graph, contents, state.parameters, self.target)
             state.parameters |= program.plan.parameters | state.parameters
-            self.executor = Executor(program, state)
+            self.executor = self._executor(program)
             self._compiled_for = (contents, strings)
             self.seconds["compile"] += time.perf_counter() - started
         self._is_stale = False

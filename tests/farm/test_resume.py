@@ -1,0 +1,128 @@
+import json
+import random
+import shutil
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from tests.farm.scenes import everything, falling, frames_in, saved
+from vopgen import Error, Simulation, formats
+
+
+@pytest.fixture(scope="module")
+def unbroken(tmp_path_factory):
+    Simulation(everything(), "cpu").run(folder := tmp_path_factory.mktemp("unbroken"))
+    return frames_in(folder)
+
+
+def test_a_run_stops_on_one_target_and_goes_on_on_another(tmp_path, target, interrupt, unbroken):
+    interrupt(Simulation(everything(), "cpu"), tmp_path, 3)
+    assert len(frames_in(tmp_path)) == 3 * 4
+    interrupt(Simulation(everything(), target), tmp_path, 8, resume=True)
+    summary = Simulation(everything(), "cpu").run(tmp_path, resume=True)
+    assert (summary.simulated, summary.files) == (range(9, 13), 4 * 4)
+    assert frames_in(tmp_path) == unbroken
+    assert {path.name for path in tmp_path.glob(".vopgen/*")} <= {"written"}
+    assert not Simulation(everything(), "cpu").run(tmp_path, resume=True).simulated
+
+
+def test_a_checkpoint_of_version_1_opens(tmp_path, unbroken):
+    """It holds frame 5 of `everything`, and must never be made again."""
+    (tmp_path / ".vopgen").mkdir()
+    shutil.copy(Path(__file__).with_name("checkpoint_version_1.zip"), tmp_path / ".vopgen/checkpoint.zip")
+    assert Simulation(everything(), "cpu").run(tmp_path, (7, 12), resume=True).simulated == range(6, 13)
+    assert frames_in(tmp_path) == {name: data for name, data in unbroken.items() if int(name.split(".")[1]) >= 7}
+
+
+def test_a_copy_of_the_folder_resumes_and_may_go_further(tmp_path, interrupt, unbroken):
+    interrupt(Simulation(everything(6) | {"description": "shorter"}, "cpu"), tmp_path / "a", 4)
+    shutil.copytree(tmp_path / "a", tmp_path / "b", copy_function=shutil.copyfile)
+    assert Simulation(everything(), "cpu").run(tmp_path / "b", resume=True).simulated == range(5, 13)
+    assert frames_in(tmp_path / "b") == unbroken
+
+
+def test_a_lost_frame_is_made_again(tmp_path, interrupt, unbroken):
+    simulation = Simulation(everything(), "cpu")
+    interrupt(simulation, tmp_path, 4)
+    (tmp_path / "g.0002.bgeo").unlink()
+    (tmp_path / "g.0003.bgeo").write_bytes(b"")
+    assert simulation.run(tmp_path, resume=True).simulated == range(1, 13)
+    assert frames_in(tmp_path) == unbroken
+
+
+def test_a_parameter_that_was_set_during_the_run_carries_over(tmp_path, interrupt):
+    def faster(event):
+        if event["event"] == "frame" and event["frame"] == 2:
+            simulation.parameters["lift"] = 10
+
+    graph = saved(tmp_path, falling())
+    interrupt(simulation := Simulation(graph, "cpu"), tmp_path / "out", 3, report=faster)
+    Simulation(graph, "cpu").run(tmp_path / "out", resume=True)
+    assert formats.read(tmp_path / "out/g.0006.obj").positions[0, 1] == 2 + 4 * 10
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "message"),
+    [
+        ("graph.json", '"value": 1', '"value": 2', "the parameter 'lift' was 1.0, and is now 2.0"),
+        ("graph.json", "+=", "-=", "the network 'rise' has changed"),
+        ("graph.json", '"end": 6', '"end": 6, "fps": 30', "fps was 24, and is now 30"),
+        ("start.obj", "v 1 ", "v 2 ", "the input 'g' has changed"),
+        ("wind.2.obj", "v 2 ", "v 9 ", "a file of the input 'wind' has changed"),
+        ("gain.h", "1", "2", "the included file 'gain.h' has changed"),
+    ],
+)
+def test_another_simulations_checkpoint_is_refused(tmp_path, interrupt, file, old, new, message):
+    for frame in range(1, 7):
+        (tmp_path / f"wind.{frame}.obj").write_text(f"v {frame} 0 0\n")
+    (tmp_path / "gain.h").write_text("#define GAIN 1\n")
+    document = falling(geometry={"g": {"file": "start.obj"}, "wind": {"file": "wind.$F.obj"}})
+    document["networks"]["rise"]["vex"] = '#include "gain.h"\n@P += GAIN * chf("lift") * point(1, "P", 0);'
+    document["steps"][0]["inputs"] = ["wind"]
+    graph, out = saved(tmp_path, document), tmp_path / "out"
+    interrupt(Simulation(graph, "cpu"), out, 3)
+    text, before = (tmp_path / file).read_text(), frames_in(out)
+    (tmp_path / file).write_text(text.replace(old, new))
+    with pytest.raises(Error, match=f"cannot resume in .*: {message}; put"):
+        Simulation(graph, "cpu").run(out, resume=True)
+    assert frames_in(out) == before
+    (tmp_path / file).write_text(text)
+    assert Simulation(graph, "cpu").run(out, resume=True).simulated == range(4, 7)
+    assert formats.read(out / "g.0006.obj").positions[0, 0] == sum(range(1, 7))
+
+
+@pytest.mark.filterwarnings("ignore:.* is damaged")
+def test_a_damaged_checkpoint_never_gives_other_bytes(tmp_path, interrupt):
+    simulation, chance = Simulation(saved(tmp_path, falling(), 50), "cpu"), random.Random(0)
+    simulation.run(tmp_path / "whole")
+    interrupt(simulation, tmp_path / "stopped", 3)
+    good = (tmp_path / "stopped/.vopgen/checkpoint.zip").read_bytes()
+    for turn in range(60):
+        out, at = shutil.copytree(tmp_path / "stopped", tmp_path / str(turn)), chance.randrange(len(good))
+        damaged = good[:at] + (bytes([good[at] ^ 1 << turn % 8]) + good[at + 1 :] if turn % 4 else b"")
+        (out / ".vopgen/checkpoint.zip").write_bytes(damaged)
+        simulation.run(out, resume=True)
+        assert frames_in(out) == frames_in(tmp_path / "whole")
+    (tmp_path / "stopped/.vopgen/checkpoint.zip").write_bytes(good[:100])
+    with pytest.warns(UserWarning, match=r"checkpoint\.zip is damaged .*starts over"):
+        assert simulation.run(tmp_path / "stopped", resume=True).files == 3
+
+
+def test_a_checkpoint_of_a_later_release_is_kept(tmp_path):
+    (tmp_path / "out/.vopgen").mkdir(parents=True)
+    with zipfile.ZipFile(path := tmp_path / "out/.vopgen/checkpoint.zip", "w") as archive:
+        archive.writestr("state.json", json.dumps({"version": 99}))
+    with pytest.raises(Error, match="later release"):
+        Simulation(saved(tmp_path, falling()), "cpu").run(tmp_path / "out", resume=True)
+    assert path.exists()
+
+
+def test_a_stage_of_all_frames_is_written_again(tmp_path, interrupt):
+    pytest.importorskip("pxr")
+    simulation = Simulation(saved(tmp_path, falling(outputs=[{"geometry": "g", "file": "all.usda"}])), "cpu")
+    simulation.run(tmp_path / "whole")
+    interrupt(simulation, tmp_path / "out", 3)
+    assert not frames_in(tmp_path / "out")
+    simulation.run(tmp_path / "out", resume=True)
+    assert frames_in(tmp_path / "out") == frames_in(tmp_path / "whole")

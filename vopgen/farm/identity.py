@@ -1,0 +1,140 @@
+"""What a run's results depend on, part by part, so that a refusal can say which has changed."""
+
+import json
+import re
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import astuple
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from vopgen import sources
+from vopgen.data import Array
+from vopgen.farm import snapshots
+from vopgen.farm.folder import fingerprint
+from vopgen.graph import Graph, Parameter
+from vopgen.runtime.geometry import Geometry
+from vopgen.runtime.inputs import file_at, source_file
+from vopgen.runtime.simulation import Simulation
+from vopgen.toolchain.cache import digest
+
+_HASHED = "#"  # begins a part that would tell people nothing
+_SMALL_FILE = 2**20
+_INCLUDE = re.compile(r'#\s*include\s*\\?["<]([^"<>\\\n]+)')
+
+
+class Identity:
+    """Taken before a run steps. It holds no target, path, description or last frame, which change no result."""
+
+    def __init__(self, simulation: Simulation) -> None:
+        self._simulation, self._graph = simulation, simulation.graph
+        self._parts = dict(_graph_parts(self._graph))
+        self._parts |= {f"the parameter {name!r}": _shown(p) for name, p in simulation._state.parameters.items()}
+        for name, geometry in simulation.geometry.items():
+            self._parts[f"the input {name!r}"] = simulation.digests.get(name) or geometry_digest(geometry)
+        if simulation.frame >= self._graph.frames.start:
+            self._parts["the frame that the run began after"] = str(simulation.frame)
+        self._digest = _hashed(self._parts)
+        self._stamps: dict[Path, object] = {}
+        self._sequences: dict[str, list[str]] = {name: [""] for name in simulation._sequences}
+
+    def parts(self, frame: int) -> dict[str, str]:
+        """What the state after this frame depends on."""
+        return self._parts | {f"a file of the input {name!r}": self._up_to(name, frame) for name in self._sequences}
+
+    def key(self, frame: int) -> str:
+        """Equal for two runs whose results at this frame are."""
+        return _hashed([self._digest, *(self._up_to(name, frame) for name in self._sequences)])
+
+    def files(self, frames: range) -> set[Path]:
+        """Those that geometry is read from."""
+        read = {name: frames if name in self._sequences else frames[:1] for name in self._graph.geometry}
+        return {file.resolve() for name, each in read.items() for frame in each for file in self._files(name, frame)}
+
+    def _up_to(self, name: str, frame: int) -> str:
+        chain, start = self._sequences[name], self._graph.frames.start
+        while len(chain) <= frame - start:
+            chain.append(_hashed([chain[-1], *map(self._stamp, self._files(name, start + len(chain)))]))
+        return chain[frame - start]
+
+    def _files(self, name: str, frame: int) -> list[Path]:
+        graph, inputs = self._graph, self._simulation._inputs
+        if pattern := source_file(graph, inputs, name):
+            return [file_at(pattern, frame)]
+        source = None if name in inputs else graph.geometry[name].get("source")
+        nodes = sources.check(source, frame) if source else []
+        return [graph.folder / node.settings["file"] for node in nodes if node.type == "file"]
+
+    def _stamp(self, path: Path) -> object:
+        """A sequence may be too large to read twice, so its large files go by their times too."""
+        if path not in self._stamps:
+            self._stamps[path] = None
+            with suppress(OSError):
+                status = path.stat()
+                is_small = status.st_size <= _SMALL_FILE
+                self._stamps[path] = digest(path.read_bytes()) if is_small else [fingerprint(path), status.st_mtime]
+        return self._stamps[path]
+
+
+def geometry_digest(geometry: Geometry) -> str:
+    def checksum(array: Array) -> list[int]:
+        return [len(array), zlib.crc32(np.ascontiguousarray(array).data)]
+
+    return _hashed(snapshots.describe(geometry, checksum))
+
+
+def changes(then: Mapping[str, str], now: Mapping[str, str]) -> Iterator[str]:
+    for part in {**then, **now}:
+        if part not in then or part not in now:
+            yield f"{part} is {'new' if part in now else 'gone'}"
+        elif then[part] != now[part]:
+            is_plain = _HASHED not in (then[part][:1], now[part][:1])
+            yield f"{part} was {then[part]}, and is now {now[part]}" if is_plain else f"{part} has changed"
+
+
+def _hashed(value: Any) -> str:
+    return _HASHED + digest(json.dumps(value, sort_keys=True, default=_plain).encode())[:16]
+
+
+def _plain(value: Any) -> Any:
+    """For what a graph that was given as a dict may hold."""
+    return dict(value) if isinstance(value, Mapping) else value.tolist() if hasattr(value, "tolist") else str(value)
+
+
+def _shown(parameter: Parameter) -> str:
+    if parameter.is_ramp or parameter.is_animated:
+        return _hashed([parameter.values, parameter.frames, parameter.interpolations, parameter.color_space])
+    return ",".join(map(repr, parameter.values[0]))
+
+
+def _undescribed(given: Mapping[str, Any]) -> dict[str, Any]:
+    kept = {field: value for field, value in given.items() if field != "description"}
+    return kept | ({"nodes": {name: _undescribed(n) for name, n in kept["nodes"].items()}} if "nodes" in kept else {})
+
+
+def _graph_parts(graph: Graph) -> Iterator[tuple[str, str]]:
+    document, clock = graph.document, graph.frames
+    yield from {
+        "the first frame": str(clock.start),
+        "fps": f"{clock.fps:.17g}",
+        "substeps": str(clock.substeps),
+    }.items()
+    yield "the graph's limits", _hashed(astuple(graph.limits))
+    for section in ("setup", "steps", "outputs"):
+        yield f"the list {section!r}", _hashed([_undescribed(each) for each in document.get(section, ())])
+    for kind in ("network", "emitter"):
+        for name, given in document.get(f"{kind}s", {}).items():
+            yield f"the {kind} {name!r}", _hashed(_undescribed(given))
+    for name, declared in graph.geometry.items():
+        yield f"the geometry {name!r}", _hashed([declared.get("reset"), declared.get("source")])
+    texts, seen = [(Path(), json.dumps(document, ensure_ascii=False, default=_plain))], set()
+    for beside, text in texts:  # which grows
+        for name in _INCLUDE.findall(text):
+            for path in (graph.folder / folder / name for folder in (beside, "", "vex/include")):
+                if path.is_file() and path.resolve() not in seen:
+                    seen.add(path.resolve())
+                    texts.append((path.parent.absolute(), path.read_text("utf-8", "replace")))
+                    yield f"the included file {name!r}", _hashed(texts[-1][1])

@@ -63,7 +63,9 @@ class Layout:
         for value in [*(routine.prepare.walk() if routine.prepare else ()), *routine.body.walk()]:
             slot = value.attr
             if value.op == "load":
-                self._columns[slot] = replace(self._column(slot, value.type), loaded=True)
+                field = self._column(slot, value.type)
+                is_stored = field.changed + 1 == 1 << field.type.size  # by an earlier routine, all of it
+                self._columns[slot] = replace(field, loaded=field.loaded or not is_stored)
             elif value.op == "table" and slot not in self._tables:
                 self._tables[slot] = Field(self._argument_names.new(f"all_{_hint(slot)}"), slot, Type.TABLE)
             elif value.op == "uniform" and slot.kind != "hoisted" and (slot, value.type) not in self._uniforms:

@@ -178,6 +178,7 @@ static inline float __fsqrt_rn(float x) { return __builtin_sqrtf(x); }
 #define fabsf __builtin_fabsf
 #define fminf __builtin_fminf
 #define fmaxf __builtin_fmaxf
+#define __clzll __builtin_clzll
 #define __ffs __builtin_ffs
 #define floorf __builtin_floorf
 #define ceilf __builtin_ceilf

@@ -20,7 +20,9 @@ LAST_LINE = b"# end of file\n"
 Lines = Callable[[BinaryIO, bytes, Sequence[Array]], None]
 
 
-def encode(file: BinaryIO, geometry: GeometryData, placed: Values | None = None, lines: Lines = native.write_lines) -> None:
+def encode(
+    file: BinaryIO, geometry: GeometryData, placed: Values | None = None, lines: Lines = native.write_lines
+) -> None:
     """`placed` is a point attribute to write in place of P. `lines` writes the lists of numbers."""
     file.write(FIRST_LINE)
     placed = geometry.positions if placed is None else placed

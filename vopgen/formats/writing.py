@@ -25,7 +25,13 @@ WRITABLE = (*_ENCODERS, ".vdb", *usd_writer.EXTENSIONS)
 
 
 def write(
-    path: Path, geometry: GeometryData, attribute: str | None = None, *, frame: float | None = None, fps: float = 24, lines: obj_writer.Lines = native.write_lines
+    path: Path,
+    geometry: GeometryData,
+    attribute: str | None = None,
+    *,
+    frame: float | None = None,
+    fps: float = 24,
+    lines: obj_writer.Lines = native.write_lines,
 ) -> None:
     """`attribute` names a point attribute, of any type, to go in place of P. USD also records `frame` and `fps`.
 

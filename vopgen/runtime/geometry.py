@@ -8,7 +8,7 @@ import numpy as np
 
 from vopgen.context.array_attributes import column_name, from_column_name
 from vopgen.context.contents import AttributeKey, Contents, VolumeKind, default_of
-from vopgen.data import GeometryData, Ragged, Topology, Values, Volume, type_of
+from vopgen.data import Array, GeometryData, Ragged, Topology, Values, Volume, type_of
 from vopgen.errors import Error, located, unknown
 from vopgen.library.volumes import MOST_VOXELS_ACROSS
 from vopgen.runtime.array_items import ArrayItems
@@ -18,6 +18,7 @@ from vopgen.targets import Buffer, Target
 from vopgen.types import ATTRIBUTE_OWNERS, Owner, Type
 
 Derived = TypeVar("Derived")
+Copier = Callable[[AttributeKey, Buffer], Array]
 _LOOKUP = (Owner.POINT, Owner.VOXEL, Owner.VERTEX, Owner.PRIMITIVE, Owner.DETAIL)
 
 
@@ -85,12 +86,12 @@ class Geometry(Mapping[str, Any]):
             return 1
         return len(self.topology.points if owner == Owner.VERTEX else self.topology.closed)
 
-    def data(self, names: Collection[str] | None = None) -> GeometryData:
-        """A copy on the host of everything, or of P and the named attributes and volumes."""
+    def data(self, names: Collection[str] | None = None, copy: Copier | None = None) -> GeometryData:
+        """A copy on the host of everything, or of P and the named attributes and volumes. `copy` copies the numbers."""
         attributes: dict[Owner, dict[str, Any]] = {owner: {} for owner in _LOOKUP}
         for owner, column in self.buffers:
             if names is None or _shown(column) in names or column in names or column == "P":
-                attributes[owner][_shown(column)] = self._values((owner, column))
+                attributes[owner][_shown(column)] = self._values((owner, column), copy)
         volumes = {name: replace(self.volumes[name], values=values) for name, values in attributes[Owner.VOXEL].items()}
         return GeometryData(attributes, self.topology, volumes)
 
@@ -191,13 +192,13 @@ class Geometry(Mapping[str, Any]):
                 return owner, column
         raise UnknownName(unknown("attribute", str(name), self))
 
-    def _values(self, key: AttributeKey) -> Values:
+    def _values(self, key: AttributeKey, copy: Copier | None = None) -> Values:
         buffer = self.buffers[key]
         if array := from_column_name(key[1]):
             return self.array_items.decode(buffer.values(), array[1])
         if buffer.type is Type.STRING:
             return self.strings.decode(buffer.values())
-        values = buffer.values().copy(order="K")
+        values = copy(key, buffer) if copy else buffer.values().copy(order="K")
         return values.reshape(self.volumes[key[1]].values.shape) if key[0] is Owner.VOXEL else values
 
     def _set(self, key: AttributeKey, values: Values) -> None:

@@ -41,7 +41,9 @@ class _Copy:
         if self.version != buffer.version:
             if self.device and buffer.memory and not buffer.is_on_host:
                 for row in range(type.size):
-                    buffer.memory.copy(self.device.ptr + 4 * row * count, buffer.address() + 4 * row * buffer.stride, count)
+                    buffer.memory.copy(
+                        self.device.ptr + 4 * row * count, buffer.address() + 4 * row * buffer.stride, count
+                    )
                 self.on_device, self.is_fetched = rows.size, False
             else:
                 values[...] = buffer.values()

@@ -14,6 +14,7 @@ from vopgen.data import Array
 
 if TYPE_CHECKING:
     from vopgen.targets.buffer import Buffer
+    from vopgen.targets.transfers import SideStream
 
 # Given the packed arguments, the numbers of elements and of sets of uniforms, and whether to prepare those first.
 Launch = Callable[[bytes, int, int, bool], None]
@@ -70,6 +71,10 @@ class Target(ABC):
     def flag_setter(self, address: int) -> Callable[[], None]:
         """What any thread may call to set an int to 1, even while a kernel that reads it is running."""
         return lambda: setattr(ctypes.c_int.from_address(address), "value", 1)
+
+    def side_stream(self) -> SideStream | None:
+        """A new way for another thread to fetch from the device while kernels run, if the target has one."""
+        return None
 
     def warm_up(self) -> None:  # noqa: B027
         """Compile the target's own support code now, beside the kernels, and not when it is first needed."""

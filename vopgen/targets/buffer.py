@@ -59,6 +59,11 @@ class Buffer:
     def capacity(self) -> int:
         return self.stride - SPARE
 
+    @property
+    def is_on_host(self) -> bool:
+        """Whether `values` needs nothing from a device."""
+        return self._host_is_current or not self._device_is_current
+
     def values(self) -> Array:
         """A view with a row an element, good until the buffer next changes."""
         words = self._host_side()[:, : self.count].view(self.type.dtype)

@@ -14,6 +14,7 @@ from vopgen.data import Array
 from vopgen.errors import Error
 from vopgen.targets.base import Allocation, Launch, Target
 from vopgen.targets.buffer import Buffer
+from vopgen.targets.transfers import SideStream
 from vopgen.toolchain import nvrtc
 
 _NO_BOUND = 2**31 - 1
@@ -107,6 +108,12 @@ class CudaTarget(Target):
         """One that does not wait for the kernels."""
         return self._cupy.cuda.Stream(non_blocking=True)
 
+    def side_stream(self) -> SideStream | None:
+        return SideStream(self._cupy.cuda, self._device.id, self._module_of)
+
+    def _module_of(self, source: str) -> Any:
+        return self._cupy.RawModule(path=str(self.compile(source)))
+
     def synchronize(self) -> None:
         with self.waiting():
             self._cupy.cuda.get_current_stream().synchronize()
@@ -140,7 +147,7 @@ class CudaTarget(Target):
 
     @functools.cached_property
     def _support(self) -> Any:
-        module = self._cupy.RawModule(path=str(self.compile(support_source())))
+        module = self._module_of(support_source())
         return functools.cache(lambda name: module.get_function(f"vopgen_{name}"))
 
     def _call(self, name: str, blocks: int, *arguments: int | np.uint64) -> None:

@@ -23,6 +23,8 @@ from vopgen.data import Array
 from vopgen.errors import Error
 from vopgen.targets.base import Launch, Target
 from vopgen.targets.cuda import CudaTarget
+from vopgen.targets.emulated_stream import stand_in_for_cuda
+from vopgen.targets.transfers import SideStream
 from vopgen.toolchain import Compiler, host, native_profile
 
 _OPTIONS = ("-O1", "-g0", "-fno-stack-protector", "-fvisibility=hidden", "-fno-sanitize=all")
@@ -91,6 +93,9 @@ class EmulatedTarget(CudaTarget):
     def flag_setter(self, address: int) -> Callable[[], None]:
         return Target.flag_setter(self, address)
 
+    def side_stream(self) -> SideStream:
+        return SideStream(stand_in_for_cuda(self.allocate, self._checked), 0, self._module_of)
+
     def synchronize(self) -> None:
         pass
 
@@ -109,7 +114,8 @@ class EmulatedTarget(CudaTarget):
         ctypes.memmove(self._checked(to, 4 * words), self._checked(source, 4 * words), 4 * words)
 
     def _around(self, address: int) -> _Allocation | None:
-        candidates = (each for each in self._allocations.values() if each.ptr <= address < each.end)
+        held = (reference() for reference in self._allocations.valuerefs())  # a list: another thread may allocate
+        candidates = (each for each in held if each and each.ptr <= address < each.end)
         return self._allocations.get(address) or next(candidates, None)
 
     def _checked(self, address: int, count: int) -> int:

@@ -28,7 +28,7 @@ struct Gaps {
     signed char power[255];
 };
 
-constexpr Gaps make_gaps() {
+VG_TEXT_FUNCTION constexpr Gaps make_gaps() {
     Gaps gaps{};
     double scale = 0.70064923216240853546;  // 2^-150, in units of 10^-45
     int power = -45;

@@ -13,6 +13,7 @@ from vopgen.errors import Error, Problems, unknown
 from vopgen.graph import Frames, Graph, Output
 from vopgen.graph.paths import at_frame, has_frame
 from vopgen.runtime.geometry import Geometry
+from vopgen.runtime.snapshots import Snapshots
 from vopgen.types import Owner
 
 
@@ -73,6 +74,7 @@ class FrameWriter:
         self._clock = clock
         self._publish = publish  # is given each file once it is whole, and moves it
         self._animations: dict[Path, formats.Animation] = {}  # the files that take every frame
+        self._snapshots = Snapshots()
         self._thread = ThreadPoolExecutor(1, "vopgen writer")
         self._writing: Future[None] | None = None
 
@@ -86,7 +88,8 @@ class FrameWriter:
             if _is_due(output, frame, self._clock):
                 chosen = formats.needed(output.file) if output.attributes is None else output.attributes
                 names = None if chosen is None else [*chosen, output.attribute or "P"]
-                copies.append((output, self._path(output, frame), geometry[output.geometry].data(names)))
+                data = self._snapshots.take(output.geometry, geometry[output.geometry], names)
+                copies.append((output, self._path(output, frame), data))
         self._writing = self._thread.submit(self._write, frame, copies)
 
     def wait(self) -> None:
@@ -119,17 +122,22 @@ class FrameWriter:
 
     def _write(self, frame: int, copies: list[tuple[Output, Path, GeometryData]]) -> None:
         started = time.perf_counter()
-        while copies:
-            output, path, data = copies.pop(0)
-            try:
-                path.parent.mkdir(parents=True, exist_ok=True)
-            except OSError as error:
-                raise Error(f"cannot make the folder {path.parent}: {error.strerror}") from None
-            if has_frame(output.file) or not formats.holds_frames(output.file):
-                formats.write(path, data, output.attribute, frame=frame, fps=self._clock.fps)
-                self._count(path)
-                continue
-            if path not in self._animations:
-                self._animations[path] = formats.Animation(path, self._clock.fps)
-            self._animations[path].add(data, frame, output.attribute)
+        with self._snapshots.fetched():
+            while copies:
+                self._write_file(frame, *copies.pop(0))
         self.seconds += time.perf_counter() - started
+
+    def _write_file(self, frame: int, output: Output, path: Path, data: GeometryData) -> None:
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise Error(f"cannot make the folder {path.parent}: {error.strerror}") from None
+        if has_frame(output.file) or not formats.holds_frames(output.file):
+            formats.write(
+                path, data, output.attribute, frame=frame, fps=self._clock.fps, lines=self._snapshots.write_lines
+            )
+            self._count(path)
+            return
+        if path not in self._animations:
+            self._animations[path] = formats.Animation(path, self._clock.fps)
+        self._animations[path].add(data, frame, output.attribute)

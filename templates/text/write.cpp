@@ -106,23 +106,43 @@ void interleave(u32* __restrict out, i64 begin, i64 end, const Field* fields) {
     }
 }
 
+// Four contiguous columns into rows of `pitch` words, four rows at a time. Returns how many rows that took care of.
+static i64 transpose(u32* out, i64 pitch, i64 begin, i64 rows, const Field* fields) {
+    typedef u32 Four __attribute__((vector_size(16)));
+    const char* const columns[] = {fields[0].data, fields[1].data, fields[2].data, fields[3].data};
+    for (i64 row = 0; row + 4 <= rows; row += 4) {
+        Four in[4];
+        for (int index = 0; index < 4; ++index) __builtin_memcpy(in + index, columns[index] + 4 * (begin + row), 16);
+        const auto &[a, b, c, d] = in;
+        const Four ab{a[0], b[0], a[1], b[1]}, cd{c[0], d[0], c[1], d[1]}, AB{a[2], b[2], a[3], b[3]}, CD{c[2], d[2], c[3], d[3]};
+        const Four turned[] = {{ab[0], ab[1], cd[0], cd[1]}, {ab[2], ab[3], cd[2], cd[3]}, {AB[0], AB[1], CD[0], CD[1]}, {AB[2], AB[3], CD[2], CD[3]}};
+        for (int index = 0; index < 4; ++index) __builtin_memcpy(out + (row + index) * pitch, turned + index, 16);
+    }
+    return rows / 4 * 4;
+}
+
 VG_TEXT_EXPORT i64 format_table(char* out, i64 begin, i64 end, const Field* fields, int count, int text) {
-    bool lists = false;
+    bool lists = false, contiguous = true;
+    for (int index = 0; index < count; ++index) contiguous &= fields[index].stride == 4;
     for (int index = 0; index < count; ++index) lists |= fields[index].offsets != nullptr;
     if (text) return put_table<true>(out, begin, end, fields, count) - out;
     if (count == 1 && lists && fields->width == 1 && fields->rewound) return put_polygons(out, begin, end, *fields) - out;
     if (lists) return put_table<false>(out, begin, end, fields, count) - out;
-    if (count == 3 && fields[0].stride == 4 && fields[1].stride == 4 && fields[2].stride == 4) {  // this vectorises
+    if (count == 3 && contiguous) {  // this vectorises
         interleave<3>((u32*)out, begin, end, fields);
         return (end - begin) * 12;
     }
     for (i64 block = begin; block < end; block += 256) {  // a column at a time, within the fastest cache
-        i64 rows = end - block < 256 ? end - block : 256;
+        i64 rows = end - block < 256 ? end - block : 256, done = 0;
+        for (int index = 0; contiguous && count >= 4 && index < count; index += 4) {
+            const int first = index + 4 <= count ? index : count - 4;  // the last four may overlap those before
+            done = transpose((u32*)out + (block - begin) * count + first, count, block, rows, fields + first);
+        }
         for (int index = 0; index < count; ++index) {
             i64 stride = fields[index].stride;
             const char* from = fields[index].data + block * stride;
             u32* to = (u32*)out + (block - begin) * count + index;
-            for (i64 row = 0; row < rows; ++row) to[row * count] = *(const u32*)(from + row * stride);
+            for (i64 row = done; row < rows; ++row) to[row * count] = *(const u32*)(from + row * stride);
         }
     }
     return (end - begin) * count * 4;

@@ -5,22 +5,23 @@ import struct
 import zipfile
 import zlib
 from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from tokenize import TokenError
 from typing import Any, BinaryIO
 from urllib.parse import quote, unquote
 
 import numpy as np
+from zlib_ng import zlib_ng
 
 from vopgen.data import Array, GeometryData, Ragged, Topology, Values, Volume
 from vopgen.errors import Error, located
+from vopgen.formats.archives import Piece, write_stored
 from vopgen.formats.arrays import components, narrowed, shaped
-from vopgen.formats.files import read_block, reserve
+from vopgen.formats.files import read_block
 from vopgen.types import FLOATING_BY_SHAPE, Owner
 
 _PARTS = (".offsets", ".tuples")  # the keys beside an array attribute's values
 _LONGEST_HEADER = 1 << 14
-_PIECE = 1 << 21
+_MAGIC = b"\x93NUMPY\1\0"
 
 
 def decode(file: BinaryIO) -> GeometryData:
@@ -67,7 +68,7 @@ def _load(archive: zipfile.ZipFile, name: str, file: BinaryIO) -> Array:
     if info.compress_type == zipfile.ZIP_STORED:
         name_and_extra = struct.unpack("<2H", read_block(file, info.header_offset + 26, 4))
         content = read_block(file, info.header_offset + 30 + sum(name_and_extra), info.file_size)
-        if zlib.crc32(content) != info.CRC:
+        if zlib_ng.crc32(content) != info.CRC:
             raise zipfile.BadZipFile(f"{name} fails its checksum")
     else:
         content = archive.read(name)
@@ -114,46 +115,21 @@ def _take_attributes(arrays: dict[str, Array], folder: str) -> dict[Owner, dict[
     return attributes
 
 
-class _WriteBehind:
-    """Writes on another thread, while `zipfile` takes the next piece's checksum, which costs as much."""
-
-    def __init__(self, file: BinaryIO, pool: ThreadPoolExecutor, is_large: bool) -> None:
-        self.file, self.pool, self.is_large = file, pool, is_large
-        self.pending: list[Future[int]] = []
-
-    def write(self, data: Any) -> int:
-        if not self.is_large:
-            return self.file.write(data)
-        if len(self.pending) > 16:
-            self.pending.pop(0).result()
-        self.pending.append(self.pool.submit(self.file.write, data))
-        return len(data)
-
-    def flush(self) -> None:
-        while self.pending:
-            self.pending.pop(0).result()
-
-    close = flush
-
-
 def encode(file: BinaryIO, geometry: GeometryData) -> None:
-    entries = [(key, values.astype(str) if values.dtype == object else values) for key, values in _entries(geometry)]
-    reserve(file, size := sum(values.nbytes for _, values in entries))
-    with ThreadPoolExecutor(1) as pool, zipfile.ZipFile(_WriteBehind(file, pool, size > _PIECE), "w") as archive:
-        for key, values in entries:
-            # An array whose components are each contiguous goes out as it lies, in Fortran order.
-            fortran = values.ndim > 1 and not values.flags.c_contiguous and values.strides[0] == values.itemsize
-            header = {
-                "descr": np.lib.format.dtype_to_descr(values.dtype),
-                "fortran_order": fortran,
-                "shape": values.shape,
-            }
-            with archive.open(zipfile.ZipInfo(f"{key}.npy"), "w", force_zip64=True) as member:
-                np.lib.format.write_array_header_1_0(member, header)
-                for piece in components(np.moveaxis(values.T, -1, 0)) if fortran else [values]:
-                    content = piece.ravel().view(np.uint8).data
-                    for start in range(0, len(content), _PIECE):
-                        member.write(content[start : start + _PIECE])
+    write_stored(file, [(f"{key}.npy", _npy(values)) for key, values in _entries(geometry)])
+
+
+def _npy(values: Array) -> list[Piece]:
+    """An array whose components are each contiguous goes out as it lies, in Fortran order."""
+    values = values.astype(str) if values.dtype == object else values
+    fortran = values.ndim > 1 and not values.flags.c_contiguous and values.strides[0] == values.itemsize
+    parts = [values.T if fortran else values]
+    if fortran and not values.flags.f_contiguous:
+        parts = components(np.moveaxis(values.T, -1, 0))
+    header = repr({"descr": values.dtype.str, "fortran_order": fortran, "shape": values.shape})
+    header += " " * (-(len(_MAGIC) + 3 + len(header)) % 64) + "\n"
+    start = _MAGIC + struct.pack("<H", len(header)) + header.encode()
+    return [start, *(part.ravel().view(np.uint8).data for part in parts)]
 
 
 def _entries(geometry: GeometryData) -> Iterator[tuple[str, Array]]:

@@ -5,6 +5,9 @@ import typer
 
 from vopgen.cli._common import GraphFile, Inputs, pairs, printable
 
+_PROFILE = "x86-64-v2, x86-64-v3, x86-64-v4, arm64, or a GPU such as sm_90. Default: this machine."
+_ARCH = "GPUs for a fat binary, as sm_75,sm_90; compute_75 is PTX alone."
+
 
 def command(
     graph: GraphFile,
@@ -12,11 +15,21 @@ def command(
         Path | None, typer.Option("-o", "--out", metavar="DIR", help="Default: outputs/GRAPH/build.")
     ] = None,
     inputs: Inputs = None,
+    profiles: Annotated[list[str] | None, typer.Option("--profile", metavar="NAME", help=_PROFILE)] = None,
+    architectures: Annotated[list[str] | None, typer.Option("--arch", metavar="GPUS", help=_ARCH)] = None,
+    compiles: Annotated[bool, typer.Option(" /--no-compile", help="Write the project and compile nothing.")] = True,
 ) -> None:
-    """Check a graph, write its generic code with the CPU and CUDA wrappers, and compile them. It needs no GPU."""
-    from vopgen.runtime.building import build
+    """Check a graph, write its code as a standalone CMake project, and compile its kernels. It needs no GPU."""
+    from vopgen.standalone.building import build
+    from vopgen.standalone.profiles import Profiles
 
-    built = build(graph, out, pairs("--input", inputs))
-    print(printable(f"wrote     {', '.join(built.files)} in {built.folder}"))
-    for target, outcome in built.compiled.items():
-        print(f"{target:<9} {outcome}")
+    wanted = Profiles.parse(profiles or (), architectures or ())
+    built = build(graph, out, pairs("--input", inputs), wanted, compiles=compiles)
+    lines = [f"wrote     {len(built.files)} files in {built.folder}"]
+    lines += [f"{target:<9} {outcome}" for target, outcome in built.compiled.items()]
+    if built.obstacles:
+        lines.append("program   none: the standalone runtime cannot do the following, though vopgen run can")
+        lines += [f"          {obstacle}" for obstacle in built.obstacles]
+    else:
+        lines.append(f"program   in that folder, `cmake -B out && cmake --build out` makes out/{built.program}")
+    print(printable("\n".join(lines)))

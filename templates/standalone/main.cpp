@@ -1,0 +1,119 @@
+// The graph as a program. It uses nothing but the C API.
+#include <cstdio>
+#include <cstdlib>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "vopgen.h"
+#if defined(_WIN32)
+#include <windows.h>
+#elif defined(__APPLE__)
+#include <mach-o/dyld.h>
+#endif
+
+namespace {
+
+using std::string;
+
+const vopgen_graph graph = vopgen_describe();
+
+// Text with its control characters spelled out, so that a name cannot drive the terminal.
+string printable(const string& text) {
+    string shown;
+    for (const unsigned char letter : text) {
+        if (letter >= 32 && letter != 127) shown += char(letter);
+        else shown += {'\\', 'x', "0123456789abcdef"[letter / 16], "0123456789abcdef"[letter % 16]};
+    }
+    return shown;
+}
+
+[[noreturn]] void fail(const string& message, int status) {
+    std::fprintf(stderr, "error: %s\n", printable(message).c_str());
+    std::exit(status);
+}
+
+[[noreturn]] void help() {
+    std::printf(
+        "usage: " VOPGEN_PROGRAM " [OPTIONS]\n"
+        "Simulates the graph, and writes a file for each frame.\n\n"
+        "  --frames A-B      the frames; default %d-%d\n"
+        "  -o, --out DIR     default outputs/" VOPGEN_PROGRAM "\n"
+        "  --set NAME=VALUE  sets a parameter, as lift=0,2,0\n"
+        "  --target TARGET   cpu, cuda, or the default auto: cuda, else cpu\n"
+        "  --data DIR        the input data; default " VOPGEN_PROGRAM ".data beside this program\n\n",
+        graph.first_frame, graph.last_frame);
+    for (int number = 0; number < graph.parameters; ++number) {
+        const vopgen_parameter parameter = vopgen_parameter_at(number);
+        std::printf("  parameter %s: %s\n", printable(parameter.name).c_str(), parameter.type);
+    }
+    std::exit(0);
+}
+
+string data_beside(const char* program) {
+    [[maybe_unused]] char found[4096] = "/proc/self/exe";
+#if defined(_WIN32)
+    GetModuleFileNameA(nullptr, found, sizeof found - 1);
+#elif defined(__APPLE__)
+    uint32_t size = sizeof found;
+    _NSGetExecutablePath(found, &size);
+#endif
+    std::error_code failure;
+    std::filesystem::path path = std::filesystem::canonical(found, failure);
+    return (failure ? std::filesystem::path(program) : path).replace_filename(VOPGEN_PROGRAM ".data").string();
+}
+
+struct Options {
+    string out = "outputs/" VOPGEN_PROGRAM, target = "auto", data;
+    int first = graph.first_frame, last = graph.last_frame;
+    std::vector<string> sets;
+
+    void take_frames(const string& text) {
+        int one = -1, both = -1;
+        std::sscanf(text.c_str(), "%8d %n- %8d %n", &first, &one, &last, &both);
+        if (one == int(text.size())) last = first;
+        else if (both != int(text.size())) fail("--frames " + text + ": expected a frame or a range, such as 12 or 1-48", 2);
+    }
+
+    Options(int count, char** arguments) : data(data_beside(arguments[0])) {
+        for (int at = 1; at < count; ++at) {
+            const string word = arguments[at], flag = word.substr(0, word.find('='));
+            const auto value = [&]() -> string {
+                if (flag != word) return word.substr(flag.size() + 1);
+                if (++at == count) fail(flag + " needs a value", 2);
+                return arguments[at];
+            };
+            if (flag == "-h" || flag == "--help") help();
+            else if (flag == "-o" || flag == "--out") out = value();
+            else if (flag == "--target") target = value();
+            else if (flag == "--data") data = value();
+            else if (flag == "--frames") take_frames(value());
+            else if (flag == "--set") sets.push_back(value());
+            else fail("unknown option '" + word + "'; --help lists them", 2);
+        }
+        for (const string& set : sets) {
+            if (set.find('=') == string::npos) fail("--set " + set + ": expected NAME=VALUE", 2);
+        }
+    }
+};
+
+}  // namespace
+
+int main(int count, char** arguments) {
+    const Options options(count, arguments);
+    vopgen_simulation* simulation = nullptr;
+    const auto check = [&](vopgen_status status) {
+        if (status != VOPGEN_OK) vopgen_destroy(simulation), fail(vopgen_message(), 1);
+    };
+    check(vopgen_create(options.target.c_str(), options.data.c_str(), &simulation));
+    for (const string& set : options.sets) {
+        const auto equals = set.find('=');
+        check(vopgen_set_text(simulation, set.substr(0, equals).c_str(), set.c_str() + equals + 1));
+    }
+    vopgen_summary summary;
+    check(vopgen_run(simulation, options.out.c_str(), options.first, options.last, &summary));
+    std::printf("target    %s (%s)\n", vopgen_target(simulation), vopgen_hardware(simulation));
+    std::printf("frames    %d to %d\n", options.first, options.last);
+    std::printf("wrote     %lld files, %.1f MB, in %s\n", summary.files, summary.bytes / 1e6, printable(options.out).c_str());
+    vopgen_destroy(simulation);
+}

@@ -1,0 +1,134 @@
+// The functions of vopgen.h. No exception gets past them.
+#include "../support/arithmetic.h"
+#include "simulation.h"
+
+using namespace vopgen::standalone;
+
+struct vopgen_simulation : Simulation {
+    using Simulation::Simulation;
+};
+
+namespace {
+
+thread_local string last_message;
+
+// Does something that needs some pointers not to be null.
+template <class Work> vopgen_status guarded(List<const void*> needed, Work work) {
+    try {
+        if (std::count(needed.begin(), needed.end(), nullptr)) throw Error{VOPGEN_BAD_ARGUMENT, "an argument is null"};
+        checked_profile();
+        const vopgen::StandardArithmetic mode;
+        return work(), VOPGEN_OK;
+    } catch (const Error& error) {
+        return last_message = error.message, error.status;
+    } catch (const std::bad_alloc&) {
+        return last_message = "out of memory", VOPGEN_OUT_OF_MEMORY;
+    } catch (const std::exception& error) {
+        return last_message = error.what(), VOPGEN_FAILED;
+    }
+}
+
+template <class Item> Item& item_named(std::map<string, Item>& items, Text what, Text name) {
+    if (const auto found = items.find(name); found != items.end()) return found->second;
+    string known;
+    for (const auto& each : items) known += (known.empty() ? "; expected one of " : ", ") + in_quotes(each.first);
+    throw Error{VOPGEN_BAD_ARGUMENT, string("unknown ") + what + " " + in_quotes(name) + known};
+}
+
+template <class Change> void change_parameter(Simulation& simulation, Text name, Change change) {
+    Parameter& parameter = item_named(simulation.state.parameters, "parameter", name);
+    try {
+        change(parameter);
+    } catch (Error& error) {
+        error.message = "parameter " + in_quotes(name) + ": " + error.message;
+        throw;
+    }
+}
+
+template <class T> const T* item_at(List<T> items, int number) {
+    return number >= 0 && number < length(items) ? items.begin() + number : nullptr;
+}
+
+}  // namespace
+
+const char* vopgen_message(void) { return last_message.c_str(); }
+
+vopgen_graph vopgen_describe(void) {
+    return {GRAPH.name, GRAPH.start, GRAPH.end, GRAPH.fps, length(GRAPH.parameters), length(GRAPH.geometry)};
+}
+
+vopgen_parameter vopgen_parameter_at(int number) {
+    const DeclaredParameter* const found = item_at(GRAPH.parameters, number);
+    if (!found) return {};
+    return {found->name, found->is_ramp ? "ramp" : TYPE_NAMES[found->type], found->is_ramp || found->type == STRING ? 0 : size_of(found->type)};
+}
+
+const char* vopgen_geometry_at(int number) {
+    const DeclaredGeometry* const found = item_at(GRAPH.geometry, number);
+    return found ? found->name : nullptr;
+}
+
+vopgen_status vopgen_create(const char* target, const char* data_folder, vopgen_simulation** made) {
+    if (made) *made = nullptr;
+    return guarded({target, data_folder, made}, [&] { *made = new vopgen_simulation(target, data_folder); });
+}
+
+void vopgen_destroy(vopgen_simulation* simulation) { delete simulation; }
+
+const char* vopgen_target(const vopgen_simulation* simulation) { return simulation->state.target->name.c_str(); }
+const char* vopgen_hardware(const vopgen_simulation* simulation) { return simulation->state.target->description.c_str(); }
+int vopgen_frame(const vopgen_simulation* simulation) { return simulation->frame; }
+
+vopgen_status vopgen_get(vopgen_simulation* simulation, const char* name, double* parts, int count) {
+    return guarded({simulation, name, parts}, [&] {
+        const Parameter& parameter = item_named(simulation->state.parameters, "parameter", name);
+        if (parameter.declared.is_ramp || parameter.declared.type == STRING || count != size_of(parameter.declared.type)) {
+            throw Error{VOPGEN_BAD_ARGUMENT, "parameter " + in_quotes(name) + " is not " + to_string(count) + " numbers"};
+        }
+        std::copy_n(parameter.at(simulation->state.moment).begin(), count, parts);
+    });
+}
+
+vopgen_status vopgen_set(vopgen_simulation* simulation, const char* name, const double* parts, int count) {
+    return guarded({simulation, name, parts}, [&] {
+        change_parameter(*simulation, name, [&](Parameter& found) { found.set(Numbers(parts, parts + std::max(count, 0))); });
+    });
+}
+
+vopgen_status vopgen_set_text(vopgen_simulation* simulation, const char* name, const char* text) {
+    return guarded({simulation, name, text}, [&] {
+        change_parameter(*simulation, name, [&](Parameter& found) { set_from_text(found, text); });
+    });
+}
+
+vopgen_status vopgen_step(vopgen_simulation* simulation, int frames) {
+    return guarded({simulation}, [&] { simulation->step(frames); });
+}
+
+vopgen_status vopgen_run(vopgen_simulation* simulation, const char* folder, int first, int last, vopgen_summary* summary) {
+    return guarded({simulation, folder, summary}, [&] { *summary = simulation->run(folder, first, last); });
+}
+
+vopgen_status vopgen_attribute(
+    vopgen_simulation* simulation, const char* geometry, const char* owner, const char* name, vopgen_side side, vopgen_values* values) {
+    return guarded({simulation, geometry, owner, name, values}, [&] {
+        Buffer* const buffer = item_named(simulation->state.geometry, "geometry", geometry).find(owner_named(owner), name);
+        if (!buffer) throw Error{VOPGEN_BAD_ARGUMENT, in_quotes(geometry) + " has no " + owner + " attribute " + in_quotes(name) + " now"};
+        const Type type = buffer->type();
+        const int* const words = side == VOPGEN_HOST ? buffer->row() : buffer->address();
+        simulation->state.target->synchronize();
+        *values = {words, TYPE_NAMES[type], buffer->count(), size_of(type), buffer->stride(), is_floating(type)};
+    });
+}
+
+vopgen_status vopgen_primitives(vopgen_simulation* simulation, const char* geometry, vopgen_topology* topology) {
+    return guarded({simulation, geometry, topology}, [&] {
+        const Topology& held = *item_named(simulation->state.geometry, "geometry", geometry).topology;
+        *topology = {length(held.closed), held.offsets.data(), held.points.data(), held.closed.data()};
+    });
+}
+
+const char* vopgen_string(int number) {
+    const Text* const found = item_at(GRAPH.strings, number);
+    return found ? *found : nullptr;
+}

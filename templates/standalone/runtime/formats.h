@@ -1,0 +1,33 @@
+// The file formats, byte for byte as vopgen/formats/ writes them, and what they share.
+#pragma once
+#include <ostream>
+
+#include "frames.h"
+
+namespace vopgen::standalone {
+
+// `placed` is the point attribute that goes where P does.
+void write_obj(std::ostream& file, const Snapshot& snapshot, const Values& placed);
+void write_ply(std::ostream& file, const Snapshot& snapshot, bool as_text);
+void write_bgeo(std::ostream& file, const Snapshot& snapshot);
+
+// The Field of support/text.cpp: one number a row or, with `offsets`, a list of items that follows its length.
+struct TableField {
+    const int* data;
+    Count stride, is_int;
+    const int* offsets;
+    Count width, length_size, rewound;
+};
+
+// Rows as PLY has them: packed, or as lines of text.
+void write_table(std::ostream& file, const vector<TableField>& fields, int rows, bool as_text);
+vector<TableField> fields_of(const Values& values);
+
+// Formats chunks of rows on a few threads, and writes them in order. `most_bytes` bounds the rows before a given one.
+using FormatRows = std::function<Count(char* out, int begin, int end)>;
+void write_chunks(std::ostream& file, int rows, const std::function<Count(int)>& most_bytes, const FormatRows& format);
+
+// Renumbers strings in order of first appearance, and returns their texts.
+vector<string> number_strings(Words& strings);
+
+}  // namespace vopgen::standalone

@@ -1,0 +1,135 @@
+#include "frames.h"
+
+#include <cerrno>
+#include <filesystem>
+#include <fstream>
+#include <random>
+
+#include "../support/arithmetic.h"
+#include "formats.h"
+
+namespace vopgen::standalone {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Counted from the graph's first frame, so that runs over parts of the range agree.
+bool is_due(const Output& output, Count frame) { return (frame - GRAPH.start) % output.every == 0; }
+
+Snapshot snapshot_of(const Output& output, const Geometry& geometry) {
+    Snapshot snapshot{&output, geometry.topology, {}};
+    for (const Attribute& each : geometry.attributes) {
+        const bool is_chosen = !output.attributes.size() || std::count(output.attributes.begin(), output.attributes.end(), each.name);
+        if (each.owner > DETAIL || !is_chosen) continue;
+        Buffer& buffer = *each.buffer;
+        Values values{each.owner, each.name, buffer.type(), buffer.count(), {}};
+        values.words.reserve(Count(values.width()) * values.count);
+        for (int c = 0; c < values.width(); ++c) values.words.insert(values.words.end(), buffer.row(c), buffer.row(c) + values.count);
+        snapshot.attributes.push_back(std::move(values));
+    }
+    return snapshot;
+}
+
+// The attribute also stays, whole, under its own name.
+void put_in_place_of_p(Snapshot& snapshot, const Values& placed) {
+    Words positions(3LL * placed.count);
+    for (std::size_t at = 0; at < std::min(positions.size(), placed.words.size()); ++at) {
+        positions[at] = as_word(as_number(placed.words[at], placed.type));
+    }
+    for (Values& each : snapshot.attributes) {
+        if (each.owner == POINT && each.name == "P") each.words.swap(positions);
+    }
+}
+
+void encode(std::ostream& file, Snapshot& snapshot) {
+    const Output& output = *snapshot.output;
+    const Values* const placed = snapshot.find(POINT, output.attribute ? output.attribute : "P");
+    if (!placed) throw Error{VOPGEN_FAILED, "there is no point attribute " + in_quotes(output.attribute) + " to write"};
+    if (output.format == Output::OBJ) return write_obj(file, snapshot, *placed);
+    if (output.attribute) put_in_place_of_p(snapshot, *placed);
+    if (output.format == Output::BGEO) write_bgeo(file, snapshot);
+    else write_ply(file, snapshot, output.format == Output::ASCII_PLY);
+}
+
+// Removes its file unless that has been renamed.
+struct Draft {
+    fs::path path;
+    ~Draft() {
+        std::error_code ignored;
+        fs::remove(path, ignored);
+    }
+};
+
+}  // namespace
+
+const Values* Snapshot::find(Owner owner, const string& name) const {
+    for (const Values& each : attributes) {
+        if (each.owner == owner && each.name == name) return &each;
+    }
+    return nullptr;
+}
+
+FrameWriter::FrameWriter(const string& folder, int first, int last) : folder_(folder.empty() ? "." : folder) {
+    for (const Output& output : GRAPH.outputs) {
+        const Count earliest = divided_up(Count(first) - GRAPH.start, output.every), latest = (Count(last) - GRAPH.start) / output.every;
+        if (latest > earliest && !has_frame(output.file)) {
+            throw Error{VOPGEN_BAD_ARGUMENT, "every frame would overwrite " + in_quotes(at_frame(output.file, 0)) + "; put $F4 in the name"};
+        }
+    }
+}
+
+FrameWriter::~FrameWriter() {
+    if (thread_.joinable()) thread_.join();
+}
+
+bool FrameWriter::wants(int frame) const {
+    return std::any_of(GRAPH.outputs.begin(), GRAPH.outputs.end(), [&](const Output& output) { return is_due(output, frame); });
+}
+
+void FrameWriter::write(int frame, const std::map<string, Geometry>& geometry) {
+    finish();
+    vector<Snapshot> snapshots;
+    for (const Output& output : GRAPH.outputs) {
+        if (is_due(output, frame)) snapshots.push_back(snapshot_of(output, geometry.at(output.geometry)));
+    }
+    thread_ = std::thread([this, frame, snapshots = std::move(snapshots)]() mutable {
+        const StandardArithmetic mode;
+        try {
+            for (Snapshot& snapshot : snapshots) save(frame, snapshot);
+        } catch (...) {
+            failure_ = std::current_exception();
+        }
+    });
+}
+
+vopgen_summary FrameWriter::finish() {
+    if (thread_.joinable()) thread_.join();
+    if (failure_) std::rethrow_exception(failure_);
+    return summary_;
+}
+
+// The file appears whole or not at all.
+void FrameWriter::save(int frame, Snapshot& snapshot) {
+    const string name = at_frame(snapshot.output->file, frame);
+    const auto refuse = [&](const string& why) { throw Error{VOPGEN_FILE_ERROR, "cannot write " + folder_ + "/" + name + ": " + why}; };
+    try {
+        const fs::path path = fs::path(folder_) / fs::u8path(name);
+        fs::create_directories(folder_);
+        const fs::path inside = fs::weakly_canonical(path.parent_path()).lexically_relative(fs::canonical(folder_));
+        if (inside.empty() || *inside.begin() == "..") refuse("a link leads out of the output folder");
+        fs::create_directories(path.parent_path());
+        const Draft draft{path.parent_path() / ("." + to_string(std::random_device()()) + ".part")};
+        std::ofstream file(draft.path, std::ios::binary);
+        if (!file) refuse(std::strerror(errno));
+        encode(file, snapshot);
+        summary_.bytes += Count(file.tellp());
+        file.close();
+        if (!file) refuse("the disk is full, or has failed");
+        fs::rename(draft.path, path);
+        ++summary_.files;
+    } catch (const fs::filesystem_error& error) {
+        refuse(error.code().message());
+    }
+}
+
+}  // namespace vopgen::standalone

@@ -1,0 +1,179 @@
+#include <cctype>
+#include <cstdio>
+
+#include "formats.h"
+
+namespace vopgen::standalone {
+namespace {
+
+vector<unsigned> code_points(const string& text) {
+    vector<unsigned> codes;
+    for (const unsigned char byte : text) {
+        if (byte >> 6 == 2) codes.back() = codes.back() << 6 | (byte & 63);
+        else codes.push_back(byte & (byte < 0x80 ? 127 : byte < 0xe0 ? 31 : byte < 0xf0 ? 15 : 7));
+    }
+    return codes;
+}
+
+string as_json(const string& text) {
+    const string special = "\"\\\n\r\t\b\f", letters = "\"\\nrtbf";
+    string json = "\"";
+    const auto escape = [&](unsigned unit) {
+        char digits[16];
+        std::snprintf(digits, sizeof digits, "\\u%04x", unit), json += digits;
+    };
+    for (const unsigned code : code_points(text)) {
+        if (code > 0xffff) escape(0xd800 + ((code - 0x10000) >> 10)), escape(0xdc00 + (code & 1023));
+        else if (code < 127 && special.find(char(code)) != string::npos) json += {'\\', letters[special.find(char(code))]};
+        else if (code < 32 || code > 126) escape(code);
+        else json += char(code);
+    }
+    return json + "\"";
+}
+
+string identifier(const string& name) {
+    string plain;
+    for (const unsigned code : code_points(name)) plain += code < 128 && std::isalnum(int(code)) ? char(code) : '_';
+    return plain;
+}
+
+vector<string> property_names(const Values& values) {
+    static const std::map<string, vector<string>> usual = {
+        {"P", {"x", "y", "z"}}, {"N", {"nx", "ny", "nz"}},  {"Cd", {"red", "green", "blue"}},
+        {"Alpha", {"alpha"}},   {"uv", {"s", "t", "uv_z"}}, {"v", {"vx", "vy", "vz"}}};
+    const auto known = usual.find(values.name);
+    if (known != usual.end() && length(known->second) == values.width() && is_floating(values.type)) return known->second;
+    vector<string> names(values.width(), identifier(values.name));
+    for (int c = 0; values.width() > 1 && c < values.width(); ++c) {
+        names[c] += "_" + (is_matrix(values.type) ? to_string(c) : string(1, "xyzw"[c]));
+    }
+    return names;
+}
+
+string shape_of(Type type) {
+    if (is_matrix(type)) return to_string(matrix_side(type)) + "," + to_string(matrix_side(type));
+    return size_of(type) > 1 ? to_string(size_of(type)) : "";
+}
+
+struct PlyElement {
+    string name;
+    int rows;
+    vector<string> properties = {};
+    vector<TableField> fields = {};
+
+    string add(string property, const TableField& field) {
+        while (std::count(properties.begin(), properties.end(), property)) property += "_";
+        properties.push_back(property), fields.push_back(field);
+        return as_json(property);
+    }
+
+    // A list for each primitive, of `width` words a corner.
+    TableField corners(const int* items, bool is_int, int width, const int* offsets) const {
+        int most = 0;
+        for (int row = 0; row < rows; ++row) most = std::max(most, offsets[row + 1] - offsets[row]);
+        return {items, 4, is_int, offsets, width, Count(most) * width < 256 ? 1 : 4, name == "face"};
+    }
+};
+
+class PlyFile {
+public:
+    explicit PlyFile(const Snapshot& snapshot) : snapshot_(snapshot) {
+        const Values& positions = *snapshot.find(POINT, "P");
+        elements_.push_back({"vertex", positions.count});
+        add(positions);
+        for (const Values& each : snapshot.attributes) {
+            if (each.owner == POINT && &each != &positions) add(each);
+        }
+        add_primitives("face", 1), add_primitives("polyline", 0);
+        for (const Values& each : snapshot.attributes) {
+            if (each.owner != DETAIL) continue;
+            if (elements_.back().name != "detail") elements_.push_back({"detail", 1});
+            add(each);
+        }
+    }
+
+    void write(std::ostream& file, bool as_text) const {
+        file << "ply\nformat " << (as_text ? "ascii" : "binary_little_endian") << " 1.0\n";
+        for (const string& note : notes_) file << "comment vopgen " << note << "\n";
+        for (const PlyElement& element : elements_) {
+            file << "element " << element.name << " " << to_string(element.rows) << "\n";
+            for (int at = 0; at < length(element.fields); ++at) {
+                const TableField& field = element.fields[at];
+                file << "property " << (!field.offsets ? "" : field.length_size == 1 ? "list uchar " : "list int ")
+                     << (field.is_int ? "int " : "float ") << element.properties[at] << "\n";
+            }
+        }
+        file << "end_header\n";
+        for (const PlyElement& element : elements_) write_table(file, element.fields, element.rows, as_text);
+    }
+
+private:
+    const int* held(Words words) { return held_.push_back(std::move(words)), held_.back().data(); }
+
+    void add_primitives(Text name, int closed) {
+        const Topology& topology = *snapshot_.topology;
+        Words primitives, vertices, offsets{0}, points;
+        for (int primitive = 0; primitive < length(topology.closed); ++primitive) {
+            if (topology.closed[primitive] != closed) continue;
+            for (int vertex = topology.offsets[primitive]; vertex < topology.offsets[primitive + 1]; ++vertex) {
+                vertices.push_back(vertex), points.push_back(topology.points[vertex]);
+            }
+            primitives.push_back(primitive), offsets.push_back(length(vertices));
+        }
+        if (primitives.empty()) return;
+        PlyElement& element = elements_.emplace_back(PlyElement{name, length(primitives)});
+        element.add("vertex_indices", element.corners(held(std::move(points)), true, 1, held(std::move(offsets))));
+        for (const Owner owner : {VERTEX, PRIMITIVE}) {
+            const Words& chosen = owner == VERTEX ? vertices : primitives;
+            for (const Values& each : snapshot_.attributes) {
+                if (each.owner != owner) continue;
+                Values part{owner, each.name, each.type, length(chosen), {}};
+                for (int c = 0; c < each.width(); ++c) {
+                    for (const int at : chosen) part.words.push_back(each.row(c)[at]);
+                }
+                add(part), held(std::move(part.words));
+            }
+        }
+    }
+
+    // To the last element. Its words must outlast this file's writing.
+    void add(const Values& values) {
+        PlyElement& element = elements_.back();
+        string note = R"({"element":")" + element.name + R"(","owner":")" + OWNER_NAMES[values.owner] + R"(","name":)" +
+                      as_json(values.name) + R"(,"shape":[)" + shape_of(values.type) + "]";
+        vector<TableField> fields = fields_of(values);
+        if (values.type == STRING) {
+            Words numbers = values.words;
+            const string table = to_string(notes_.size());
+            for (const string& text : number_strings(numbers)) notes_.push_back(R"({"table":)" + table + R"(,"string":)" + as_json(text) + "}");
+            note += R"(,"strings":)" + table, fields[0].data = held(std::move(numbers));
+        }
+        vector<string> names = property_names(values);
+        if (values.owner == VERTEX) {
+            const bool is_flat_uv = values.name == "uv" && values.type == VECTOR &&
+                                    std::count(values.row(2), values.row(3), 0) == values.count;
+            const int width = is_flat_uv ? 2 : values.width();
+            Words items;
+            for (int at = 0; at < values.count; ++at) {
+                for (int c = 0; c < width; ++c) items.push_back(fields[c].data[at]);
+            }
+            fields = {element.corners(held(std::move(items)), fields[0].is_int, width, element.fields[0].offsets)};
+            names = {"corner_" + identifier(values.name)};
+            if (is_flat_uv) return void(element.add("texcoord", fields[0]));
+        }
+        note += R"(,"properties":[)";
+        for (int at = 0; at < length(fields); ++at) note += (at ? "," : "") + element.add(names[at], fields[at]);
+        if (values.owner != POINT || values.name != "P") notes_.push_back(note + "]}");
+    }
+
+    const Snapshot& snapshot_;
+    vector<PlyElement> elements_;
+    vector<string> notes_;  // comments, which say how the properties join up again
+    vector<Words> held_;
+};
+
+}  // namespace
+
+void write_ply(std::ostream& file, const Snapshot& snapshot, bool as_text) { PlyFile(snapshot).write(file, as_text); }
+
+}  // namespace vopgen::standalone

@@ -1,0 +1,90 @@
+"""The standalone program on the CPU. The Python runtime is the reference."""
+
+import json
+import platform
+import shutil
+
+import numpy as np
+import pytest
+
+import vopgen
+from tests.standalone.medley import HOSTILE, medley, ramp
+from tests.standalone.workshop import EXAMPLES, GRAPHS, assert_same_frames, call, succeeds
+from vopgen.toolchain import native_profile
+
+
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_an_example_writes_the_same_bytes(name, workshop, tmp_path):
+    assert_same_frames(workshop.program(name), GRAPHS / f"{name}.json", (11, 13), tmp_path)
+
+
+def test_the_medley_writes_the_same_bytes(workshop, tmp_path):
+    graph = medley(tmp_path)
+    program = workshop.program("medley", graph)
+    assert_same_frames(program, graph, (1, 4), tmp_path / "plain")
+    sets = [f"hue={json.dumps(ramp(4)[::-1])}", "wobble=-1e-3", "whole=on", "turn=2"]
+    assert_same_frames(program, graph, (3, 3), tmp_path / "set", sets=sets)
+    for flags, message in (["--frames", "1-5"], "geometry2.5.bin"), (["--set", f"{HOSTILE}=x"], "text is compiled in"):
+        done = call(program, *flags, "-o", tmp_path / "none")
+        assert done.returncode and message in done.stderr and not (tmp_path / "none").exists()
+
+
+def test_settings_reach_the_emitter_and_points_die(workshop, tmp_path):
+    sets = ["rate=300", "launch=(1, 2, 3)"]
+    assert_same_frames(workshop.program("smoke"), GRAPHS / "smoke.json", (150, 150), tmp_path, sets=sets)
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("--fast", "unknown option '--fast'"),
+        ("--frames", "--frames needs a value"),
+        ("--frames 1-x", "expected a frame or a range"),
+        ("--frames 5-2", "are not a range"),
+        ("--frames=0-2", "from frame 1 on"),
+        ("--set drag", "expected NAME=VALUE"),
+        ("--set drg=1", "unknown parameter 'drg'; expected one of 'buoyancy', 'drag'"),
+        ("--set drag=lots", "parameter 'drag': expected numbers, not 'lots'"),
+        ("--set drag=1e60", "too large"),
+        ("--set launch=1,2", "a vector of 3 numbers"),
+        ("--set onset=[1]", "a ramp's points"),
+        ("--set rate=1e12", "frame 1: step 'patch'"),
+        ("--target metal", "unknown target 'metal'"),
+        ("--target cuda", "built without CUDA"),
+        ("--data nowhere", "cannot read the data file nowhere/geometry0.bin"),
+        ("--frames 1 -o file/inside", "cannot write file/inside/smoke.0001.obj"),
+    ],
+)
+def test_a_mistake_gets_a_message(flags, message, workshop, tmp_path):
+    (tmp_path / "file").touch()
+    done = call(workshop.program("smoke"), *flags.split(), cwd=tmp_path)
+    assert done.returncode in (1, 2) and message in done.stderr
+    assert [path.name for path in tmp_path.iterdir()] == ["file"]
+
+
+def test_data_that_is_damaged_or_foreign_is_refused(workshop, tmp_path):
+    program, other = workshop.program("deform"), workshop.program("smoke")
+    data = shutil.copytree(program.with_suffix(".data"), tmp_path / "data")
+    whole, foreign = ((folder / "geometry0.bin").read_bytes() for folder in (data, other.with_suffix(".data")))
+    for content in (b"", whole[:-4], whole[:999] + bytes([whole[999] ^ 1]) + whole[1000:], foreign):
+        (data / "geometry0.bin").write_bytes(content)
+        done = call(program, "--data", data, cwd=tmp_path)
+        assert done.returncode == 1 and "geometry0.bin is damaged, or belongs to another build" in done.stderr
+
+
+def test_the_example_embeds_the_library(workshop):
+    program = workshop.program("smoke")
+    lines = succeeds(program.with_name("effect_example"), program.with_suffix(".data")).splitlines()
+    simulation = vopgen.Simulation(GRAPHS / "smoke.json", "cpu")
+    simulation.parameters["rate"] *= 2
+    simulation.step(3)
+    positions = simulation.geometry["particles"]["P"]
+    assert {"parameter launch: vector", "parameter onset: ramp"} < set(lines)
+    assert lines[-2] == f"geometry particles: {len(positions)} points"
+    assert np.float32(lines[-1].split()[-3:]).tolist() == positions[0].tolist()
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64" or not shutil.which("qemu-x86_64"), reason="needs qemu-x86_64")
+def test_an_older_processor_gets_a_message(workshop, tmp_path):
+    done = call("qemu-x86_64", "-cpu", "core2duo", workshop.program("smoke"), cwd=tmp_path)
+    assert done.returncode == 1 and f"this processor lacks its {native_profile().instructions}" in done.stderr

@@ -1,0 +1,71 @@
+"""Builds graphs into programs, and compares what they write with what the Python runtime does."""
+
+import os
+import shutil
+import subprocess
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from vopgen.cli._common import open_simulation
+from vopgen.runtime.checking import checked_graph
+from vopgen.standalone.building import build
+
+GRAPHS = Path(__file__).parents[2] / "graphs"
+EXAMPLES = sorted(path.stem for path in GRAPHS.glob("*.json"))
+
+
+def call(*command, **options):
+    return subprocess.run(list(map(str, command)), capture_output=True, text=True, timeout=500, **options)
+
+
+def succeeds(*command, **options):
+    done = call(*command, **options)
+    assert done.returncode == 0, done.stdout[-3000:] + done.stderr[-3000:]
+    return done.stdout + done.stderr
+
+
+class Workshop:
+    """Every graph is built under one name in one folder, so CMake compiles the runtime only once."""
+
+    def __init__(self, folder, *options):
+        if not shutil.which("cmake"):
+            pytest.skip("cmake is not installed")
+        self.folder, self.project, self.out = folder, folder / "a project", folder / "out"
+        self.options = ["-DCMAKE_BUILD_TYPE=None", *options]
+        self.programs = {}
+
+    def program(self, name, graph=None, **arguments):
+        """Moved away from where it was built, with its data and the example."""
+        if name not in self.programs:
+            graph = replace(checked_graph(graph or GRAPHS / f"{name}.json"), name="effect")
+            assert not build(graph, self.project, compiles=False, **arguments).obstacles
+            log = succeeds("cmake", "-S", self.project, "-B", self.out, *self.options)
+            log += succeeds("cmake", "--build", self.out, "--parallel", min(os.cpu_count(), 8))
+            assert "warning" not in log.lower(), log
+            home = self.folder / name
+            shutil.copytree(self.out / "effect.data", home / "effect.data")
+            self.programs[name] = Path(shutil.copy(self.out / "effect", home))
+            shutil.copy(self.out / "effect_example", home)
+        return self.programs[name]
+
+
+def files_in(folder):
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def assert_same_files(actual, expected):
+    actual, expected = files_in(actual), files_in(expected)
+    assert expected and sorted(actual) == sorted(expected)
+    assert [name for name in sorted(expected) if actual[name] != expected[name]] == []
+
+
+def assert_same_frames(program, graph, frames, folder, target="cpu", sets=()):
+    flags = [word for each in sets for word in ("--set", each)]
+    report = succeeds(
+        program, "--frames", "{}-{}".format(*frames), "-o", folder / "program", "--target", target, *flags
+    )
+    assert f"target    {target} (" in report
+    open_simulation(graph, "cpu", sets, None).run(folder / "python", frames)
+    assert_same_files(folder / "program", folder / "python")

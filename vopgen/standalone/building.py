@@ -1,0 +1,55 @@
+"""`vopgen build`."""
+
+import tempfile
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from vopgen.codegen.manifest import manifest
+from vopgen.codegen.module import FILES, Module
+from vopgen.codegen.plan import plan
+from vopgen.errors import Error
+from vopgen.graph import GraphSource
+from vopgen.lowering import lower
+from vopgen.runtime.checking import checked_graph
+from vopgen.runtime.geometry import contents_of
+from vopgen.runtime.inputs import Supplied, read_sources
+from vopgen.standalone.folder import write_folder
+from vopgen.standalone.precompiled import Compiled, precompile
+from vopgen.standalone.profiles import Profiles
+from vopgen.standalone.project import program_name, project
+from vopgen.standalone.survey import Survey
+from vopgen.targets import open_target
+
+
+@dataclass(frozen=True)
+class Built:
+    folder: Path
+    files: list[str]
+    compiled: dict[str, str]  # what came of each target
+    program: str
+    obstacles: list[str]  # to its being a standalone program
+
+
+def build(
+    source: GraphSource,
+    folder: Path | None = None,
+    inputs: Mapping[str, Supplied] | None = None,
+    profiles: Profiles | None = None,
+    *,
+    compiles: bool = True,
+) -> Built:
+    graph, inputs, profiles = checked_graph(source), inputs or {}, profiles or Profiles.parse()
+    folder, program = folder or Path("outputs", graph.name, "build"), program_name(graph.name)
+    sources = read_sources(graph, inputs, to_run=False)
+    planned, layouts = plan(lower(graph, {name: contents_of(data) for name, data in sources.items()}, graph.parameters))
+    survey, module = Survey(graph, planned, inputs, sources, open_target("cpu")), Module(layouts)
+    with tempfile.TemporaryDirectory() as scratch:
+        try:
+            files, obstacles = project(survey, layouts, profiles, Path(scratch))
+        except OSError as error:
+            raise Error(f"cannot write the input data in {scratch}: {error.strerror}") from None
+        compiled = precompile(layouts, profiles) if compiles else Compiled()
+        described = manifest(graph, planned) | {"compiled": compiled.index, "obstacles": obstacles}
+        names = write_folder(folder, {name: module.file(name) for name in FILES} | files | compiled.files, described)
+    return Built(folder, names, compiled.outcomes, program, obstacles)

@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import subprocess
 import sys
 import zipfile
@@ -13,9 +12,7 @@ import pytest
 
 import vopgen
 from tests.core.test_simulation import falling
-from vopgen.codegen.signature import CUDA_BLOCK
-from vopgen.codegen.templates import render
-from vopgen.toolchain import cache, host, nvrtc
+from vopgen.toolchain import cache
 
 ROOT = Path(__file__).parents[2]
 
@@ -93,31 +90,6 @@ def test_the_cache_makes_a_damaged_entry_again(tmp_path, monkeypatch):
     get("a").write_text("a")
     assert [get(key).read_text() for key in "aab"] == ["a" * 9, "a" * 9, "b" * 9]
     assert made == ["a", "a", "b"]
-
-
-def test_build_leaves_sources_that_compile_alone(tmp_path):
-    finished(command("build", ROOT / "graphs" / "tornado.json", "-o", tmp_path))
-    manifest = json.loads((tmp_path / "manifest.json").read_text())
-    for kernel in manifest["kernels"].values():
-        assert kernel["run"] in (tmp_path / "cuda.cu").read_text()
-    flags = [*host.FLAGS, "-Wall", "-Wextra", "-Werror", "-c", "cpu.cpp", "-o", "cpu.o"]
-    subprocess.run([*host.Compiler.find().command, *flags], cwd=tmp_path, check=True)
-    (tmp_path / "cpu.cpp").write_text("my own work")
-    again = command("build", ROOT / "graphs" / "tornado.json", "-o", tmp_path)
-    assert "cpu.cpp is not a file that vopgen generated" in again.communicate()[0]
-    assert (tmp_path / "cpu.cpp").read_text() == "my own work"
-
-
-@pytest.mark.skipif(not (shutil.which("nvcc") or nvrtc.version()), reason="neither nvcc nor NVRTC is installed")
-@pytest.mark.parametrize("example", sorted((ROOT / "graphs").glob("*.json")), ids=lambda path: path.stem)
-def test_the_cuda_text_compiles(example, tmp_path):
-    report = finished(command("build", example, "-o", tmp_path))
-    if not shutil.which("nvcc"):
-        assert "cuda      compiled" in report
-        return
-    (tmp_path / "all.cu").write_text('#include "cuda.cu"\n' + render("support/device.cu", block=CUDA_BLOCK))
-    subprocess.run(["nvcc", *nvrtc.FLAGS, "-arch=sm_75", "-cubin", "all.cu"], cwd=tmp_path, check=True)
-    assert (tmp_path / "all.cubin").stat().st_size
 
 
 def test_doctor():

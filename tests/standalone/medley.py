@@ -64,7 +64,8 @@ NETWORKS = {
         }
         if (@ptnum == 20 && @Frame == 2) removepoint(0, @ptnum);
         i@dead = @ptnum == 14 && @Frame == 3;
-        i@links = neighbourcount(0, @ptnum) + len(pointprims(0, @ptnum)) + vertexnext(0, @ptnum) + vertexprev(0, @ptnum);
+        i@links = neighbourcount(0, @ptnum) + len(pointprims(0, @ptnum));
+        i@links += vertexnext(0, @ptnum) + 100 * vertexprev(0, @ptnum);
     """,
 }
 

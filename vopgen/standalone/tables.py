@@ -9,6 +9,7 @@ import vopgen
 from vopgen.codegen.signature import Field, Signature
 from vopgen.errors import Error
 from vopgen.formats.files import extension_of
+from vopgen.formats.writing import WRITABLE
 from vopgen.graph import Output, Parameter
 from vopgen.graph.paths import FRAME
 from vopgen.library import assumptions
@@ -112,7 +113,7 @@ def _edits(plan: EditPlan | None) -> Any:
 
 
 def _output(output: Output) -> Any:
-    format = _Code(f"Output::{FORMATS[extension_of(output.file, FORMATS)]}")
+    format = _Code(f"Output::{FORMATS[extension_of(output.file, WRITABLE)]}")
     names = list(dict.fromkeys(written_names(output) or ()))
     return output.geometry, _name_parts(output.file), format, output.attribute, names, int(output.every)
 

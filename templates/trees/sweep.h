@@ -26,7 +26,7 @@ struct Sweep {
     const Table tree;
     float enough = -1;  // a squared distance that should hold the points wanted; not known at first
     float reach = -1;  // squared, of `nodes` around the queries that share them; negative if there are none
-    Gathered<MOST_NODES> nodes;
+    Gathered<MOST_NODES> nodes{};
 
     // Lists the nodes just above the leaves that come within `reach` of a box, unless they are too many.
     VOPGEN_PRIMITIVE bool descend(const Point& low, const Point& high) {

@@ -56,7 +56,8 @@ def files_in(folder):
 
 
 def assert_same_files(actual, expected):
-    actual, expected = files_in(actual), files_in(expected)
+    """Apart from the hidden record that the Python runtime keeps of its runs."""
+    actual, expected = ({n: c for n, c in files_in(each).items() if n[0] != "."} for each in (actual, expected))
     assert expected and sorted(actual) == sorted(expected)
     assert [name for name in sorted(expected) if actual[name] != expected[name]] == []
 

@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from vopgen.cli._common import GraphFile, Inputs, pairs, printable
+from vopgen.cli._common import GraphFile, Inputs, Nodes, pairs, printable, with_nodes
 
 _PROFILE = "x86-64-v2, x86-64-v3, x86-64-v4, arm64, or a GPU such as sm_90. Default: this machine."
 _ARCH = "GPUs for a fat binary, as sm_75,sm_90; compute_75 is PTX alone."
@@ -15,6 +15,7 @@ def command(
         Path | None, typer.Option("-o", "--out", metavar="DIR", help="Default: outputs/GRAPH/build.")
     ] = None,
     inputs: Inputs = None,
+    nodes: Nodes = None,
     profiles: Annotated[list[str] | None, typer.Option("--profile", metavar="NAME", help=_PROFILE)] = None,
     architectures: Annotated[list[str] | None, typer.Option("--arch", metavar="GPUS", help=_ARCH)] = None,
     compiles: Annotated[bool, typer.Option(" /--no-compile", help="Write the project and compile nothing.")] = True,
@@ -24,7 +25,7 @@ def command(
     from vopgen.standalone.profiles import Profiles
 
     wanted = Profiles.parse(profiles or (), architectures or ())
-    built = build(graph, out, pairs("--input", inputs), wanted, compiles=compiles)
+    built = build(with_nodes(graph, nodes), out, pairs("--input", inputs), wanted, compiles=compiles)
     lines = [f"wrote     {len(built.files)} files in {built.folder}"]
     lines += [f"{target:<9} {outcome}" for target, outcome in built.compiled.items()]
     if built.obstacles:

@@ -2,7 +2,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -20,12 +20,15 @@ from vopgen.cli._common import (
     printable,
     with_nodes,
 )
+from vopgen.errors import Error
 
 if TYPE_CHECKING:
     from vopgen.runtime.simulation import Simulation, Summary
+    from vopgen.targets import Target
 
 
 def command(
+    context: typer.Context,
     graph: GraphFile,
     out: Annotated[Path | None, typer.Option("-o", "--out", metavar="DIR", help="Default: outputs/GRAPH.")] = None,
     target: TargetName = "auto",
@@ -33,23 +36,33 @@ def command(
     sets: Sets = None,
     inputs: Inputs = None,
     nodes: Nodes = None,
+    build: Annotated[Path | None, typer.Option("--build", metavar="DIR", help="Load the kernels of a build.")] = None,
     resume: Annotated[bool, typer.Option("--resume", help="Go on with an interrupted run.")] = False,
     timings: Annotated[bool, typer.Option("--timings", help="Also give the time of each step.")] = False,
     check_finite: Annotated[bool, typer.Option("--check-finite", help="Stop at the first NaN or infinity.")] = False,
 ) -> None:
     """Build if needed, simulate, and write a file for each frame."""
     wanted, source = frame_range(frames), with_nodes(graph, nodes)
+    if build and check_finite:
+        raise Error("--check-finite compiles kernels of its own, so it cannot go with --build")
+    chosen = context.with_resource(_built_target(build, target)) if build else target
     if check_finite:
         from vopgen.debug.watching import checking_finite
 
-        simulation = checking_finite(source, lambda watched: open_simulation(watched, target, sets, inputs))
+        simulation = checking_finite(source, lambda watched: open_simulation(watched, chosen, sets, inputs))
     else:
-        simulation = open_simulation(source, target, sets, inputs)
+        simulation = open_simulation(source, chosen, sets, inputs)
     simulation.timings = {} if timings else None
     first, last = wanted or (simulation.graph.frames.start, simulation.graph.frames.end)
     with _progress_bar(first, last) as progress:
         summary = simulation.run(out, wanted, progress, resume=resume)
     print(printable("\n".join(_report(simulation, summary))))
+
+
+def _built_target(build: Path, name: str) -> AbstractContextManager[Target]:
+    from vopgen.standalone.precompiled import built_target
+
+    return built_target(build, name)
 
 
 @contextmanager

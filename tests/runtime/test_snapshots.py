@@ -1,12 +1,14 @@
 """Frames that are set aside, fetched and formatted beside the simulation are those that the host writes from a copy."""
 
+import itertools
+
 import numpy as np
 import pytest
 
 import vopgen
 from tests.harness import graph_of, has_target
 from vopgen import formats
-from vopgen.runtime import device_text, snapshots
+from vopgen.runtime import device_text, outputs, snapshots
 from vopgen.toolchain import nvrtc
 
 # Negating changes every value on every frame, and keeps it as awkward as it was.
@@ -26,9 +28,9 @@ def awkward(count):
     return points | {"k": random.integers(-(2**31), 2**31, count, np.int32)}
 
 
-def check_against_copies(graph, target, inputs, folder):
+def check_against_copies(graph, target, inputs, folder, report=None):
     simulation, stepped = (vopgen.Simulation(graph, target, inputs) for _ in range(2))
-    frames = simulation.run(folder).frames
+    frames = simulation.run(folder, report=report).frames
     for frame in frames:
         stepped.step()
         for output in graph["outputs"]:
@@ -37,10 +39,10 @@ def check_against_copies(graph, target, inputs, folder):
             assert (folder / name).read_bytes() == (folder / "copies" / name).read_bytes(), name
 
 
-def negating(files):
-    outputs = [{"geometry": "g", "file": file} for file in files]
-    outputs.append({"geometry": "g", "file": "n.$F.obj", "attribute": "N"})
-    return graph_of(NEGATE, frames={"start": 1, "end": 2}, outputs=outputs)
+def negating(files, frames=2):
+    written = [{"geometry": "g", "file": file} for file in files]
+    written.append({"geometry": "g", "file": "n.$F.obj", "attribute": "N"})
+    return graph_of(NEGATE, frames={"start": 1, "end": frames}, outputs=written)
 
 
 @pytest.fixture
@@ -61,6 +63,7 @@ def anywhere(request, monkeypatch):
     """A target on which a few points go the way of many."""
     if request.param == "cuda" and not has_target("cuda"):
         pytest.skip("no cuda here")
+    monkeypatch.setattr(outputs.FrameWriter, "_pays_to_write_here", lambda *_: False)
     monkeypatch.setattr(snapshots, "FEWEST_WORDS", 1)
     monkeypatch.setattr(device_text, "FEWEST_ROWS", 1)
     monkeypatch.setattr(device_text, "PIECE", 512)
@@ -77,6 +80,15 @@ def test_several_whole_pieces(fast_target, tmp_path, formatted):
     count = 2 * device_text.PIECE + 77 if fast_target == "cuda" else 10_000
     check_against_copies(negating(FILES), fast_target, {"g": awkward(count)}, tmp_path)
     assert bool(formatted) == (fast_target == "cuda")
+
+
+@pytest.mark.parametrize("count", [0, 1, 2, 9000])
+def test_both_threads_write_the_same_bytes_and_publish_in_order(count, tmp_path, monkeypatch):
+    turns = itertools.cycle([False, True, True])
+    monkeypatch.setattr(outputs.FrameWriter, "_pays_to_write_here", lambda *_: next(turns))
+    graph, inputs, events = negating([*FILES, "in/$F/d.ply"], frames=5), {"g": awkward(count)}, []
+    check_against_copies(graph, "cpu", inputs, tmp_path, report=events.append)
+    assert [event["frame"] for event in events if event["event"] == "file"] == sorted([1, 2, 3, 4, 5] * 5)
 
 
 def test_points_that_come_and_go(anywhere, tmp_path):

@@ -9,9 +9,7 @@ from typing import BinaryIO
 
 from zlib_ng import zlib_ng
 
-from vopgen.formats.files import reserve
-
-Piece = bytes | memoryview  # of single bytes
+from vopgen.formats.files import Piece, write_pieces
 
 _VERSION = 45  # the first with 64-bit sizes
 _UTF8_NAME = 0x800
@@ -22,11 +20,10 @@ _MADE_ON_UNIX, _MODE = 3 << 8, 0o100644 << 16
 
 def write_stored(file: BinaryIO, members: Iterable[tuple[str, Sequence[Piece]]]) -> None:
     """Each member is a name and its contents, in pieces."""
+    content: list[Piece] = []
     directory, place = [], 0
-    sized = [(name.encode(), pieces, sum(map(len, pieces))) for name, pieces in members]
-    reserve(file, sum(size for _, _, size in sized))
-    for name, pieces, size in sized:
-        checksum = 0
+    for text, pieces in members:
+        name, size, checksum = text.encode(), sum(map(len, pieces)), 0
         for piece in pieces:
             checksum = zlib_ng.crc32(piece, checksum)
         shared = struct.pack(
@@ -40,12 +37,13 @@ def write_stored(file: BinaryIO, members: Iterable[tuple[str, Sequence[Piece]]])
             + name
             + struct.pack("<2H3Q", 1, 24, size, size, place)
         )
-        file.writelines((header, *pieces))
+        content += header, *pieces
         place += len(header) + size
     count, listing = len(directory), b"".join(directory)
-    file.write(
+    content.append(
         listing
         + struct.pack("<4sQ2H2I4Q", b"PK\6\6", 44, _VERSION, _VERSION, 0, 0, count, count, len(listing), place)
         + struct.pack("<4sIQI", b"PK\6\7", 0, place + len(listing), 1)
         + struct.pack("<4s4H2IH", b"PK\5\6", 0, 0, *[min(count, 0xFFFF)] * 2, len(listing), min(place, _SEE_EXTRA), 0)
     )
+    write_pieces(file, content)

@@ -14,6 +14,8 @@ from vopgen.errors import Error, located, unknown
 from vopgen.types import Owner
 
 _SHAPES = {1: (), 2: (2,), 3: (3,), 4: (4,), 9: (3, 3), 16: (4, 4)}
+_NARROW = (np.dtype(np.float32), np.dtype(np.int32))
+_BLOCK = 2**17
 MOST_VOXELS = 2**31 - 1  # in one file
 
 
@@ -36,6 +38,8 @@ def unnumbered(name: str) -> str:
 
 def narrowed(values: Array) -> Array:
     """Values as a geometry holds them: float32, int32 or `str` objects."""
+    if values.dtype in _NARROW:
+        return values
     if values.dtype.kind in "OUT":
         return values.astype(object, copy=False)
     if values.dtype.kind == "f":
@@ -60,6 +64,8 @@ def width(values: Array) -> int:
 
 
 def offsets_of(counts: Array) -> Array:
+    if len(counts) and counts.strides == (0,) and counts[0] >= 0:  # one count, broadcast
+        return even_offsets(len(counts), int(counts[0]))
     if len(counts) and (counts.min() < 0 or counts.max() >= 2**31 or counts.sum(dtype=np.int64) >= 2**31):
         raise Error("a count is negative, or the counts add up to more than 2^31 - 1")
     offsets = np.zeros(len(counts) + 1, np.int32)
@@ -72,6 +78,15 @@ def even_offsets(count: int, size: int) -> Array:
     if count * size >= 2**31:
         raise Error("the counts add up to more than 2^31 - 1")
     return np.arange(0, count * size + 1, size, dtype=np.int32) if size else np.zeros(count + 1, np.int32)
+
+
+def size_range(offsets: Array) -> tuple[int, int]:
+    """The least and the greatest size of the lists, if there are any. They are worked out within the cache."""
+    ranges = []
+    for begin in range(0, len(offsets) - 1, _BLOCK):
+        sizes = np.diff(offsets[begin : begin + _BLOCK + 1])
+        ranges += [int(sizes.min()), int(sizes.max())]
+    return min(ranges, default=0), max(ranges, default=0)
 
 
 def check_indices(indices: Array, count: int, what: str, base: int = 0) -> None:
@@ -193,10 +208,14 @@ def checked(geometry: GeometryData) -> GeometryData:
         check_indices(topology.points, geometry.count(Owner.POINT), "point")
     attributes: dict[Owner, dict[str, Values]] = {owner: {} for owner in geometry.attributes}
     for owner, owned in geometry.attributes.items():
+        count = geometry.count(owner) if owned else 0
         for name, values in owned.items():
+            if isinstance(values, np.ndarray) and values.dtype in _NARROW and len(values) == count:
+                attributes[owner][name] = values
+                continue
             with located(f"{owner} attribute {name!r}"):
-                if len(values) != geometry.count(owner):
-                    raise Error(f"has {len(values)} values for {geometry.count(owner)} elements")
+                if len(values) != count:
+                    raise Error(f"has {len(values)} values for {count} elements")
                 if isinstance(values, Ragged):
                     _check_offsets(values.offsets, len(values), len(values.values), "its arrays")
                     attributes[owner][name] = Ragged(narrowed(values.offsets), narrowed(values.values), values.is_tuple)

@@ -1,12 +1,13 @@
 """Files that appear whole or not at all."""
 
 import ctypes
+import functools
 import io
 import os
 import secrets
 import sys
 import warnings
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path, PurePath
 from typing import BinaryIO
@@ -14,6 +15,9 @@ from typing import BinaryIO
 import numpy as np
 
 from vopgen.errors import Error, located
+
+Piece = bytes | memoryview  # of single bytes
+_MOST_PIECES = 1024  # in one call, on Linux and macOS
 
 
 def warn(message: str) -> None:
@@ -68,4 +72,22 @@ def reserve(file: BinaryIO, size: int) -> None:
     """Announce the next `size` bytes, which Linux then writes a quarter faster. A file system may decline."""
     if sys.platform == "linux" and size >= 1 << 20 and isinstance(file, io.BufferedWriter):
         keep_size = 1
-        ctypes.CDLL(None).fallocate(file.fileno(), keep_size, ctypes.c_int64(file.tell()), ctypes.c_int64(size))
+        _libc().fallocate(file.fileno(), keep_size, ctypes.c_int64(file.tell()), ctypes.c_int64(size))
+
+
+@functools.cache
+def _libc() -> ctypes.CDLL:
+    return ctypes.CDLL(None)
+
+
+def write_pieces(file: BinaryIO, pieces: Sequence[Piece]) -> None:
+    """In one call to the system where that can be, since after each a thread has to win the GIL back."""
+    reserve(file, sum(map(len, pieces)))
+    written = 0
+    if sys.platform != "win32" and isinstance(file, io.BufferedWriter):
+        file.flush()
+        written = os.writev(file.fileno(), pieces[:_MOST_PIECES])
+    for piece in pieces:
+        if written < len(piece):
+            file.write(piece[written:])
+        written = max(0, written - len(piece))

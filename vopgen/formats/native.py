@@ -42,6 +42,7 @@ _SIGNATURES: dict[str, dict[str, tuple[Any, ...]]] = {
 _COLUMN = np.dtype([("data", "u8"), ("stride", "i8"), ("before", "S8"), ("before_length", "i4"), ("is_int", "i4")])
 _LONGEST_NUMBER, _LONGEST_CORNER, _SLACK = 15, 33, 24
 _CHUNK_BYTES = 1 << 20  # at the longest; stays in a core's cache between formatting and writing
+_BINARY_CHUNK_BYTES = 1 << 21
 _THREADS = 4  # more would only wait for the file
 
 
@@ -113,14 +114,15 @@ def write_table(file: BinaryIO, fields: Sequence[Field], text: bool) -> None:
     count = len(lists[0][0]) - 1 if lists else len(fields[0].values)
     number_size = _LONGEST_NUMBER + 1 if text else 4
     numbers = count * len(fields) + sum(int(offsets[-1]) * size for offsets, size in lists)
-    step = max(1, min(count, count * _CHUNK_BYTES // max(1, numbers * number_size)))
+    step = max(1, min(count, count * (_CHUNK_BYTES if text else _BINARY_CHUNK_BYTES) // max(1, numbers * number_size)))
     bounds = [*range(0, count, step), count]
     most = step * len(fields) + sum(int(np.diff(offsets[bounds]).max(initial=0)) * size for offsets, size in lists)
     if not text:
         reserve(file, 4 * numbers - 3 * count * sum(field.length_size == 1 for field in fields))
     arguments = table.ctypes.data, len(fields), text
     format_table = library("write.cpp").format_table
-    _write_chunks(file, bounds, most * number_size, lambda *chunk: format_table(*chunk, *arguments))
+    threads = _THREADS if text else 1  # packing takes less time than handing a chunk on
+    _write_chunks(file, bounds, most * number_size, lambda *chunk: format_table(*chunk, *arguments), threads)
 
 
 def number_rows(columns: Sequence[Array]) -> tuple[Array, Array]:
@@ -150,9 +152,11 @@ def _describe(columns: Sequence[Array], before: bytes, between: bytes) -> Array:
     return table
 
 
-def _write_chunks(file: BinaryIO, bounds: Sequence[int], size: int, format: Callable[[int, int, int], int]) -> None:
+def _write_chunks(
+    file: BinaryIO, bounds: Sequence[int], size: int, format: Callable[[int, int, int], int], threads: int = _THREADS
+) -> None:
     """Each thread formats a chunk into its own buffer, and writes it once the chunk before is written."""
-    threads = max(1, min(_THREADS, toolchain.thread_count(), len(bounds) - 1))
+    threads = max(1, min(threads, toolchain.thread_count(), len(bounds) - 1))
     buffers: SimpleQueue[Array] = SimpleQueue()
     for _ in range(threads):
         buffers.put(np.empty(size + _SLACK, np.uint8))

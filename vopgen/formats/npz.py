@@ -14,13 +14,14 @@ from zlib_ng import zlib_ng
 
 from vopgen.data import Array, GeometryData, Ragged, Topology, Values, Volume
 from vopgen.errors import Error, located
-from vopgen.formats.archives import Piece, write_stored
+from vopgen.formats.archives import write_stored
 from vopgen.formats.arrays import components, narrowed, shaped
-from vopgen.formats.files import read_block
+from vopgen.formats.files import Piece, read_block
 from vopgen.types import FLOATING_BY_SHAPE, Owner
 
 _PARTS = (".offsets", ".tuples")  # the keys beside an array attribute's values
 _LONGEST_HEADER = 1 << 14
+_ESCAPES = {ord(letter): quote(letter, safe="") for letter in "%/\\\0"}
 _MAGIC = b"\x93NUMPY\1\0"
 
 
@@ -122,10 +123,12 @@ def encode(file: BinaryIO, geometry: GeometryData) -> None:
 def _npy(values: Array) -> list[Piece]:
     """An array whose components are each contiguous goes out as it lies, in Fortran order."""
     values = values.astype(str) if values.dtype == object else values
-    fortran = values.ndim > 1 and not values.flags.c_contiguous and values.strides[0] == values.itemsize
+    fortran = (
+        values.ndim > 1 and len(values) > 1 and not values.flags.c_contiguous and values.strides[0] == values.itemsize
+    )
     parts = [values.T if fortran else values]
     if fortran and not values.flags.f_contiguous:
-        parts = components(np.moveaxis(values.T, -1, 0))
+        parts = [*values.T] if values.ndim == 2 else components(np.moveaxis(values.T, -1, 0))
     header = repr({"descr": values.dtype.str, "fortran_order": fortran, "shape": values.shape})
     header += " " * (-(len(_MAGIC) + 3 + len(header)) % 64) + "\n"
     start = _MAGIC + struct.pack("<H", len(header)) + header.encode()
@@ -157,4 +160,4 @@ def _attribute_entries(
 
 
 def _escaped(name: str) -> str:
-    return "".join(quote(letter, safe="") if letter in "%/\\\0" else letter for letter in name)
+    return name.translate(_ESCAPES)

@@ -20,6 +20,7 @@ from vopgen.formats.arrays import (
     merged,
     narrowed,
     only_primitives,
+    size_range,
     string_table,
     whole_array,
     width,
@@ -209,7 +210,7 @@ def encode(file: BinaryIO, geometry: GeometryData, text: bool = False) -> None:
 
 
 def _list_field(items: Array, offsets: Array, rewound: bool = False) -> Field:
-    short = int(np.diff(offsets).max(initial=0)) * width(items) < 256
+    short = size_range(offsets)[1] * width(items) < 256
     return Field(np.ascontiguousarray(items), np.ascontiguousarray(offsets), 1 if short else 4, rewound)
 
 

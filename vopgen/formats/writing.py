@@ -1,6 +1,7 @@
 """Writing a file of any format. It appears whole or not at all."""
 
 from collections.abc import Callable, Collection
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO
@@ -32,10 +33,12 @@ def write(
     frame: float | None = None,
     fps: float = 24,
     lines: obj_writer.Lines = native.write_lines,
+    is_draft: bool = False,
 ) -> None:
     """`attribute` names a point attribute, of any type, to go in place of P. USD also records `frame` and `fps`.
 
-    `lines` writes an OBJ file's lists of numbers.
+    `lines` writes an OBJ file's lists of numbers. With `is_draft`, the folder exists and nobody looks into it, so the
+    file is written under its own name from the start.
     """
     path = Path(path)
     if holds_frames(path.name):
@@ -45,11 +48,11 @@ def write(
     with about(path, "write"):
         extension = extension_of(path.name, WRITABLE)
         geometry = _prepared(geometry, extension, None if extension == ".obj" else attribute)
-        with replacing(path) as draft:
+        with nullcontext(path) if is_draft else replacing(path) as draft:
             if extension == ".vdb":
                 vdb.write(draft, geometry)
                 return
-            with draft.open("xb") as file:
+            with draft.open("wb" if is_draft else "xb") as file:
                 if extension == ".obj":  # it places the attribute itself, since text keeps every digit of an int
                     obj_writer.encode(file, geometry, point_attribute(geometry, attribute or "P"), lines)
                 else:

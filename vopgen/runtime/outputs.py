@@ -1,5 +1,6 @@
-"""Writing frames, on a thread of its own, while the next frame is computed."""
+"""Writing frames, where it pays on a thread of its own, while the next frame is computed."""
 
+import math
 import re
 import time
 from collections.abc import Callable, Mapping
@@ -10,11 +11,15 @@ from vopgen import formats
 from vopgen.context import Contents
 from vopgen.data import GeometryData
 from vopgen.errors import Error, Problems, unknown
+from vopgen.formats import native
+from vopgen.formats.obj_writer import Lines
 from vopgen.graph import Frames, Graph, Output
 from vopgen.graph.paths import at_frame, has_frame
 from vopgen.runtime.geometry import Geometry
 from vopgen.runtime.snapshots import Snapshots
 from vopgen.types import Owner
+
+_HAND_OVER_SECONDS = 0.001  # a quicker write gains less from the other thread than it loses to the GIL
 
 
 def checked_outputs(graph: Graph, contents: Mapping[str, Contents], frames: range) -> list[Output]:
@@ -63,7 +68,10 @@ def _defaults(graph: Graph, contents: Mapping[str, Contents]) -> list[Output]:
 
 
 class FrameWriter:
-    """Holds one frame at most, so a slow disk holds the simulation back and memory stays flat."""
+    """Holds a copy of one frame at most, so a slow disk holds the simulation back and memory stays flat.
+
+    `folder` is for drafts. Files are published in the order of their frames.
+    """
 
     def __init__(self, outputs: list[Output], folder: Path, clock: Frames, publish: Callable[[Path], None]) -> None:
         self.files = 0
@@ -74,6 +82,9 @@ class FrameWriter:
         self._clock = clock
         self._publish = publish  # is given each file once it is whole, and moves it
         self._animations: dict[Path, formats.Animation] = {}  # the files that take every frame
+        self._made: set[str] = set()  # folders
+        self._took: tuple[float, ...] = (math.inf,)  # seconds for the last few frames; the least is the truest
+        self._returned = 0.0  # when `write` last did
         self._snapshots = Snapshots()
         self._thread = ThreadPoolExecutor(1, "vopgen writer")
         self._writing: Future[None] | None = None
@@ -82,15 +93,20 @@ class FrameWriter:
         return any(_is_due(output, frame, self._clock) for output in self._outputs)
 
     def write(self, frame: int, geometry: Mapping[str, Geometry]) -> None:
-        self.wait()
-        copies = []
-        for output in self._outputs:
-            if _is_due(output, frame, self._clock):
-                chosen = formats.needed(output.file) if output.attributes is None else output.attributes
-                names = None if chosen is None else [*chosen, output.attribute or "P"]
-                data = self._snapshots.take(output.geometry, geometry[output.geometry], names)
-                copies.append((output, self._path(output, frame), data))
-        self._writing = self._thread.submit(self._write, frame, copies)
+        due = [output for output in self._outputs if _is_due(output, frame, self._clock)]
+        if self._pays_to_write_here(due, geometry):
+            files = [
+                (each, geometry[each.geometry].data(_names(each), lambda _, buffer: buffer.values())) for each in due
+            ]
+            whole = self._write(frame, files, native.write_lines)
+            self.wait()
+            for path in whole:
+                self._count(path)
+        else:
+            self.wait()
+            files = [(each, self._snapshots.take(each.geometry, geometry[each.geometry], _names(each))) for each in due]
+            self._writing = self._thread.submit(self._write_snapshots, frame, files)
+        self._returned = time.perf_counter()
 
     def wait(self) -> None:
         """Wait for the frame under way, and raise what went wrong with it."""
@@ -117,27 +133,54 @@ class FrameWriter:
         self.bytes += path.stat().st_size
         self._publish(path)
 
-    def _path(self, output: Output, frame: int) -> Path:
-        return self._folder / at_frame(output.file, frame)
+    def _pays_to_write_here(self, due: list[Output], geometry: Mapping[str, Geometry]) -> bool:
+        """Writing from the buffers saves the copy and the hand-over, and holds up the next frame."""
+        if any(geometry[output.geometry].target.memory or formats.holds_frames(output.file) for output in due):
+            return False
+        if (took := min(self._took)) < _HAND_OVER_SECONDS:
+            return True
+        is_busy = self._writing is not None and not self._writing.done()
+        return is_busy and time.perf_counter() - self._returned < took / 2  # two files at once are quicker
 
-    def _write(self, frame: int, copies: list[tuple[Output, Path, GeometryData]]) -> None:
-        started = time.perf_counter()
+    def _write_snapshots(self, frame: int, files: list[tuple[Output, GeometryData]]) -> None:
         with self._snapshots.fetched():
-            while copies:
-                self._write_file(frame, *copies.pop(0))
-        self.seconds += time.perf_counter() - started
-
-    def _write_file(self, frame: int, output: Output, path: Path, data: GeometryData) -> None:
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise Error(f"cannot make the folder {path.parent}: {error.strerror}") from None
-        if has_frame(output.file) or not formats.holds_frames(output.file):
-            formats.write(
-                path, data, output.attribute, frame=frame, fps=self._clock.fps, lines=self._snapshots.write_lines
-            )
+            whole = self._write(frame, files, self._snapshots.write_lines)
+        for path in whole:
             self._count(path)
-            return
-        if path not in self._animations:
-            self._animations[path] = formats.Animation(path, self._clock.fps)
-        self._animations[path].add(data, frame, output.attribute)
+
+    def _write(self, frame: int, files: list[tuple[Output, GeometryData]], lines: Lines) -> list[Path]:
+        """Returns the files that are now whole. Both threads may be here, each with a frame of its own."""
+        started, whole = time.perf_counter(), []
+        while files:
+            output, data = files.pop(0)
+            path = self._path(output, frame)
+            if has_frame(output.file) or not formats.holds_frames(output.file):
+                formats.write(
+                    path, data, output.attribute, frame=frame, fps=self._clock.fps, lines=lines, is_draft=True
+                )
+                whole.append(path)
+                continue
+            if path not in self._animations:
+                self._animations[path] = formats.Animation(path, self._clock.fps)
+            self._animations[path].add(data, frame, output.attribute)
+        took = time.perf_counter() - started
+        self._took = (*self._took[-2:], took)
+        self.seconds += took
+        return whole
+
+    def _path(self, output: Output, frame: int) -> Path:
+        """In a folder that exists."""
+        name = at_frame(output.file, frame)
+        path, folder = self._folder / name, name.rpartition("/")[0]
+        if folder not in self._made:
+            try:
+                path.parent.mkdir(parents=True, exist_ok=True)
+            except OSError as error:
+                raise Error(f"cannot make the folder {path.parent}: {error.strerror}") from None
+            self._made.add(folder)
+        return path
+
+
+def _names(output: Output) -> list[str] | None:
+    chosen = formats.needed(output.file) if output.attributes is None else output.attributes
+    return None if chosen is None else [*chosen, output.attribute or "P"]

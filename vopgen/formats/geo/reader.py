@@ -61,9 +61,10 @@ def geometry_of(document: Any) -> GeometryData:
         raise Error(f"the file counts {counts[Owner.VERTEX]} vertices, but has {len(points)}")
     if min(counts.values()) < 0 or counts[Owner.PRIMITIVE] > len(points) + _MOST_EMPTY_PRIMITIVES:
         raise Error(f"the file counts {counts[Owner.POINT]} points and {counts[Owner.PRIMITIVE]} primitives")
-    with located("a vertex"):
-        check_indices(points, counts[Owner.POINT], "point")
     found = _read_primitives(top["primitives"], counts)
+    if found.volumes or _rows_used(found.vertices, len(points)) is not None:  # else they stay, for `checked` to see
+        with located("a vertex"):
+            check_indices(points, counts[Owner.POINT], "point")
     attributes = _read_attributes(top, counts)
 
     volumes, anchors = _read_volumes(found.volumes, top, attributes, points)
@@ -165,10 +166,12 @@ def _add_run(found: _Primitives, kind: str, body: dict[str, Any], counts: dict[O
     with located("a run of polygons"):
         if "nvertices" in body:
             sizes = numbers(body["nvertices"]).reshape(count)
+        elif (runs := numbers(body["nvertices_rle"])).shape == (2,) and runs[1] == count:
+            sizes = np.broadcast_to(runs[0], count)
         else:
-            sizes = runs_to_values(numbers(body["nvertices_rle"]), count, lengths_first=False)
+            sizes = runs_to_values(runs, count, lengths_first=False)
         start = int(body["startvertex"])
-        end = start + int(sizes.sum(dtype=np.int64))
+        end = start + (count * int(sizes[0]) if count and sizes.strides == (0,) else int(sizes.sum(dtype=np.int64)))
         if not 0 <= start <= end <= counts[Owner.VERTEX]:
             raise Error(f"refers to vertex {end - 1}, but there are only {counts[Owner.VERTEX]}")
     found.add_polygons(sizes, range(start, end), kind == "Polygon_run")

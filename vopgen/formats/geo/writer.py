@@ -6,7 +6,7 @@ import numpy as np
 
 from vopgen import __version__
 from vopgen.data import GROUP_PREFIX, Array, GeometryData, Ragged, Topology, Values
-from vopgen.formats.arrays import components, joined
+from vopgen.formats.arrays import components, joined, size_range
 from vopgen.formats.geo.attributes import attribute_entry, group_entry, values_to_runs
 from vopgen.formats.geo.reader import SECTIONS, SHORT_NAMES
 from vopgen.formats.geo.volumes import centre_of, scalar_volumes, volume_entry
@@ -80,10 +80,18 @@ def _polygon_runs(topology: Topology, binary: bool) -> list[Any]:
 
     runs, first = [], 0
     for closed, count in zip(*(part.tolist() for part in values_to_runs(topology.closed)), strict=True):
-        sizes = np.diff(topology.offsets[first : first + count + 1])
-        packed = np.stack(values_to_runs(sizes), axis=1, dtype=np.int32).ravel()
-        stored = [word("nvertices_rle"), packed] if len(packed) < count else [word("nvertices"), sizes]
+        offsets = topology.offsets[first : first + count + 1]
+        packed = _size_runs(offsets)
+        stored = [word("nvertices_rle"), packed] if len(packed) < count else [word("nvertices"), np.diff(offsets)]
         header = ["type", word("Polygon_run" if closed else "PolygonCurve_run")]
         runs.append([header, [word("startvertex"), int(topology.offsets[first]), word("nprimitives"), count, *stored]])
         first += count
     return runs
+
+
+def _size_runs(offsets: Array) -> Array:
+    """Each size of polygon, and then how many in a row have it."""
+    fewest, most = size_range(offsets)
+    if fewest == most:
+        return np.array([most, len(offsets) - 1], np.int32)
+    return np.stack(values_to_runs(np.diff(offsets)), axis=1, dtype=np.int32).ravel()

@@ -1,5 +1,6 @@
 """A geometry as plain NumPy arrays: what readers return, writers take, and the runtime loads into buffers."""
 
+import operator
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -28,6 +29,10 @@ class Ragged:
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
+
+    def __getitem__(self, element: int) -> Array:
+        at = range(len(self))[operator.index(element)]
+        return self.values[self.offsets[at] : self.offsets[at + 1]]
 
 
 Values = Array | Ragged

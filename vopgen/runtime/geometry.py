@@ -11,6 +11,7 @@ from vopgen.context.contents import AttributeKey, Contents, VolumeKind, default_
 from vopgen.data import Array, GeometryData, Ragged, Topology, Values, Volume, type_of
 from vopgen.errors import Error, located, unknown
 from vopgen.library.volumes import MOST_VOXELS_ACROSS
+from vopgen.runtime.arguments import attribute_values
 from vopgen.runtime.array_items import ArrayItems
 from vopgen.runtime.strings import Strings
 from vopgen.runtime.topology import without_points
@@ -51,8 +52,8 @@ class Geometry(Mapping[str, Any]):
 
     def __setitem__(self, name: str, given: Any) -> None:
         key = self._find(name) if name in self else (Owner.POINT, name)
-        values = given if isinstance(given, Ragged) else np.asarray(given)
         with located(f"the attribute {name!r}"):
+            values = attribute_values(name, given)
             if name in self and isinstance(values, Ragged) != bool(from_column_name(key[1])):
                 raise Error("an array attribute takes a Ragged, and no other does")
             if isinstance(values, Ragged):
@@ -84,6 +85,8 @@ class Geometry(Mapping[str, Any]):
             return self.buffers[Owner.POINT, "P"].count
         if owner == Owner.DETAIL:
             return 1
+        if owner not in ATTRIBUTE_OWNERS:
+            raise Error(unknown("class", str(owner), map(str, ATTRIBUTE_OWNERS)))
         return len(self.topology.points if owner == Owner.VERTEX else self.topology.closed)
 
     def data(self, names: Collection[str] | None = None, copy: Copier | None = None) -> GeometryData:

@@ -10,19 +10,19 @@ from typing import Any
 import numpy as np
 
 from vopgen import formats, sources
-from vopgen.data import GeometryData, Values, Volume, box_transform
+from vopgen.data import GeometryData, Ragged, Values, Volume, box_transform
 from vopgen.errors import Error, Problems, located, unknown
 from vopgen.graph import Graph, load
 from vopgen.graph.parameters import as_components
 from vopgen.graph.paths import at_frame, has_frame
+from vopgen.runtime.arguments import attribute_values
+from vopgen.runtime.geometry import Geometry
 from vopgen.targets.buffer import MOST_ELEMENTS
 from vopgen.types import Owner, Type
 
 Supplied = GeometryData | Mapping[str, Any] | str | os.PathLike[str]
 
 _FOR_EVER = np.finfo(np.float32).max
-# Houdini's float attributes, which stay floats when given as whole numbers.
-_ALWAYS_FLOAT = ("age", "life", "pscale", "mass", "density", "width", "Alpha")
 
 
 def read_sources(graph: Graph, inputs: Mapping[str, Supplied], *, to_run: bool = True) -> dict[str, GeometryData]:
@@ -90,19 +90,16 @@ def file_at(pattern: Path, frame: int) -> Path:
 def _supplied(given: Supplied) -> GeometryData:
     if isinstance(given, GeometryData):
         return given
+    if isinstance(given, Geometry):
+        return given.data()
     if not isinstance(given, Mapping):
         raise Error(f"an input is a file's path or a dict of point attributes, not a {type(given).__name__}")
     points: dict[str, Values] = {}
     for name, values in given.items():
-        try:
-            array = np.asarray(values)
-        except ValueError:
-            raise Error(f"the attribute {name!r} has rows of different lengths") from None
-        if not array.ndim:
-            raise Error(f"the attribute {name!r} needs a row for each point")
-        if name == "P" and not array.size:
-            array = np.zeros((0, 3))
-        points[name] = array.astype(np.float32) if name in _ALWAYS_FLOAT and array.dtype.kind in "iu" else array
+        with located(f"the attribute {name!r}"):
+            points[name] = column = attribute_values(name, values)
+            if not isinstance(column, Ragged) and not column.ndim:
+                raise Error("expected a row for each point")
     return GeometryData({Owner.POINT: points})
 
 

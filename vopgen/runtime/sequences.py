@@ -7,7 +7,7 @@ from pathlib import Path
 
 from vopgen import formats, sources
 from vopgen.data import GeometryData
-from vopgen.errors import Error
+from vopgen.errors import Error, located
 from vopgen.graph import Graph
 from vopgen.graph.paths import has_frame
 from vopgen.runtime.inputs import Supplied, file_at, read_source, source_file
@@ -53,6 +53,12 @@ class Sequence:
         except OSError:
             return None
         return frame, status.st_ino, status.st_size, status.st_mtime_ns
+
+
+def check_sequences(graph: Graph, found: Mapping[str, Sequence], frames: range) -> None:
+    for name, sequence in found.items():
+        with located(f"{graph.label}: geometry {name!r}"):
+            sequence.check(frames)
 
 
 def sequences(graph: Graph, inputs: Mapping[str, Supplied]) -> dict[str, Sequence]:

@@ -11,6 +11,7 @@ from vopgen.data import GeometryData
 from vopgen.errors import Error, located, unknown
 from vopgen.graph import GraphSource, Output
 from vopgen.graph.libraries import NodeFiles
+from vopgen.runtime.arguments import by_name, frame_count, frame_span
 from vopgen.runtime.checking import remembered_graph
 from vopgen.runtime.executor import Executor
 from vopgen.runtime.geometry import Geometry, UnknownName
@@ -18,7 +19,7 @@ from vopgen.runtime.inputs import Supplied, read_sources
 from vopgen.runtime.outputs import FrameWriter
 from vopgen.runtime.parameters import Parameters
 from vopgen.runtime.program import Program, compile_program
-from vopgen.runtime.sequences import sequences
+from vopgen.runtime.sequences import check_sequences, sequences
 from vopgen.runtime.state import State
 from vopgen.runtime.team import Team
 from vopgen.targets import Target, open_target
@@ -59,7 +60,7 @@ class Simulation:
         self.graph = remembered_graph(graph, nodes)
         self.target = open_target(target)
         self.geometry: Mapping[str, Geometry] = (geometries := _Geometries())
-        self._inputs = dict(inputs or {})
+        self._inputs = by_name("inputs", inputs)
         self._state = State(self.target, self.graph.frames, dict(self.graph.parameters), geometry=geometries)
         self.parameters = Parameters(self._state, self._note_stale)
         self.console = self._state.console  # where prints and warnings go
@@ -71,9 +72,10 @@ class Simulation:
         self._load()
         self.seconds["load"] = time.perf_counter() - started
         # Those that the graph declares are set first, since a string decides what is compiled.
-        self.parameters.update({name: value for name, value in (parameters or {}).items() if name in self.parameters})
+        parameters = by_name("parameters", parameters)
+        self.parameters.update({name: value for name, value in parameters.items() if name in self.parameters})
         self._compile()
-        self.parameters.update(parameters or {})
+        self.parameters.update(parameters)
 
     def step(self, frames: int = 1) -> None:
         """Simulate the next frame, or several, and write nothing. It may go past the graph's last frame."""
@@ -87,7 +89,7 @@ class Simulation:
                 self.executor.substeps(self.graph.frames.moments(self.frame + 1))
                 self.frame += 1
             else:
-                self._step(frames)
+                self._step(frame_count(frames))
         for geometry in self._state.geometry.values():
             geometry.was_replaced = False
 
@@ -114,7 +116,7 @@ class Simulation:
     def run(
         self,
         out_dir: str | os.PathLike[str] | None = None,
-        frames: tuple[int, int] | None = None,
+        frames: tuple[int, int] | range | int | None = None,
         progress: Callable[[int], None] | None = None,
         *,
         resume: bool = False,
@@ -128,16 +130,16 @@ class Simulation:
         from vopgen.farm.running import Run  # which builds on this class
 
         clock = self.graph.frames
-        first, last = frames or (clock.start, clock.end)
+        first, last = (clock.start, clock.end) if frames is None else frame_span(frames)
+        if not isinstance(out_dir, str | os.PathLike | None):
+            raise Error(f"out_dir: expected a folder's path, not {out_dir!r}")
         if not clock.start <= first <= last:
             raise Error(f"frames {first} to {last} are not a range from frame {clock.start} on, where the graph starts")
         if self.frame >= first or (resume and self._is_set_up):
             self._load()
         self._compile()
         folder = Path("outputs", self.graph.name) if out_dir is None else Path(out_dir)
-        for name, sequence in self._sequences.items():
-            with located(f"{self.graph.label}: geometry {name!r}"):
-                sequence.check(range(self.frame + 1, last + 1))
+        check_sequences(self.graph, self._sequences, range(self.frame + 1, last + 1))
         return Run(self, folder, range(first, last + 1), progress, report).carry_out(resume)
 
     def _writer(self, outputs: list[Output], folder: Path, publish: Callable[[Path], None]) -> FrameWriter:

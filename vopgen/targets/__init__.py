@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from vopgen.errors import Error, unknown
+from vopgen.errors import Error
 from vopgen.targets.base import Target
 from vopgen.targets.buffer import Buffer
 from vopgen.targets.cpu import CpuTarget, DebugTarget
@@ -29,5 +29,5 @@ def open_target(name: str | Target) -> Target:
         except Error:
             return CpuTarget()
     if name not in TARGETS:
-        raise Error(unknown("target", str(name), ["auto", *TARGETS]))
+        raise Error(f"unknown target {str(name)!r}; expected one of {', '.join(['auto', *TARGETS])}")
     return TARGETS[name]()

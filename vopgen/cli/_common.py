@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
@@ -32,9 +33,11 @@ def pairs(option: str, given: Iterable[str] | None) -> dict[str, str]:
     found = {}
     for text in given or ():
         name, equals, value = text.partition("=")
-        if not equals:
-            raise Error(f"{option} {text}: expected NAME={'FILE' if option == '--input' else 'VALUE'}")
-        found[name.strip()] = value
+        is_file = option == "--input"
+        if not equals or (is_file and not value):
+            raise Error(f"{option} {text}: expected NAME={'FILE' if is_file else 'VALUE'}")
+        # After =, few shells expand ~. Path's own method would raise on a name such as ~backup.obj.
+        found[name.strip()] = os.path.expanduser(value) if is_file else value  # noqa: PTH111
     return found
 
 

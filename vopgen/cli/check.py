@@ -4,6 +4,13 @@ from vopgen.cli._common import GraphFile, Inputs, Nodes, pairs, printable
 def command(graph: GraphFile, inputs: Inputs = None, nodes: Nodes = None) -> None:
     """List every mistake in a graph, and compile nothing."""
     from vopgen.runtime.checking import check
+    from vopgen.runtime.sequences import check_sequences, sequences
 
-    check(graph, pairs("--input", inputs), nodes or ())
+    supplied = pairs("--input", inputs)
+    checked, _ = check(graph, supplied, nodes or ())
+    check_sequences(checked, sequences(checked, supplied), range(checked.frames.start, checked.frames.end + 1))
+    used = {step.network for step in checked.setup + checked.steps}
+    for name in checked.networks:
+        if name not in used:
+            print(printable(f"note: no step runs the network {name!r}, so its VEX and types are not checked"))
     print(printable(f"{graph}: no mistakes"))

@@ -78,15 +78,22 @@ def _progress_bar(first: int, last: int) -> Iterator[Callable[[int], None] | Non
         yield lambda frame: bar.update(task, completed=frame - first + 1)
 
 
+def _counted(count: int, what: str) -> str:
+    return f"{count:,} {what}{'s' * (count != 1)}"
+
+
 def _report(simulation: Simulation, summary: Summary) -> Iterator[str]:
     yield f"target    {simulation.target.name} ({simulation.target.description})"
     yield f"frames    {summary.frames[0]} to {summary.frames[-1]}"
     for name, geometry in simulation.geometry.items():
         voxels = sum(volume.values.size // volume.type.size for volume in geometry.volumes.values())
-        counts = {"points": geometry.count(), "primitives": geometry.count("primitive"), "voxels": voxels}
-        held = ", ".join(f"{count:,} {what}" for what, count in counts.items() if count)
+        counts = {"point": geometry.count(), "primitive": geometry.count("primitive"), "voxel": voxels}
+        held = ", ".join(_counted(count, what) for what, count in counts.items() if count)
         yield f"geometry  {name}: {held or f'0 points (--input {name}=FILE supplies some)'}"
-    yield f"wrote     {summary.files:,} files, {summary.bytes / 1e6:,.1f} MB, in {summary.folder}"
+    size = f"{summary.bytes / 1e6:,.1f} MB" if summary.bytes >= 1e6 else f"{summary.bytes / 1e3:,.1f} kB"
+    yield f"wrote     {_counted(summary.files, 'file')}, {size}, in {summary.folder}"
+    if not summary.files and summary.simulated and simulation.graph.outputs is None:
+        yield 'note      volumes, and geometry that no step changes, are written only if "outputs" lists them'
     yield "seconds   " + ", ".join(f"{stage} {seconds:.2f}" for stage, seconds in summary.seconds.items())
     for label, seconds in (simulation.timings or {}).items():
         yield f"step      {1000 * seconds:10.2f} ms  {label}"

@@ -82,6 +82,8 @@ def _matches(term: str, element: AnyElement) -> Value:
         return _compare(element, *match.groups())
     if term[:1].isdigit():
         return _among(element.number, term)
+    if re.search("[@<>=]", term):
+        return element.lacks("write a test with an @ and no spaces, as in @P.y>0")
     contents = element.geometry.contents
     keys = [*contents.attributes, *contents.later]
     groups = [name.removeprefix(GROUP_PREFIX) for _, name in keys if name.startswith(GROUP_PREFIX)]

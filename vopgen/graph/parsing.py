@@ -20,8 +20,7 @@ def parse(source: Mapping[str, Any] | str | os.PathLike[str]) -> dict[str, Json]
     except OSError as error:
         raise Error(f"cannot be read: {error.strerror}") from None
     except json.JSONDecodeError as error:
-        cut_off = "; is the file cut off?" * (error.pos >= len(error.doc.rstrip()) or "Unterminated" in error.msg)
-        raise Error(f"line {error.lineno}, column {error.colno}: not valid JSON: {error.msg}{cut_off}") from None
+        raise Error(f"line {error.lineno}, column {error.colno}: not valid JSON: {_cause(error)}") from None
     except UnicodeDecodeError:
         raise Error("is not JSON text in UTF-8") from None
     except RecursionError:
@@ -31,6 +30,23 @@ def parse(source: Mapping[str, Any] | str | os.PathLike[str]) -> dict[str, Json]
     if not isinstance(document, dict):
         raise Error("is not a graph: expected a JSON object")
     return document
+
+
+def _cause(error: json.JSONDecodeError) -> str:
+    before, rest = error.doc[: error.pos].rstrip(), error.doc[error.pos :].strip()
+    if not before and not rest:
+        return "the file is empty"
+    if not rest or "Unterminated" in error.msg:
+        return f"{error.msg}; is the file cut off?"
+    if rest.startswith(("//", "/*", "#")):
+        return 'JSON has no comments; use a "description" field'
+    if before.endswith(",") and rest[0] in "]}":
+        return f"remove the comma before this {rest[0]}"
+    if "control character" in error.msg:
+        return r"text cannot hold a line break or a tab; write \n or \t, or give VEX as a list of lines"
+    if "escape" in error.msg:
+        return r"write a backslash as \\, or use / in a path"
+    return error.msg
 
 
 def _plain(value: object) -> Json:

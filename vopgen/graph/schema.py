@@ -22,6 +22,26 @@ _NAMED = {
     "inputs": "input",
 }
 
+_TYPES = {
+    "integer": "a whole number",
+    "number": "a number",
+    "string": "text",
+    "boolean": "true or false",
+    "array": "a list",
+    "object": "an object",
+    "null": "null",
+}
+_RULES = {
+    "const": "{}",
+    "enum": "one of {}",
+    "minimum": "at least {}",
+    "exclusiveMinimum": "more than {}",
+    "maximum": "at most {}",
+    "minItems": "a list of {} or more",
+    "maxItems": "a list of {} or fewer",
+    "minLength": "some text",
+}
+
 
 @functools.cache
 def _validator(part: str | None) -> Any:
@@ -62,6 +82,19 @@ def _words(error: Any) -> Iterator[str]:
         yield from (unknown("field", name, known) for name in error.instance if name not in known)
     elif error.validator == "enum" and isinstance(error.instance, str):
         yield unknown("value", error.instance, error.validator_value)
+    elif error.validator == "required":
+        yield from (f"needs the field {name!r}" for name in error.validator_value if name not in error.instance)
+    elif error.validator == "dependentRequired":
+        for name in error.instance:
+            missing = (other for other in error.validator_value.get(name, ()) if other not in error.instance)
+            yield from (f"the field {name!r} needs the field {other!r}" for other in missing)
     else:
-        shown = repr(error.instance)
-        yield error.message.replace(shown, f"{shown[:57]}...") if len(shown) > 60 else error.message
+        shown = json.dumps(error.instance, ensure_ascii=False, skipkeys=True, default=repr)
+        shown = f"{shown[:57]}..." if len(shown) > 60 else shown
+        yield f"expected {_expected(error.validator, error.validator_value)}, not {shown}"
+
+
+def _expected(rule: str, value: Any) -> str:
+    if rule == "type":
+        return " or ".join(_TYPES[each] for each in ([value] if isinstance(value, str) else value))
+    return _RULES.get(rule, rule + " {}").format(json.dumps(value))

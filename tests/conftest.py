@@ -5,6 +5,8 @@ import pytest
 
 from tests.harness import has_target
 
+CHOSEN = os.environ.get("VOPGEN_TEST_TARGETS", "").split()  # in place of the usual ones, such as "opencl"
+
 
 @pytest.fixture(scope="session")
 def shared():
@@ -15,7 +17,7 @@ def shared():
     return Path(folder)
 
 
-@pytest.fixture(params=["cpu", "debug", "cuda"])
+@pytest.fixture(params=CHOSEN or ["cpu", "debug", "cuda"])
 def target(request):
     """Each target that this machine has."""
     if not has_target(request.param):
@@ -23,7 +25,7 @@ def target(request):
     return request.param
 
 
-@pytest.fixture(params=["cpu", "cuda"])
+@pytest.fixture(params=CHOSEN or ["cpu", "cuda"])
 def fast_target(request):
     """Each optimising target that this machine has, for tests that are too many to compile twice."""
     if not has_target(request.param):

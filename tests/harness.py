@@ -7,13 +7,13 @@ import numpy as np
 import vopgen
 from vopgen import ir
 from vopgen.codegen.layout import Layout
-from vopgen.codegen.module import Module
 from vopgen.context import attribute_slot
 from vopgen.data import GeometryData, type_of
 from vopgen.graph import Frames
 from vopgen.passes import optimise
 from vopgen.runtime.geometry import Geometry
 from vopgen.runtime.kernel import Kernel
+from vopgen.runtime.program import sources
 from vopgen.runtime.state import State
 from vopgen.targets import open_target
 from vopgen.types import Owner, Type
@@ -43,7 +43,7 @@ def evaluate(build, *arrays, target="cpu"):
     stores = tuple(attribute_slot("g", Owner.POINT, f"out{number}") for number in range(len(results)))
     state = State(open_target(target), Frames(), {})
     layout = Layout("test", [optimise(ir.Routine("test", block, stores), enabled=state.target.optimises)])
-    binary = state.target.compile(Module([layout]).whole(state.target.wrapper))
+    binary = state.target.compile(sources([layout], state.target)[0])
     geometry = state.geometry["g"] = Geometry(GeometryData({Owner.POINT: arrays}), state.target, state.strings)
     Kernel(layout.signature, state.target.load(binary, layout.signature), state).run(geometry, 0, geometry.count(), [1])
     found = [geometry[slot.key[-1]] for slot in stores]

@@ -20,7 +20,9 @@ if TYPE_CHECKING:
     from vopgen.targets import Target
 
 GraphFile = Annotated[Path, typer.Argument(metavar="GRAPH", help="The graph's JSON file.", show_default=False)]
-TargetName = Annotated[str, typer.Option("--target", help="cpu, cuda, debug, emulate, or auto: cuda, else cpu.")]
+TargetName = Annotated[
+    str, typer.Option("--target", help="cpu, cuda, opencl, debug, emulate, or auto: a GPU, else cpu.")
+]
 FrameRange = Annotated[str | None, typer.Option("--frames", metavar="A-B", help="The frames, in place of the graph's.")]
 Sets = Annotated[list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="Set a parameter, as lift=0,2,0.")]
 Inputs = Annotated[list[str] | None, typer.Option("--input", metavar="NAME=FILE", help="Supply a geometry.")]

@@ -33,6 +33,7 @@ def command() -> None:
         _report("threads", lambda: str(thread_count())),
     ]
     _report("GPU", lambda: open_target("cuda").description, "none: ")
+    _report("OpenCL", lambda: open_target("opencl").description, "none: ")
     _report("cache", cached)
     raise typer.Exit(0 if all(works) else 1)
 

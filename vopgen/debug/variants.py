@@ -24,7 +24,7 @@ def open_variant(name: str) -> Target:
     try:
         target = open_target(base)
     except Error as error:
-        raise (Unavailable(*error.problems) if base == "cuda" else error) from None
+        raise (Unavailable(*error.problems) if base in ("cuda", "opencl") else error) from None
     for option in options:
         if not isinstance(target, CpuTarget):
             raise Error(f"the target {base!r} takes no options")

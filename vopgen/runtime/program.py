@@ -50,6 +50,10 @@ def _kind(parameter: Parameter) -> object:
 
 def sources(layouts: Sequence[Layout], target: Target) -> list[str]:
     """Each kernel is a text of its own, so they compile in parallel, and an edit recompiles only what it touches."""
+    if target.wrapper == "opencl.cl":
+        from vopgen.codegen.opencl import opencl_source
+
+        return [opencl_source(layout) for layout in layouts]
     return [Module([layout]).whole(target.wrapper) for layout in layouts]
 
 

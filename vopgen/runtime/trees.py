@@ -7,11 +7,12 @@ import numpy as np
 from vopgen.data import GROUP_PREFIX, Array, Topology
 from vopgen.library.searches import TreeKey
 from vopgen.runtime.geometry import Geometry
+from vopgen.runtime.host_trees import HostTreeBuilder
 from vopgen.runtime.state import State
 from vopgen.runtime.surface_paths import find_paths
 from vopgen.runtime.topology import topology_table
 from vopgen.runtime.tree_building import SEGMENT, TRIANGLE, Items, Stages, TreeBuilder
-from vopgen.targets import Buffer
+from vopgen.targets import Buffer, open_target
 from vopgen.types import Owner, Type
 
 _FEW = 2048  # points, whose searches stay in the cache in any order
@@ -21,14 +22,16 @@ def _nothing(held: Geometry) -> Buffer:
     return held.scratch("no items", Type.INT, 0)
 
 
-def _sorted(state: State, key: TreeKey) -> tuple[TreeBuilder, Hashable]:
+def _sorted(state: State, key: TreeKey) -> tuple[TreeBuilder | HostTreeBuilder, Hashable]:
     """A builder whose entries are up to date, and what they depend on."""
     held = state.geometry[key.geometry]
     if "tree stages" not in state.kept:
-        state.kept["tree stages"] = Stages(state.target)
+        state.kept["tree stages"] = Stages(open_target("cpu") if state.target.name == "opencl" else state.target)
     if key not in state.kept:
-        state.kept[key] = TreeBuilder(state.kept["tree stages"])
-    builder: TreeBuilder = state.kept[key]
+        stages = state.kept["tree stages"]
+        is_native = stages.target is state.target
+        state.kept[key] = TreeBuilder(stages) if is_native else HostTreeBuilder(stages, state.target.memory)
+    builder: TreeBuilder | HostTreeBuilder = state.kept[key]
     items = Items(held.buffers[Owner(key.owner), key.positions])
     if key.items == Owner.PRIMITIVE:
         items.pieces = _pieces(state, *key[:3])

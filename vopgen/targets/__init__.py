@@ -1,6 +1,7 @@
 """The places where kernels run, and the buffers that hold their data."""
 
 from collections.abc import Callable
+from contextlib import suppress
 
 from vopgen.errors import Error
 from vopgen.targets.base import Target
@@ -8,6 +9,7 @@ from vopgen.targets.buffer import Buffer
 from vopgen.targets.cpu import CpuTarget, DebugTarget
 from vopgen.targets.cuda import CudaTarget
 from vopgen.targets.emulate import EmulatedTarget
+from vopgen.targets.opencl import OpenClTarget
 
 __all__ = ["TARGETS", "Buffer", "Target", "open_target"]
 
@@ -16,6 +18,7 @@ TARGETS: dict[str, Callable[[], Target]] = {
     "debug": DebugTarget,
     "emulate": EmulatedTarget,
     "cuda": CudaTarget,
+    "opencl": OpenClTarget,
 }
 
 
@@ -24,10 +27,11 @@ def open_target(name: str | Target) -> Target:
     if isinstance(name, Target):
         return name
     if name == "auto":
-        try:
+        with suppress(Error):
             return CudaTarget()
-        except Error:
-            return CpuTarget()
+        with suppress(Error):
+            return OpenClTarget(only_gpus=True)
+        return CpuTarget()
     if name not in TARGETS:
         raise Error(f"unknown target {str(name)!r}; expected one of {', '.join(['auto', *TARGETS])}")
     return TARGETS[name]()

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Protocol
 
 from vopgen.codegen.signature import Signature
 from vopgen.data import Array
+from vopgen.errors import Error
 
 if TYPE_CHECKING:
     from vopgen.targets.buffer import Buffer
@@ -18,6 +19,10 @@ if TYPE_CHECKING:
 
 # Given the packed arguments, the numbers of elements and of sets of uniforms, and whether to prepare those first.
 Launch = Callable[[bytes, int, int, bool], None]
+
+
+class Refused(Error):
+    """A device cannot build a kernel that the CPU can."""
 
 
 class Allocation(Protocol):

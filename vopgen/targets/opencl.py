@@ -1,0 +1,115 @@
+"""The `opencl` target, through pyopencl. docs/platforms.md says what it needs of a device."""
+
+import itertools
+import struct
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from vopgen.codegen.signature import OPENCL_TABLES, Signature
+from vopgen.targets.base import Launch, Target
+from vopgen.targets.buffer import Buffer
+from vopgen.targets.opencl_devices import find_device
+from vopgen.targets.opencl_memory import Block, OpenClMemory
+from vopgen.toolchain import cache
+
+_CHUNK = 128  # as in templates/opencl/support.cl
+_NO_BOUND = 2**31 - 1
+_BOUNDS_ITEMS = 8192
+_unpack_range, _unpack_tables = struct.Struct("=ii").unpack_from, struct.Struct("=Qii").iter_unpack
+
+
+class OpenClTarget(Target):
+    name = "opencl"
+    wrapper = "opencl.cl"
+    memory: OpenClMemory
+
+    def __init__(self, *, only_gpus: bool = False) -> None:
+        self.device = find_device(only_gpus=only_gpus)
+        self.memory = OpenClMemory(self.device, self)
+        self._programs: dict[Path, Any] = {}
+
+    @property
+    def description(self) -> str:
+        return self.device.name
+
+    def compile(self, source: str) -> Path:
+        """Our cache holds the text, and the driver's the binary."""
+        text = cache.cached([source], ".cl", lambda path: path.write_bytes(source.encode()))
+        if text not in self._programs:
+            self._programs[text] = self.device.build(source)
+        return text
+
+    def load(self, binary: Path, signature: Signature) -> Launch:
+        memory, program = self.memory, self._programs[self.compile(binary.read_text(encoding="utf-8"))]
+        run = memory.launcher(program, f"{signature.name}_run")
+        prepare = memory.launcher(program, f"{signature.name}_prepare") if signature.hoisted else None
+        columns = len(signature.columns)
+        changed = [bool(field.changed) for field in signature.tables + signature.columns][OPENCL_TABLES:]
+
+        def launch(packed: bytes, count: int, times: int, prepares: bool) -> None:
+            uniforms, *given = [(memory.block(address), *shape) for address, *shape in _unpack_tables(packed[8:])]
+            tables = given[columns:] + given[:columns]
+            spilt, starts = self._spill(tables[OPENCL_TABLES:]) if changed else (uniforms[0], [])
+            arguments = [*_unpack_range(packed), *uniforms, spilt, *itertools.chain(*tables[:OPENCL_TABLES])]
+            if prepare and prepares:
+                prepare(times, *arguments)
+            run(count, *arguments)
+            for (block, *_), start in itertools.compress(zip(tables[OPENCL_TABLES:], starts, strict=True), changed):
+                memory.copy(block.ptr, spilt.ptr + 4 * start, block.words)
+
+        return launch
+
+    def _spill(self, tables: Sequence[tuple[Any, ...]]) -> tuple[Block, list[int]]:
+        """Copy tables that are too many for arguments into one buffer, as templates/opencl/kernel.cl.j2 reads it."""
+        *starts, words = itertools.accumulate((block.words for block, *_ in tables), initial=4 * len(tables))
+        spilt = self.memory.allocate(words)
+        entries = b"".join(struct.pack("=qii", start, *table[1:]) for start, table in zip(starts, tables, strict=True))
+        self.memory.upload(spilt.ptr, np.frombuffer(entries, np.int32))
+        for start, (block, *_) in zip(starts, tables, strict=True):
+            self.memory.copy(spilt.ptr + 4 * start, block.ptr, block.words)
+        return spilt, starts
+
+    def compact(self, keep: Buffer, buffers: Sequence[Buffer]) -> int:
+        memory, flags, count = self.memory, self._block(keep), keep.count
+        if not count:
+            return 0
+        levels = [(flags, count)]
+        while len(levels) < 2 or levels[-1][1] > 1:
+            chunks = -(-levels[-1][1] // _CHUNK)
+            levels.append((memory.allocate(chunks), chunks))
+            memory.call("sum_chunks", chunks, *levels[-2], levels[-1][0])
+        left = np.zeros(1, np.int32)
+        memory.download(left, levels[-1][0].ptr)
+        if left[0] == count:
+            return count
+        places = memory.allocate(count)
+        for (values, size), (sums, chunks) in reversed(list(itertools.pairwise(levels))):
+            memory.call("sum_before", chunks, values, size, sums, places if values is flags else values)
+        for buffer in buffers:
+            moved, rows = memory.allocate(buffer.type.size * buffer.stride), buffer.type.size
+            memory.call("move_kept", count, flags, count, places, self._block(buffer), moved, buffer.stride, rows)
+            buffer.replace_device_side(moved)
+        return int(left[0])
+
+    def bounds(self, positions: Buffer, chosen: Buffer | None, keys: Buffer) -> None:
+        keys.fill([_NO_BOUND])
+        numbers = chosen or positions
+        arguments = self._block(positions), positions.stride, self._block(numbers), bool(chosen), numbers.count
+        self.memory.call("bounds", min(numbers.count, _BOUNDS_ITEMS), *arguments, self._block(keys))
+
+    def pack(self, voxels: Buffer, resolution: Sequence[int], wraps: bool, packed: Buffer) -> None:
+        to = self.memory.block(packed.address(writing=True))
+        self.memory.call("pack", packed.count, self._block(voxels), voxels.stride, *map(int, resolution), wraps, to)
+
+    def flag_setter(self, address: int) -> Callable[[], None]:
+        return self.memory.flag_setter(address)
+
+    def synchronize(self) -> None:
+        with self.waiting():
+            self.memory.queue.finish()
+
+    def _block(self, buffer: Buffer) -> Block:
+        return self.memory.block(buffer.address())

@@ -1,0 +1,113 @@
+"""OpenCL's buffers behind `DeviceMemory`. They have no addresses, so one is made up: a number, and an offset."""
+
+import functools
+import itertools
+import mmap
+import weakref
+from collections import deque
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from vopgen.data import Array
+from vopgen.targets.base import Target
+from vopgen.targets.opencl_devices import Device, opencl, shares_memory
+
+GROUP = 64  # work items
+_OFFSET_BITS = 38
+_SMALL_UPLOAD = 2**14  # words, which are copied so that the host need not wait
+
+
+class Block:
+    def __init__(self, buffer: Any, words: int, number: int) -> None:
+        self.buffer, self.words, self.ptr = buffer, words, number << _OFFSET_BITS
+
+
+class OpenClMemory:
+    """One queue, whose work happens in order."""
+
+    def __init__(self, device: Device, target: Target) -> None:
+        from pyopencl import tools
+
+        self._cl, self._device, self._target = opencl(), device, weakref.proxy(target)
+        self.queue = self._cl.CommandQueue(device.context)
+        self._pool = tools.MemoryPool(tools.ImmediateAllocator(self.queue), leading_bits_in_bin_id=4)
+        self._blocks: weakref.WeakValueDictionary[int, Block] = weakref.WeakValueDictionary()
+        self._numbers = (number % 2 ** (64 - _OFFSET_BITS) for number in itertools.count())
+        self._uploads: deque[Any] = deque(maxlen=256)  # each holds its words, and waits when it is let go
+        self._support: dict[str, Any] = {}
+        weakref.finalize(self, self.queue.finish)  # a driver may crash if the process ends while it works
+
+    def block(self, address: int) -> Block:
+        return self._blocks[address >> _OFFSET_BITS]
+
+    def allocate(self, words: int) -> Block:
+        try:
+            buffer = self._pool.allocate(4 * words)
+        except self._cl.Error:
+            most = self._device.handle.max_mem_alloc_size
+            raise MemoryError(
+                f"{self._device.name} cannot allocate {4 * words / 1e6:,.0f} MB; it allows {most / 1e6:,.0f} MB at once"
+            ) from None
+        number = next(number for number in self._numbers if number and number not in self._blocks)
+        block = self._blocks[number] = Block(buffer, words, number)
+        return block
+
+    def upload(self, address: int, row: Array) -> None:
+        if not row.size:
+            return
+        (buffer, offset), waits = self._place(address), row.size > _SMALL_UPLOAD
+        with self._target.waiting():
+            sent = self._cl.enqueue_copy(
+                self.queue, buffer, row if waits else row.copy(), dst_offset=offset, is_blocking=waits
+            )
+            self._uploads.extend([] if waits else [sent])
+
+    def download(self, row: Array, address: int) -> None:
+        buffer, offset = self._place(address)
+        with self._target.waiting():
+            self._cl.enqueue_copy(self.queue, row, buffer, src_offset=offset)
+
+    def copy(self, to: int, source: int, words: int) -> None:
+        (into, at), (out_of, start) = self._place(to), self._place(source)
+        self._cl.enqueue_copy(self.queue, into, out_of, byte_count=4 * words, src_offset=start, dst_offset=at)
+
+    def fill(self, address: int, words: int, word: int) -> None:
+        self.call("fill", words, self.block(address), np.int64(self._place(address)[1] // 4), words, word)
+
+    def call(self, name: str, items: int, *arguments: Block | int | np.int64) -> None:
+        """Launch a kernel of templates/opencl/support.cl."""
+        if name not in self._support:
+            self._support[name] = self.launcher(self._device.support, name)
+        self._support[name](items, *arguments)
+
+    def launcher(self, program: Any, name: str) -> Callable[..., None]:
+        """What launches a kernel, given a number of work items and its arguments. Plain numbers pass as 32-bit ints."""
+        cl, queue = self._cl, self.queue
+        kernel = cl.Kernel(program, name)
+        group = min(GROUP, kernel.get_work_group_info(cl.kernel_work_group_info.WORK_GROUP_SIZE, self._device.handle))
+
+        def launch(items: int, *arguments: Block | int | np.int64) -> None:
+            for at, each in enumerate(arguments):
+                given = each.buffer if isinstance(each, Block) else np.int32(each) if isinstance(each, int) else each
+                kernel.set_arg(at, given)
+            if items > 0:
+                cl.enqueue_nd_range_kernel(queue, kernel, (-(-items // group) * group,), (group,))
+
+        return launch
+
+    def flag_setter(self, address: int) -> Callable[[], None]:
+        """OpenCL does not promise that a running kernel sees either of these writes."""
+        cl, context, block, offset = self._cl, self._device.context, self.block(address), self._place(address)[1]
+        if not shares_memory(self._device.handle):
+            side, one = cl.CommandQueue(context), np.ones(1, np.int32)
+            return functools.partial(cl.enqueue_copy, side, block.buffer, one, dst_offset=offset)
+        words = np.frombuffer(mmap.mmap(-1, 4 * block.words), np.int32)  # on a page of its own, so it is not copied
+        self.download(words, block.ptr)
+        block.buffer = cl.Buffer(context, cl.mem_flags.USE_HOST_PTR, hostbuf=words)
+        weakref.finalize(block, lambda queue, _: queue.finish(), self.queue, words)  # kernels may still read them
+        return lambda: words.put(offset // 4, 1)
+
+    def _place(self, address: int) -> tuple[Any, int]:
+        return self.block(address).buffer, address % 2**_OFFSET_BITS

@@ -138,6 +138,9 @@ VOPGEN_EXPORT void vopgen_help(int thread) {
     }
 }
 
+// After a fork, the threads that had a hand in the job are gone.
+VOPGEN_EXPORT void vopgen_forget() { job.open = job.helpers = job.owned = 0; }
+
 // How a kernel is run. Keep in step with _Order in vopgen/targets/cpu.py.
 struct Order {
     void (*prepare)(const void*);

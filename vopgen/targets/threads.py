@@ -11,12 +11,13 @@ import threading
 
 class Helpers:
     def __init__(self, support: ctypes.CDLL) -> None:
-        self._help = support.vopgen_help
+        self._help, self._forget_job = support.vopgen_help, support.vopgen_forget
         self._forget()
         if hasattr(os, "register_at_fork"):
             os.register_at_fork(after_in_child=self._forget)
 
     def _forget(self) -> None:
+        self._forget_job()
         self.awake = 0  # every helper below this number is
         self._lock = threading.Lock()
         self._alarms: list[threading.Semaphore] = []
@@ -40,4 +41,6 @@ class Helpers:
             with self._lock:
                 self._asleep.add(number)
                 self.awake = min(self.awake, number)
+            # Saying so took the GIL, which may have come free only because a launch began, counting on this helper.
+            self._help(number + 1)
             self._alarms[number].acquire()

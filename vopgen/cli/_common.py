@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -71,13 +71,21 @@ def with_nodes(graph: Path, nodes: list[Path] | None) -> GraphSource:
 
 
 def open_simulation(
-    graph: GraphSource, target: str | Target, sets: Iterable[str] | None, inputs: Iterable[str] | None
+    graph: GraphSource,
+    target: str | Target,
+    sets: Iterable[str] | None,
+    inputs: Iterable[str] | None,
+    make: Callable[..., Simulation] | None = None,
 ) -> Simulation:
     from vopgen import Simulation
 
     settings = pairs("--set", sets)
-    simulation = Simulation(graph, target, pairs("--input", inputs))
+    simulation = (make or Simulation)(graph, target, pairs("--input", inputs))
+    set_parameters(simulation, settings)
+    return simulation
+
+
+def set_parameters(simulation: Simulation, settings: Mapping[str, str]) -> None:
     for name, text in settings.items():
         is_text = isinstance(simulation.parameters[name], str)
         simulation.parameters[name] = text if is_text else parameter_value(text)
-    return simulation

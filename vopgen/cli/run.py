@@ -2,9 +2,10 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, ExitStack
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -17,18 +18,25 @@ from vopgen.cli._common import (
     TargetName,
     frame_range,
     open_simulation,
+    pairs,
     printable,
+    set_parameters,
     with_nodes,
 )
-from vopgen.errors import Error
+from vopgen.cli._progress import Report, Style, reporting
+from vopgen.errors import Error, located
+from vopgen.farm.wedges import listed, variations
 
 if TYPE_CHECKING:
     from vopgen.runtime.simulation import Simulation, Summary
     from vopgen.targets import Target
 
+Wedges = Annotated[
+    list[str] | None, typer.Option("--wedge", metavar="NAME=A,B,C", help="Run for each value, in its own folder.")
+]
+
 
 def command(
-    context: typer.Context,
     graph: GraphFile,
     out: Annotated[Path | None, typer.Option("-o", "--out", metavar="DIR", help="Default: outputs/GRAPH.")] = None,
     target: TargetName = "auto",
@@ -38,25 +46,47 @@ def command(
     nodes: Nodes = None,
     build: Annotated[Path | None, typer.Option("--build", metavar="DIR", help="Load the kernels of a build.")] = None,
     resume: Annotated[bool, typer.Option("--resume", help="Go on with an interrupted run.")] = False,
+    wedges: Wedges = None,
+    mpi: Annotated[bool, typer.Option("--mpi", help="Share the points, or the wedges, among MPI's ranks.")] = False,
+    progress: Annotated[Style, typer.Option("--progress", help="json gives lines for a farm manager.")] = Style.BAR,
     timings: Annotated[bool, typer.Option("--timings", help="Also give the time of each step.")] = False,
     check_finite: Annotated[bool, typer.Option("--check-finite", help="Stop at the first NaN or infinity.")] = False,
 ) -> None:
     """Build if needed, simulate, and write a file for each frame."""
-    wanted, source = frame_range(frames), with_nodes(graph, nodes)
-    if build and check_finite:
-        raise Error("--check-finite compiles kernels of its own, so it cannot go with --build")
-    chosen = context.with_resource(_built_target(build, target)) if build else target
-    if check_finite:
-        from vopgen.debug.watching import checking_finite
+    with ExitStack() as stack:
+        make: Callable[..., Simulation] | None = None
+        turns = slice(None)  # the variations that this process runs
+        if mpi:
+            from vopgen.farm.mpi.simulation import SplitSimulation
+            from vopgen.farm.mpi.world import World
 
-        simulation = checking_finite(source, lambda watched: open_simulation(watched, chosen, sets, inputs))
-    else:
-        simulation = open_simulation(source, chosen, sets, inputs)
-    simulation.timings = {} if timings else None
-    first, last = wanted or (simulation.graph.frames.start, simulation.graph.frames.end)
-    with _progress_bar(first, last) as progress:
-        summary = simulation.run(out, wanted, progress, resume=resume)
-    print(printable("\n".join(_report(simulation, summary))))
+            stack.enter_context((world := World()).ending_together())
+            if wedges:
+                turns = slice(world.rank, None, world.size)
+            elif world.size > 1:
+                make = partial(SplitSimulation, world)
+        report = stack.enter_context(reporting(Style.NONE if mpi and progress is Style.BAR else progress))
+        wanted, source, varied = frame_range(frames), with_nodes(graph, nodes), _variations(wedges, sets)
+        if build and check_finite:
+            raise Error("--check-finite compiles kernels of its own, so it cannot go with --build")
+        chosen = stack.enter_context(_built_target(build, target)) if build else target
+        start = partial(open_simulation, target=chosen, sets=sets, inputs=inputs, make=make)
+        if check_finite:
+            from vopgen.debug.watching import checking_finite
+
+            simulation = checking_finite(source, start)
+        else:
+            simulation = start(source)
+        for values in varied.values():  # so that a mistake in the last is found before the first has run
+            set_parameters(simulation, values)
+        for name, values in list(varied.items())[turns]:
+            set_parameters(simulation, values)
+            simulation.timings = {} if timings else None
+            folder = (out or Path("outputs", simulation.graph.name)) / name
+            summary = simulation.run(folder, wanted, resume=resume, report=partial(_tell, report, name))
+            lines = list(_summary(simulation, summary))
+            if not simulation.team.rank:
+                print(printable("\n".join(lines)), flush=True)
 
 
 def _built_target(build: Path, name: str) -> AbstractContextManager[Target]:
@@ -65,29 +95,41 @@ def _built_target(build: Path, name: str) -> AbstractContextManager[Target]:
     return built_target(build, name)
 
 
-@contextmanager
-def _progress_bar(first: int, last: int) -> Iterator[Callable[[int], None] | None]:
-    if not sys.stderr.isatty():
-        yield None
-        return
-    from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress
+def _variations(wedges: list[str] | None, sets: list[str] | None) -> dict[str, dict[str, str]]:
+    """With no wedge there is one, which has no name."""
+    values: dict[str, list[str]] = {}
+    for wedge in wedges or ():
+        for name, text in pairs("--wedge", [wedge]).items():
+            with located(f"--wedge {name}"):
+                if name in values or name in pairs("--set", sets):
+                    raise Error("the parameter is given twice")
+                values[name] = listed(text)
+    return variations(values)
 
-    with Progress(*Progress.get_default_columns(), MofNCompleteColumn(), console=Console(stderr=True)) as bar:
-        task = bar.add_task("frames", total=last - first + 1)
-        yield lambda frame: bar.update(task, completed=frame - first + 1)
+
+def _tell(report: Report, wedge: str, event: dict[str, Any]) -> None:
+    report(event | ({"wedge": wedge} if wedge else {}))
+    if event["event"] == "stop":
+        print(f"stopped after frame {event['frame']}; --resume goes on from there", file=sys.stderr)
 
 
 def _counted(count: int, what: str) -> str:
     return f"{count:,} {what}{'s' * (count != 1)}"
 
 
-def _report(simulation: Simulation, summary: Summary) -> Iterator[str]:
-    yield f"target    {simulation.target.name} ({simulation.target.description})"
-    yield f"frames    {summary.frames[0]} to {summary.frames[-1]}"
+def _summary(simulation: Simulation, summary: Summary) -> Iterator[str]:
+    team, frames, simulated = simulation.team, summary.frames, summary.simulated
+    ranks = f", on each of {team.size} ranks" * (team.size > 1)
+    yield f"target    {simulation.target.name} ({simulation.target.description}){ranks}"
+    if not simulated:
+        yield f"frames    {frames[0]} to {frames[-1]} are in {summary.folder} already"
+        return
+    resumed = f", resumed at frame {simulated[0]}" * (simulated[0] > simulation.graph.frames.start)
+    yield f"frames    {frames[0]} to {frames[-1]}{resumed}"
     for name, geometry in simulation.geometry.items():
+        points = sum(team.gather(geometry.count())) if name in simulation.split else geometry.count()
         voxels = sum(volume.values.size // volume.type.size for volume in geometry.volumes.values())
-        counts = {"point": geometry.count(), "primitive": geometry.count("primitive"), "voxel": voxels}
+        counts = {"point": points, "primitive": geometry.count("primitive"), "voxel": voxels}
         held = ", ".join(_counted(count, what) for what, count in counts.items() if count)
         yield f"geometry  {name}: {held or f'0 points (--input {name}=FILE supplies some)'}"
     size = f"{summary.bytes / 1e6:,.1f} MB" if summary.bytes >= 1e6 else f"{summary.bytes / 1e3:,.1f} kB"

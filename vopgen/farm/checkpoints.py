@@ -16,10 +16,10 @@ import numpy as np
 
 from vopgen.data import Array
 from vopgen.errors import Error
-from vopgen.farm import snapshots
+from vopgen.farm import states
 from vopgen.farm.folder import OutputFolder
 from vopgen.farm.identity import Identity, changes
-from vopgen.farm.snapshots import Json, Part
+from vopgen.farm.states import Json, Part
 from vopgen.runtime.simulation import Simulation
 
 VERSION = 1
@@ -43,7 +43,7 @@ class Checkpoints:
         waited = (time.perf_counter() - self._since) / PATIENCE
         if waited < max(seconds, _LEAST_SECONDS):
             return False
-        growth = max(snapshots.words(self._simulation) - before, 0)
+        growth = max(states.words(self._simulation) - before, 0)
         return waited >= seconds + growth * _FIRST_GUESS
 
     def save(self, wait_for_frames: Callable[[], None]) -> bool:
@@ -73,7 +73,7 @@ class Checkpoints:
                     path.replace(self._path)
                 self.discard(keeping=[self._path.name, *others])
         self._since = time.perf_counter()
-        self._last = seconds + self._since - started, snapshots.words(self._simulation)
+        self._last = seconds + self._since - started, states.words(self._simulation)
         self.seconds += self._last[0]
         return not problem
 
@@ -81,7 +81,7 @@ class Checkpoints:
         simulation = self._simulation
         with path.open("wb") as file:
             with zipfile.ZipFile(file, "w") as archive:
-                described = {"version": VERSION} | snapshots.save(simulation, partial(_store, archive))
+                described = {"version": VERSION} | states.save(simulation, partial(_store, archive))
                 if not self._team.rank:
                     described["identity"], described["others"] = self._identity.parts(simulation.frame), others
                     described["recompiled"] = simulation.executor is not self._executor
@@ -114,7 +114,7 @@ class Checkpoints:
 
     def restore(self) -> None:
         with self._folder.changing("read"), self._opened() as parts:
-            snapshots.restore(self._simulation, parts, recompile=parts[0].described["recompiled"])
+            states.restore(self._simulation, parts, recompile=parts[0].described["recompiled"])
         self._since = time.perf_counter()
 
     @contextmanager

@@ -87,6 +87,10 @@ class OutputFolder:
                 shutil.rmtree(self.drafts / "frames", ignore_errors=True)  # first, as the disk may be full
                 self._rewrite()
                 self._fold_away()
+            elif not (self.hidden / "lock").exists():  # it has gone, and a writer may have made it again
+                shutil.rmtree(self.drafts)
+                self.hidden.rmdir()
+                self.path.rmdir()
         self._release()
 
     @contextmanager

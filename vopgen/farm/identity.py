@@ -13,9 +13,9 @@ import numpy as np
 
 from vopgen import sources
 from vopgen.data import Array
-from vopgen.farm import snapshots
+from vopgen.farm import states
 from vopgen.farm.folder import fingerprint
-from vopgen.graph import Graph, Parameter
+from vopgen.graph import Graph, Node, Parameter
 from vopgen.runtime.geometry import Geometry
 from vopgen.runtime.inputs import file_at, source_file
 from vopgen.runtime.simulation import Simulation
@@ -83,7 +83,7 @@ def geometry_digest(geometry: Geometry) -> str:
     def checksum(array: Array) -> list[int]:
         return [len(array), zlib.crc32(np.ascontiguousarray(array).data)]
 
-    return _hashed(snapshots.describe(geometry, checksum))
+    return _hashed(states.describe(geometry, checksum))
 
 
 def changes(then: Mapping[str, str], now: Mapping[str, str]) -> Iterator[str]:
@@ -99,8 +99,14 @@ def _hashed(value: Any) -> str:
     return _HASHED + digest(json.dumps(value, sort_keys=True, default=_plain).encode())[:16]
 
 
+def _text(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, default=_plain)
+
+
 def _plain(value: Any) -> Any:
-    """For what a graph that was given as a dict may hold."""
+    """For nodes, and for what a graph that was given as a dict may hold."""
+    if isinstance(value, Node):
+        return [value.type, value.inputs, value.parms, value.block]
     return dict(value) if isinstance(value, Mapping) else value.tolist() if hasattr(value, "tolist") else str(value)
 
 
@@ -130,11 +136,20 @@ def _graph_parts(graph: Graph) -> Iterator[tuple[str, str]]:
             yield f"the {kind} {name!r}", _hashed(_undescribed(given))
     for name, declared in graph.geometry.items():
         yield f"the geometry {name!r}", _hashed([declared.get("reset"), declared.get("source")])
-    texts, seen = [(Path(), json.dumps(document, ensure_ascii=False, default=_plain))], set()
-    for beside, text in texts:  # which grows
-        for name in _INCLUDE.findall(text):
-            for path in (graph.folder / folder / name for folder in (beside, "", "vex/include")):
-                if path.is_file() and path.resolve() not in seen:
-                    seen.add(path.resolve())
-                    texts.append((path.parent.absolute(), path.read_text("utf-8", "replace")))
-                    yield f"the included file {name!r}", _hashed(texts[-1][1])
+    yield from _includes(graph.folder, _text(document))
+    for name, own in graph.definitions.items():
+        bodies = {each: [body.vex, body.parameters, body.match, body.nodes] for each, body in own.bodies.items()}
+        yield f"the node type {name!r}", _hashed([own.inputs, own.outputs, own.implementation, bodies])
+        yield from _includes(own.folder, _text(bodies))
+
+
+def _includes(root: Path, text: str) -> Iterator[tuple[str, str]]:
+    texts, seen = [(Path(), text)], set()
+    for beside, each in texts:  # which grows
+        for name in _INCLUDE.findall(each):
+            for path in (root / folder / name for folder in (beside, "", "vex/include")):
+                with suppress(OSError, ValueError):
+                    if path.is_file() and path.resolve() not in seen:
+                        seen.add(path.resolve())
+                        texts.append((path.parent.absolute(), path.read_text("utf-8", "replace")))
+                        yield f"the included file {name!r}", _hashed(texts[-1][1])

@@ -101,6 +101,7 @@ class Run:
             if signal and simulation.frame < last:
                 stop.signal = signal
                 self._writer.wait()
+                team.gather(None)  # so that no rank leaves before the first is done
                 self._report({"event": "stop", "frame": simulation.frame})
                 return range(following, simulation.frame + 1)
         self._writer.finish()

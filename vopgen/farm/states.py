@@ -50,7 +50,7 @@ def sliced(values: Values, rows: range) -> Values:
 
 def concatenated(pieces: Sequence[Any]) -> Values:
     if not isinstance(pieces[0], Ragged):
-        return pieces[0] if len(pieces) == 1 else np.concatenate(pieces)  # type: ignore[no-any-return]
+        return pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
     lengths = np.concatenate([[0], *(np.diff(piece.offsets) for piece in pieces)])
     return Ragged(np.cumsum(lengths).astype(np.int32), np.concatenate([piece.values for piece in pieces]))
 

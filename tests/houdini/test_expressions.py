@@ -99,7 +99,7 @@ def test_a_bezier_passes_through_its_parametric_point(value):
     ("source", "message"),
     [
         ('ch("y")', r"refers to itself: \S+/x -> \S+/y -> \S+/x"),
-        ('npoints("../control")', r"npoints\(\) is not supported"),
+        ('npoints("../control")', r"npoints\(\) is supported only in a number that"),
         ('system("ls")', r"system\(\) is not supported"),
         ('ch("../control/tq")', "unknown parm 'tq'"),
         ('ch("../gone/t")', "/obj/geo/gone, which is not in the scene"),

@@ -52,6 +52,7 @@ class Settings:
     parameters: dict[str, Parameter]
     renames: Mapping[str, str] = field(default_factory=dict)
     folder: Path | None = None  # where VEX finds its includes
+    computed: Mapping[str, Value] = field(default_factory=dict)  # the network's own, which hide those of the graph
 
     @property
     def time(self) -> Value:
@@ -66,10 +67,14 @@ class Settings:
         return ir.uniform(Slot("time_step"), Type.FLOAT)
 
     def find(self, name: str) -> Parameter | None:
+        if name in self.computed:
+            return Parameter(self.computed[name].type, ())
         return self.parameters.get(self.renames.get(name, name))
 
     def parameter(self, name: str, default: Parameter | None = None) -> Value:
         """A parameter's value, in its own type. Numbers are uniforms; a string is fixed at compile time."""
+        if name in self.computed:
+            return self.computed[name]
         name, parameter = self._declared(name, default)
         if parameter.is_ramp:
             raise Error(f"the parameter {name!r} is a ramp")

@@ -15,7 +15,7 @@ from vopgen.graph.parsing import parse
 from vopgen.graph.paths import output_pattern
 from vopgen.graph.schedule import wired_nodes
 from vopgen.graph.schema import check_against
-from vopgen.types import Owner
+from vopgen.types import Owner, Type
 
 VERSION = 1
 GraphSource = Graph | Mapping[str, Any] | str | os.PathLike[str]
@@ -118,7 +118,8 @@ def _network(name: str, given: Json, parameters: Collection[str], problems: Prob
     with problems.at(place):
         found.raise_any()
     vex = "\n".join(given["vex"]) if isinstance(given.get("vex"), list) else given.get("vex")
-    return Network(name, nodes, vex, given.get("parameters", {}), given.get("match", "id"))
+    computed = {own: (Type(each["type"]), each["vex"]) for own, each in given.get("computed", {}).items()}
+    return Network(name, nodes, vex, given.get("parameters", {}), given.get("match", "id"), computed=computed)
 
 
 def _step(place: str, given: Json, document: Json) -> Step:

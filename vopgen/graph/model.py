@@ -63,6 +63,7 @@ class Network:
     parameters: Mapping[str, str] = field(default_factory=dict)
     match: str = "id"
     observe: Callable[[str, Any], None] | None = None  # a debugger, shown each wire and variable as it is lowered
+    computed: Mapping[str, tuple[Type, str]] = field(default_factory=dict)  # the type and the VEX of each
 
 
 class Port(NamedTuple):

@@ -67,6 +67,17 @@ class Parm:
     menu: tuple[str, ...] = ()  # the tokens of an ordered menu, where known: `chi` gives the index
     follows: tuple[str, str] | None = None  # the node path and parm name that every component plainly refers to
     spare: bool = False  # added by the artist, not part of the node's type
+    formulas: Callable[[], tuple[Formula, ...]] | None = None  # one a component if it reads geometry that `at` cannot
+
+
+class Sop(NamedTuple):
+    """The geometry of the SOP at a path, or that on one of its inputs."""
+
+    path: str
+    input: int | None = None
+
+
+Formula = tuple[Union[str, Sop, Parm], ...]  # noqa: UP007  # VEX, with geometries and plain numbers left to fill in
 
 
 class Wire(NamedTuple):

@@ -45,6 +45,7 @@ class Action:
     source: str = ""  # the geometry that a copy takes, or that an emit draws from
     emission: Emission | None = None
     edits: EditPlan | None = None
+    counted: tuple[str, Owner] | None = None  # in place of `count`: a geometry, and the class that it counts there
 
 
 @dataclass(frozen=True)

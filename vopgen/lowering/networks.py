@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
+from dataclasses import replace
 
 from vopgen import ir
 from vopgen.context import Context
@@ -48,6 +49,19 @@ def lower_network(network: Network, context: Context, definitions: Mapping[str, 
             _lower_nodes(network, context, definitions)
         except RecursionError:
             raise Error("its blocks and own nodes lie too deeply inside one another") from None
+
+
+def compute(network: Network, context: Context) -> None:
+    """Add a network's computed values to the settings."""
+    values = {}
+    for name, (type, code) in network.computed.items():
+        from vopgen.vex.snippets import lower_snippet
+
+        with located(f"network {network.name!r}: computed {name!r}"):
+            result = lower_snippet(f"value = {code}\n;", context, {"value": ir.zero(type)}, exports="")["value"]
+        assert isinstance(result, Value)
+        values[name] = result
+    context.settings = replace(context.settings, computed=values)
 
 
 def _lower_nodes(

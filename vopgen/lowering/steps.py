@@ -16,7 +16,7 @@ from vopgen.ir import Routine, Value
 from vopgen.lowering import particles, searches
 from vopgen.lowering.actions import Action, Emission, Task
 from vopgen.lowering.edits import settle
-from vopgen.lowering.networks import lower_network
+from vopgen.lowering.networks import compute, lower_network
 from vopgen.nodes.families.globals import VOXEL_NODES
 from vopgen.passes.dead_code import prune
 from vopgen.types import Owner, Type
@@ -128,11 +128,18 @@ class _Lowering:
                 raise Error("expected one number, not below 0 and not over two billion")
         return setting
 
+    def _counting(self, step: Step, action: Action) -> Action:
+        if not isinstance(step.count, dict) or "input" not in step.count:
+            return action if step.count is None else replace(action, count=self._amount("count", step.count))
+        context = Context(action.owner, (step.geometry, *step.inputs), self.contents, Settings(self.parameters))
+        with located("count"):
+            return replace(action, counted=(context.input(int(step.count["input"])).name, Owner(step.count["class"])))
+
     def _run(self, step: Step, network: Network, action: Action) -> Iterator[Task]:
         contents = self.contents[step.geometry]
         is_volume_vop = any(node.type in VOXEL_NODES for node in network.nodes.values())
         owner = step.owner or (Owner.VOXEL if is_volume_vop or contents.is_only_volumes else Owner.POINT)
-        action = replace(action, owner=owner, count=None if step.count is None else self._amount("count", step.count))
+        action = self._counting(step, replace(action, owner=owner))
         if owner is Owner.VOXEL:
             yield from self._over_voxels(step, network, action)
             return
@@ -177,6 +184,7 @@ class _Lowering:
                 lower_network(network, context, self.graph.definitions)
                 return list(context.stores.values())
 
+            compute(network, context)
             member = in_group(step.group, RunningElement(context)) if step.group.strip() else True
             results = ir.branch(member, inside, lambda: [context.unchanged(slot) for slot in context.stores])
             context.stores = dict(zip(context.stores, results, strict=True))

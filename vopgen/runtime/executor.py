@@ -78,6 +78,8 @@ class Executor:
             return geometry.buffers[_POSITIONS].count
         if action.owner is Owner.VOXEL:
             return geometry.buffers[Owner.VOXEL, action.volume].count
+        if action.counted:
+            return self._state.geometry[action.counted[0]].count(action.counted[1])
         return int(self._amount(action.count)) if action.owner is Owner.NUMBER else geometry.count(action.owner)
 
     def _amount(self, setting: object) -> float:

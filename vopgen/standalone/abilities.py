@@ -56,6 +56,8 @@ def obstacles(survey: Survey, layouts: Sequence[Layout], outputs: Sequence[Outpu
 def _of_action(action: Action) -> Iterator[str]:
     if action.kind not in _ACTIONS:
         yield f"it needs an action of the kind {action.kind!r}"
+    if action.counted:
+        yield "it takes its count from a geometry"
     for _, name, type in action.edits.columns if action.edits else ():
         if type is Type.STRING or from_column_name(name):
             yield f"it sets the text or array attribute {name!r} through an edit"

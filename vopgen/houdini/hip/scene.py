@@ -13,6 +13,7 @@ from pathlib import Path
 
 from vopgen.errors import Error, located
 from vopgen.houdini.description import IDENTITY, Node, Parm, Scene, Value, find_channel, resolve
+from vopgen.houdini.hip.formulas import formulas_of
 from vopgen.houdini.hip.records import Record, Records
 from vopgen.houdini.hip.values import Evaluator
 
@@ -130,7 +131,8 @@ class _Parms(Mapping[str, Parm]):
             at(evaluator.records.settings.start)
         raw = str(stored[0].text) if len(stored) == 1 and not stored[0].channel else None
         animated, spare = evaluator.time_reads != before, bool(record.spare(name).type)
-        return Parm(at, kind, animated, raw, record.menu(name), self._follows(name), spare)
+        formulas = functools.cache(lambda: formulas_of(evaluator, record, name))
+        return Parm(at, kind, animated, raw, record.menu(name), self._follows(name), spare, formulas)
 
     def _follows(self, name: str) -> tuple[str, str] | None:
         stored = self._record.parms[name]

@@ -14,6 +14,7 @@ from vopgen.houdini.description import RAMP_INTERPOLATIONS, Component, Ramp, Ram
 from vopgen.houdini.hip.channels import CURVES, Channel
 from vopgen.houdini.hip.records import Record, Records
 from vopgen.houdini.hscript import Context, Scalar, as_number, as_text, evaluate, expand
+from vopgen.houdini.hscript.formulas import READS_GEOMETRY
 
 REFERENCE_LIMIT = 48  # parms in a chain, each referring to the next
 
@@ -36,11 +37,15 @@ class Evaluator:
         self._timed: dict[tuple[tuple[str, str, int], float], Scalar] = {}
 
     def components(self, record: Record, name: str, frame: float) -> tuple[Component, ...]:
-        self._timed.clear()
+        self.begin()
         try:
             return tuple(plain(self.component(record, name, index, frame)) for index in range(len(record.parms[name])))
         except RecursionError:
             raise Error("its expressions nest too deeply") from None
+
+    def begin(self) -> None:
+        """Forget the values at other frames."""
+        self._timed.clear()
 
     def ramp(self, record: Record, name: str, frame: float) -> Ramp:
         def read(key: str) -> tuple[Component, ...]:
@@ -90,12 +95,12 @@ class Evaluator:
         text, channel_name = record.parms[name][index]
         channel = record.channels.get(channel_name or "")
         if channel and channel.segments:
-            value, menu = _Place(self, record, frame, channel).channel_value(), record.menu(name)
+            value, menu = Place(self, record, frame, channel).channel_value(), record.menu(name)
             return menu[int(value)] if not isinstance(value, str) and 0 <= value < len(menu) else value
         if _NUMBER.fullmatch(text) and record.kind(name) != "string":
             return float(text)
         if "$" in text or "`" in text:
-            return expand(text, _Place(self, record, frame), code=name in _CODE_PARMS)
+            return expand(text, Place(self, record, frame), code=name in _CODE_PARMS)
         return str(text)
 
 
@@ -110,7 +115,7 @@ class _Elsewhere(Error):
 
 
 @dataclass
-class _Place(Context):
+class Place(Context):
     evaluator: Evaluator
     record: Record
     frame: float
@@ -189,6 +194,8 @@ class _Place(Context):
             return "", functools.partial(self.curve, name)
         if self.channel and name in ("cycle", "cycleoffset"):
             return "nn", functools.partial(self.cycle, offset=name == "cycleoffset")
+        if name in READS_GEOMETRY:
+            raise Error(f"{name}() is supported only in a number that a VOP network or a wrangle reads")
         functions: dict[str, tuple[str, Callable[..., Scalar]]] = {
             "ch": ("s", lambda path: self.read(path, self.frame)),
             "chf": ("sn", self.read),

@@ -33,8 +33,12 @@ class Context(ABC):
 
 
 def evaluate(source: str, context: Context) -> Scalar:
+    return value_of(parse(source), context)
+
+
+def value_of(tree: Tree, context: Context) -> Scalar:
     try:
-        result = _Evaluation(context).run(parse(source))
+        result = _Evaluation(context).run(tree)
     except (ValueError, OverflowError):
         result = math.nan
     if result is None:

@@ -8,7 +8,7 @@ from typing import Any
 from vopgen.errors import Error
 from vopgen.houdini.description import Node
 from vopgen.houdini.patterns import matches
-from vopgen.houdini.translation import bindings, dop_inputs, wrangles
+from vopgen.houdini.translation import bindings, computed, dop_inputs, wrangles
 from vopgen.houdini.translation.job import INPUTS, Feed, Job, Network, feeds_of
 from vopgen.houdini.translation.parms import Reader
 from vopgen.houdini.translation.vop_parms import setting
@@ -65,7 +65,7 @@ def translate_container(job: Job, node: Node) -> Pass:
     """Problems go to the job, so that all are found."""
     container, read = CONTAINERS[node.base_type], job.read(node)
     feeds = {} if container.simulated else {i: feed for i, feed in feeds_of(job, node).items() if i < INPUTS}
-    network = Network(job, node, feeds)
+    network = Network(job, node, feeds, computed={})
     result = Pass({}, {}, feeds)
     moved: dict[int, int] = {}
     with job.problems.at(node.path):
@@ -86,6 +86,8 @@ def translate_container(job: Job, node: Node) -> Pass:
             dop_inputs.renumber(body, moved)
         renamed = {own: name for own, name in sorted(network.names.items()) if own != name}
         result.network = {"description": node.path, **body, **({"parameters": renamed} if renamed else {})}
+        if network.computed:
+            result.network["computed"] = dict(sorted(network.computed.items()))
         _bind(result.network, read, container)
     for name, value in _ONLY.items():
         with job.problems.at(node.path):
@@ -127,6 +129,8 @@ def _step(network: Network, container: Container, read: Reader) -> dict[str, Any
 
 def _count(network: Network, node: Node) -> Any:
     try:
+        if computed.formulas(network, node, "vex_numcount"):
+            return computed.count(network, node, "vex_numcount")
         count = setting(network, node, "vex_numcount", is_value=True, type="int")
     except Error as error:
         raise Error(f"parm vex_numcount: {error}") from None

@@ -64,6 +64,14 @@ class Network:
     feeds: dict[int, Feed]
     names: dict[str, str] = field(default_factory=dict)  # the graph's name for each parameter that it reads
     definers: dict[str, Node] = field(default_factory=dict)  # the node that declares each variable, where it is marked
+    computed: dict[str, dict[str, str]] | None = None  # its parms that read geometry; None if it can have none
+
+    def refer(self, parameter: str) -> str:
+        """The network's own name for a parameter is the graph's, unless one of its Parameter VOPs has taken that."""
+        name = parameter
+        while name in (self.computed or ()) or self.names.setdefault(name, parameter) != parameter:
+            name += "_"
+        return name
 
     def as_input(self, node: Node, text: str) -> str:
         """Text that names a SOP (`op:path`) or a geometry file, as the input that will hold that geometry."""
@@ -76,10 +84,14 @@ class Network:
             feed = Feed(file=text)
         else:
             return text
+        return f"opinput:{self.number_of(feed, text)}"
+
+    def number_of(self, feed: Feed, text: str) -> int:
+        """The input that holds a geometry. A new one takes the place of an input with no wire."""
         known = [index for index, other in self.feeds.items() if other == feed]
         free = [index for index in range(INPUTS - 1, 0, -1) if index not in self.feeds]
         if not known + free:
             raise Error(f"{text!r} would be a fifth geometry, and a network reads at most {INPUTS}")
         index = (known + free)[0]
         self.feeds[index] = feed
-        return f"opinput:{index}"
+        return index

@@ -7,6 +7,7 @@ from typing import Any
 
 from vopgen.errors import Error, located
 from vopgen.houdini.description import Node, Ramp
+from vopgen.houdini.translation import computed
 from vopgen.houdini.translation.job import Network
 from vopgen.houdini.translation.parameters import SIZES, TYPE_OF_SIZE
 from vopgen.houdini.translation.parms import Reader, components, text_of, tidy
@@ -95,6 +96,10 @@ def _is_idle(read: Reader, name: str) -> bool:
 def setting(network: Network, node: Node, name: str, *, is_value: bool, type: str | None = None) -> Any:
     """A literal, or a graph parameter if the parm is animated or is a value that follows a promoted parm."""
     job, parm = network.job, node.parms[name]
+    if computed.formulas(network, node, name):
+        own_name = f"{node.path.removeprefix(network.container.path)}/{name}"
+        computed.declare(network, own_name, node, name, type, None)
+        return {"parameter": own_name}
     samples = job.timeline.samples(parm)
     value = samples[0][1]
     if isinstance(value, Ramp):
@@ -112,11 +117,7 @@ def setting(network: Network, node: Node, name: str, *, is_value: bool, type: st
 
 
 def _refer(network: Network, parameter: str) -> dict[str, str]:
-    """The network's own name for a parameter is the graph's, unless one of its Parameter VOPs has taken that."""
-    name = parameter
-    while network.names.setdefault(name, parameter) != parameter:
-        name += "_"
-    return {"parameter": name}
+    return {"parameter": network.refer(parameter)}
 
 
 def _named(network: Network, node: Node, parms: dict[str, Any]) -> None:
@@ -145,7 +146,8 @@ def _named(network: Network, node: Node, parms: dict[str, Any]) -> None:
     elif default in definer.parms:
         with located(f"parm {default}"):
             type = PARM_TYPES.get(kind)
-            if components(definer.parms[default].at(job.timeline.start)):
+            reads_geometry = computed.formulas(network, definer, default)
+            if reads_geometry or components(definer.parms[default].at(job.timeline.start)):
                 parms[default] = setting(network, definer, default, is_value=True, type=type if type in SIZES else None)
     if node.base_type != "constant":
         parms["exportparm"] = read.choice("exportparm", ("off", "on", "whenconnected"), "off")
@@ -164,4 +166,9 @@ def _promote(network: Network, node: Node, name: str, type: str, default: str) -
     holder, parm = (holder, name) if name in holder.parms else (node, default)
     if parm not in holder.parms:
         raise Error(f"{network.container.path} has no parm {name!r}, and this node has no default for it")
-    network.names[name] = network.job.parameters.of(holder, parm, type, name, rewrite=network.as_input)
+    with located(f"{holder.path}/{parm}"):
+        reads_geometry = computed.formulas(network, holder, parm)
+    if reads_geometry:
+        computed.declare(network, name, holder, parm, type, None)
+    else:
+        network.names[name] = network.job.parameters.of(holder, parm, type, name, rewrite=network.as_input)

@@ -11,6 +11,7 @@ from typing import Any
 
 from vopgen.errors import Error
 from vopgen.houdini.description import Node, Ramp, find_channel, resolve
+from vopgen.houdini.translation import computed
 from vopgen.houdini.translation.job import Network
 from vopgen.houdini.translation.parameters import SIZES, TYPE_OF_SIZE
 
@@ -83,7 +84,7 @@ def adopt_channel(network: Network, operator: str, parm: str, type: str) -> None
     """Declare what a Channel VOP reads. It names its container `..`."""
     path = parm if operator in ("", "..") else f"{operator}/{parm}"
     base = network.container.path + "/vop" * (path != parm)
-    network.names[path] = _parameter(network, base, path, {type})
+    _declare(network, base, path, {type})
 
 
 def adopt(network: Network, code: str) -> str:
@@ -99,12 +100,12 @@ def adopt(network: Network, code: str) -> str:
             stem = name.rstrip("0123456789_")  # a multiparm's instances are numbered, and not marked as spare
             is_instance = stem != name and (f'"{stem}' in code or f"'{stem}" in code)
             for kind in ("float", "string") if parm.kind == "unknown" else (parm.kind,):
-                if (parm.spare or is_instance) and name not in reads and name not in network.names:
+                if (parm.spare or is_instance) and name not in {*reads, *network.names, *(network.computed or ())}:
                     with suppress(Error):
-                        network.names[name] = _parameter(network, base, name, {kind})
+                        _declare(network, base, name, {kind})
     for path, types in reads.items():
         with job.problems.at(container.path):
-            network.names[path] = _parameter(network, base, path, types)
+            _declare(network, base, path, types)
 
     def as_input(found: re.Match[str]) -> str:
         literal = found[1] or ""
@@ -144,17 +145,24 @@ def _with_includes(network: Network, code: str) -> str:
     return re.sub(r'(?m)^([ \t]*#[ \t]*include[ \t]*)["<]([^"<>\n]+)[">]', located, code)
 
 
-def _parameter(network: Network, base: str, path: str, types: set[str]) -> str:
+def _declare(network: Network, base: str, path: str, types: set[str]) -> None:
     job = network.job
     type = max(sorted(types), key=lambda type: (type != "int", SIZES.get(type, 0)))
     node_path, name = posixpath.split(resolve(base, path))
     node = job.scene.node(node_path)
     found = node and find_channel(name, lambda parm: _size(network, node, parm))
-    if not node or not found:
+    if node and found and computed.formulas(network, node, found[0]):
+        computed.declare(network, path, node, found[0], type, None if found[0] == name else found[1])
+    elif node and found:
+        network.names[path] = _parameter(network, node, name, type, *found)
+    else:
         job.notes.append(f"{network.container.path} reads the parm {path!r}, which does not exist and so is zero")
         empty: dict[str, Any] = {"string": "", "ramp": [{"position": 0, "value": 0}]}
-        return job.parameters.add(name, network.container, {"type": type, "value": empty.get(type, 0)})
-    parm, component = found
+        network.names[path] = job.parameters.add(name, network.container, {"type": type, "value": empty.get(type, 0)})
+
+
+def _parameter(network: Network, node: Node, name: str, type: str, parm: str, component: int) -> str:
+    job = network.job
     if type not in SIZES:
         return job.parameters.of(node, parm, type, name, rewrite=network.as_input)
     size = _size(network, node, parm)
@@ -168,6 +176,8 @@ def _size(network: Network, node: Node, name: str) -> int:
     if name not in node.parms:
         return 0
     try:
+        if formulas := computed.formulas(network, node, name):
+            return len(formulas)
         value = node.parms[name].at(network.job.timeline.start)
     except Error as error:
         raise Error(f"{node.path}/{name}: {error}") from None

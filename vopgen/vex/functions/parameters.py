@@ -26,7 +26,9 @@ def channel(call: Call, name: str | Value, seconds: Value | None = None) -> Valu
     """A parameter of the graph, now or at another time."""
     settings = call.context.settings
     if isinstance(name, Value):
-        found = {each: settings.find(each) for each in sorted({*settings.parameters, *settings.renames})}
+        found = {
+            each: settings.find(each) for each in sorted({*settings.parameters, *settings.renames, *settings.computed})
+        }
         names = [
             each
             for each, known in found.items()
@@ -35,6 +37,8 @@ def channel(call: Call, name: str | Value, seconds: Value | None = None) -> Valu
         values = [channel(call, each, seconds) for each in names] or [ir.zero(call.type)]
         return arrays.pick(values, parameter_number.value(name, ir.text("\n".join(names))))
     value = settings.parameter(name)
+    if seconds is not None and name in settings.computed:
+        raise Error(f"{name!r} is computed from geometry, so it can be read only at the present time")
     if seconds is not None and value.type is not Type.STRING:
         value = parameter_at(settings.renames.get(name, name), value.type, seconds)
     return convert(value, call.type)

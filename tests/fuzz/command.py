@@ -20,7 +20,17 @@ from vopgen.toolchain.processor import usable_profiles
 
 def every_target():
     narrower = [f"cpu:{profile.name}" for profile in usable_profiles()[1:]]
-    return ["cpu:threads=1", "cpu:threads=3", *narrower, "cpu:no-passes", "cpu:gcc", "debug", "emulate", "cuda"]
+    return [
+        "cpu:threads=1",
+        "cpu:threads=3",
+        *narrower,
+        "cpu:no-passes",
+        "cpu:gcc",
+        "debug",
+        "emulate",
+        "cuda",
+        "opencl",
+    ]
 
 
 def is_here(name):

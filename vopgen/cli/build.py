@@ -5,7 +5,7 @@ import typer
 
 from vopgen.cli._common import GraphFile, Inputs, Nodes, pairs, printable, with_nodes
 
-_PROFILE = "x86-64-v2, x86-64-v3, x86-64-v4, arm64, or a GPU such as sm_90. Default: this machine."
+_PROFILE = "x86-64-v2, x86-64-v3, x86-64-v4, arm64, opencl, or a GPU such as sm_90. Default: this machine."
 _ARCH = "GPUs for a fat binary, as sm_75,sm_90; compute_75 is PTX alone."
 
 

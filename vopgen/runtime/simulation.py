@@ -1,6 +1,7 @@
 """`vopgen.Simulation`."""
 
 import os
+import sys
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -8,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from vopgen.data import GeometryData
-from vopgen.errors import Error, located, unknown
+from vopgen.errors import Error, located, printable, unknown
 from vopgen.graph import GraphSource, Output
 from vopgen.graph.libraries import NodeFiles
 from vopgen.runtime.arguments import by_name, frame_count, frame_span
@@ -23,6 +24,7 @@ from vopgen.runtime.sequences import check_sequences, sequences
 from vopgen.runtime.state import State
 from vopgen.runtime.team import Team
 from vopgen.targets import Target, open_target
+from vopgen.targets.base import Refused
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,13 @@ class Simulation:
         # Those that the graph declares are set first, since a string decides what is compiled.
         parameters = by_name("parameters", parameters)
         self.parameters.update({name: value for name, value in parameters.items() if name in self.parameters})
-        self._compile()
+        try:
+            self._compile()
+        except Refused as refusal:
+            if target != "auto":
+                raise
+            print(printable(f"warning: {refusal}; running on the CPU"), file=sys.stderr)
+            Simulation.__init__(self, self.graph, "cpu", inputs, parameters)
         self.parameters.update(parameters)
 
     def step(self, frames: int = 1) -> None:

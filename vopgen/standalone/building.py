@@ -1,12 +1,13 @@
 """`vopgen build`."""
 
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from vopgen.codegen.manifest import manifest
 from vopgen.codegen.module import FILES, Module
+from vopgen.codegen.opencl import opencl_source
 from vopgen.codegen.plan import plan
 from vopgen.errors import Error
 from vopgen.graph import GraphSource
@@ -31,6 +32,17 @@ class Built:
     obstacles: list[str]  # to its being a standalone program
 
 
+def _tried_on_opencl(texts: Iterable[str]) -> str:
+    """A driver's binary suits only that driver, so the folder gets the text alone."""
+    try:
+        target = open_target("opencl")
+    except Error as error:
+        return f"written, but not compiled: {error}"
+    for text in texts:
+        target.compile(text)
+    return f"written, and compiled as a check for {target.description}"
+
+
 def build(
     source: GraphSource,
     folder: Path | None = None,
@@ -50,6 +62,10 @@ def build(
         except OSError as error:
             raise Error(f"cannot write the input data in {scratch}: {error.strerror}") from None
         compiled = precompile(layouts, profiles) if compiles else Compiled()
+        if profiles.opencl:
+            kernels = {f"opencl/{layout.signature.name}.cl": opencl_source(layout) for layout in layouts}
+            files |= kernels
+            compiled.outcomes["opencl"] = _tried_on_opencl(kernels.values()) if compiles else "written"
         described = manifest(graph, planned) | {"compiled": compiled.index, "obstacles": obstacles}
         names = write_folder(folder, {name: module.file(name) for name in FILES} | files | compiled.files, described)
     return Built(folder, names, compiled.outcomes, program, obstacles)

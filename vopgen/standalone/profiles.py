@@ -17,6 +17,7 @@ class Profiles:
     cpu: Profile
     cubins: tuple[int, ...] = ()  # such as 90, for sm_90
     ptx: tuple[int, ...] = ()  # none unless GPUs were asked for
+    opencl: bool = False
 
     @staticmethod
     def parse(profiles: Iterable[str] = (), architectures: Iterable[str] = ()) -> "Profiles":
@@ -24,9 +25,10 @@ class Profiles:
         names, gpus = (
             [name.strip() for text in texts for name in text.split(",")] for texts in (profiles, architectures)
         )
+        opencl, names = "opencl" in names, [name for name in names if name != "opencl"]
         for name in names:
             if name not in PROFILES and not _GPU.fullmatch(name):
-                raise Error(f"--profile: {unknown('profile', name, [*PROFILES, 'sm_75', 'sm_90'])}")
+                raise Error(f"--profile: {unknown('profile', name, [*PROFILES, 'sm_75', 'sm_90', 'opencl'])}")
         if len(cpus := sorted(PROFILES.keys() & names)) > 1:
             raise Error(f"--profile: a build is for one kind of processor, not {' and '.join(cpus)}")
         asked: dict[str, set[int]] = {"sm": set(), "compute": set()}
@@ -36,7 +38,7 @@ class Profiles:
             asked[match[1]].add(int(match[2]))
         cubins = sorted(asked["sm"])
         ptx = sorted(asked["compute"] | set(cubins[-1:]))
-        return Profiles(PROFILES[cpus[0]] if cpus else native_profile(), tuple(cubins), tuple(ptx))
+        return Profiles(PROFILES[cpus[0]] if cpus else native_profile(), tuple(cubins), tuple(ptx), opencl)
 
     @property
     def gpu_names(self) -> list[str]:

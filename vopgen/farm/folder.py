@@ -23,6 +23,7 @@ HIDDEN = ".vopgen"
 _ATTRIBUTE = "user.vopgen.written"  # of the folder itself: it takes the record between runs, where that fits
 _HEADING = b'{"version": 1}\n'
 _SAMPLES, _SAMPLE_BYTES = 16, 4096
+_to_json = json.JSONEncoder(separators=(",", ":")).encode
 
 
 class Written(NamedTuple):
@@ -65,6 +66,7 @@ class OutputFolder:
         self.hidden = path / HIDDEN
         self.drafts = self.hidden / "drafts"
         self.written: dict[str, Written] = {}
+        self._lock_file = self.hidden / "lock"
         self._record = self.hidden / "written"
         self._lock = -1
 
@@ -85,8 +87,10 @@ class OutputFolder:
         with suppress(OSError):
             if self.is_held():
                 shutil.rmtree(self.drafts / "frames", ignore_errors=True)  # first, as the disk may be full
-                self._rewrite()
-                self._fold_away()
+                with suppress(OSError):
+                    self._fold_away()
+                if self._record.exists():  # replacing a file sends it to the disk, so not if it is about to go
+                    self._rewrite()
             elif not (self.hidden / "lock").exists():  # it has gone, and a writer may have made it again
                 shutil.rmtree(self.drafts)
                 self.hidden.rmdir()
@@ -103,7 +107,7 @@ class OutputFolder:
 
     def is_held(self) -> bool:
         with suppress(OSError):
-            return os.path.samestat(os.fstat(self._lock), (self.hidden / "lock").stat())
+            return os.path.samestat(os.fstat(self._lock), self._lock_file.stat())
         return False
 
     def require_held(self) -> None:
@@ -113,7 +117,7 @@ class OutputFolder:
     def require_free(self, names: Iterable[str]) -> None:
         """Raise `Error` unless files of these names can be written without harm to anyone else's."""
         names, inside = list(names), self.path.resolve()
-        for parent in {Path(name).parent for name in names}:
+        for parent in map(Path, {name.rpartition("/")[0] for name in names}):
             if not (self.path / parent).resolve().is_relative_to(inside):
                 raise Error(f"{self.path / parent}: a link leads out of the output folder")
             if HIDDEN in parent.parts[:1]:
@@ -151,7 +155,7 @@ class OutputFolder:
             if self.hidden.is_symlink():
                 raise Error(f"{self.hidden} is a link, and vopgen needs that name for a folder of its own")
             self.hidden.mkdir(parents=True, exist_ok=True)
-            descriptor = os.open(self.hidden / "lock", os.O_RDWR | os.O_CREAT, 0o666)
+            descriptor = os.open(self._lock_file, os.O_RDWR | os.O_CREAT, 0o666)
             try:
                 _take_lock(descriptor)
             except OSError as error:
@@ -168,7 +172,7 @@ class OutputFolder:
         if was_held := self.is_held():
             shutil.rmtree(self.drafts, ignore_errors=True)
             with suppress(OSError):  # Windows keeps a file that is open
-                (self.hidden / "lock").unlink()
+                self._lock_file.unlink()
         os.close(self._lock)
         self._lock = -1
         with suppress(OSError):
@@ -216,4 +220,4 @@ class OutputFolder:
 
 
 def _line(entry: Written) -> bytes:
-    return json.dumps(entry, separators=(",", ":")).encode() + b"\n"
+    return _to_json(entry).encode() + b"\n"

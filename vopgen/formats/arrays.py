@@ -204,8 +204,9 @@ def checked(geometry: GeometryData) -> GeometryData:
     """The geometry with 32-bit arrays, once its counts and indices are known to agree."""
     topology = geometry.topology
     _check_offsets(topology.offsets, len(topology.closed), len(topology.points), "the primitives")
-    with located("a primitive"):
-        check_indices(topology.points, geometry.count(Owner.POINT), "point")
+    if topology.points.size:
+        with located("a primitive"):
+            check_indices(topology.points, geometry.count(Owner.POINT), "point")
     attributes: dict[Owner, dict[str, Values]] = {owner: {} for owner in geometry.attributes}
     for owner, owned in geometry.attributes.items():
         count = geometry.count(owner) if owned else 0
@@ -241,5 +242,6 @@ def _checked_volume(name: str, volume: Volume) -> Volume:
 
 
 def _check_offsets(offsets: Array, count: int, total: int, what: str) -> None:
-    if offsets.shape != (count + 1,) or offsets[0] != 0 or offsets[-1] != total or (offsets[1:] < offsets[:-1]).any():
+    has_ends = offsets.shape == (count + 1,) and offsets[0] == 0 and offsets[-1] == total
+    if not has_ends or (count and (offsets[1:] < offsets[:-1]).any()):
         raise Error(f"the offsets of {what} must be {count + 1} numbers that rise from 0 to {total}")

@@ -123,16 +123,15 @@ def encode(file: BinaryIO, geometry: GeometryData) -> None:
 def _npy(values: Array) -> list[Piece]:
     """An array whose components are each contiguous goes out as it lies, in Fortran order."""
     values = values.astype(str) if values.dtype == object else values
-    fortran = (
-        values.ndim > 1 and len(values) > 1 and not values.flags.c_contiguous and values.strides[0] == values.itemsize
-    )
-    parts = [values.T if fortran else values]
-    if fortran and not values.flags.f_contiguous:
+    fortran = values.ndim > 1 and len(values) > 1 and values.strides[0] == values.itemsize
+    fortran = fortran and not values.flags.c_contiguous
+    parts = [values]
+    if fortran:
         parts = [*values.T] if values.ndim == 2 else components(np.moveaxis(values.T, -1, 0))
-    header = repr({"descr": values.dtype.str, "fortran_order": fortran, "shape": values.shape})
+    header = f"{{'descr': '{values.dtype.str}', 'fortran_order': {fortran}, 'shape': {values.shape}}}"
     header += " " * (-(len(_MAGIC) + 3 + len(header)) % 64) + "\n"
     start = _MAGIC + struct.pack("<H", len(header)) + header.encode()
-    return [start, *(part.ravel().view(np.uint8).data for part in parts)]
+    return [start, *[np.frombuffer(part.ravel(), np.uint8).data for part in parts]]
 
 
 def _entries(geometry: GeometryData) -> Iterator[tuple[str, Array]]:

@@ -94,3 +94,25 @@ def test_check_finds_a_missing_frame_and_an_idle_network(tmp_path, capsys, monke
 def test_a_run_that_writes_nothing_says_why(tmp_path, capsys):
     (tmp_path / "g.json").write_text(json.dumps(GRAPH | {"steps": []}))
     assert '"outputs" lists them' in command(capsys, "run", tmp_path / "g.json", "-o", tmp_path / "out")[1]
+
+
+def test_an_output_names_an_array_attribute(tmp_path):
+    outputs = [
+        {"geometry": "g", "file": "a.obj", "attribute": "near"},
+        {"geometry": "g", "file": "a.npz", "attributes": ["near"]},
+    ]
+    simulation(GRAPH | {"outputs": outputs}, left_out=[1, 2, 3]).run(tmp_path, 1)
+    assert (tmp_path / "a.obj").read_text().count("v 2 0 0\n") == 3
+    with np.load(tmp_path / "a.npz") as saved:
+        assert saved["near"].tolist() == [7, 0, 7, 1, 7, 2]
+        assert "left_out" not in saved
+
+
+def test_a_refused_assignment_does_not_end_the_simulation():
+    resetting = simulation(GRAPH | {"geometry": {"g": {"reset": True}}})
+    resetting.step()
+    resetting.geometry["g"]["P"] = np.zeros((3, 3))
+    with pytest.raises(vopgen.Error, match="reset on every frame"):
+        resetting.step()
+    resetting.step()
+    np.testing.assert_array_equal(resetting.geometry["g"]["P"], np.eye(3))

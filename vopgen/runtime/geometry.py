@@ -71,10 +71,10 @@ class Geometry(Mapping[str, Any]):
         self.was_replaced = True
 
     def __contains__(self, name: object) -> bool:
-        return any(_shown(column) == name for _, column in self.buffers)
+        return any(shown_name(column) == name for _, column in self.buffers)
 
     def __iter__(self) -> Iterator[str]:
-        return iter(dict.fromkeys(_shown(column) for _, column in self.buffers))
+        return iter(dict.fromkeys(shown_name(column) for _, column in self.buffers))
 
     def __len__(self) -> int:
         return sum(1 for _ in self)
@@ -93,8 +93,8 @@ class Geometry(Mapping[str, Any]):
         """A copy on the host of everything, or of P and the named attributes and volumes. `copy` copies the numbers."""
         attributes: dict[Owner, dict[str, Any]] = {owner: {} for owner in _LOOKUP}
         for owner, column in self.buffers:
-            if names is None or _shown(column) in names or column in names or column == "P":
-                attributes[owner][_shown(column)] = self._values((owner, column), copy)
+            if names is None or shown_name(column) in names or column in names or column == "P":
+                attributes[owner][shown_name(column)] = self._values((owner, column), copy)
         volumes = {name: replace(self.volumes[name], values=values) for name, values in attributes[Owner.VOXEL].items()}
         return GeometryData(attributes, self.topology, volumes)
 
@@ -191,7 +191,7 @@ class Geometry(Mapping[str, Any]):
             if (owner, name) in self.buffers:
                 return owner, name
         for owner, column in sorted(self.buffers, key=lambda key: _LOOKUP.index(key[0])):
-            if _shown(column) == name:
+            if shown_name(column) == name:
                 return owner, column
         raise UnknownName(unknown("attribute", str(name), self))
 
@@ -223,7 +223,8 @@ class Geometry(Mapping[str, Any]):
             self.next_id = max(self.next_id, int(np.nan_to_num(values).max(initial=0)) + 1 if len(values) else 0)
 
 
-def _shown(column: str) -> str:
+def shown_name(column: str) -> str:
+    """An attribute's name as users know it."""
     return (from_column_name(column) or [column])[0]
 
 

@@ -15,7 +15,7 @@ from vopgen.formats import native
 from vopgen.formats.obj_writer import Lines
 from vopgen.graph import Frames, Graph, Output
 from vopgen.graph.paths import at_frame, has_frame
-from vopgen.runtime.geometry import Geometry
+from vopgen.runtime.geometry import Geometry, shown_name
 from vopgen.runtime.snapshots import Snapshots
 from vopgen.types import Owner
 
@@ -42,10 +42,13 @@ def checked_outputs(graph: Graph, contents: Mapping[str, Contents], frames: rang
 
 
 def _check_contents(output: Output, contents: Contents, graph: Graph) -> None:
-    names = [name for owner, name in contents.attributes if owner is Owner.POINT]
+    names = [shown_name(name) for owner, name in contents.attributes if owner is Owner.POINT]
     if output.attribute is not None and output.attribute not in names:
         raise Error(unknown("point attribute", output.attribute, names))
-    names, needed = [*(name for _, name in contents.attributes), *contents.volumes], formats.needed(output.file)
+    names, needed = (
+        [*(shown_name(name) for _, name in contents.attributes), *contents.volumes],
+        formats.needed(output.file),
+    )
     for name in output.attributes or ():
         if name not in names:
             raise Error(unknown("attribute or volume", name, dict.fromkeys(names)))

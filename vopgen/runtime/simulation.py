@@ -175,6 +175,7 @@ class Simulation:
         state = self._state
         for name, geometry in self.geometry.items():
             if geometry.was_replaced and name in self._saved:
+                geometry.was_replaced = False  # the next frame resets it, so the simulation can go on
                 raise Error(f"the geometry {name!r} is reset on every frame, so set its attributes before the first")
         contents = {name: self._saved.get(name, geometry).contents() for name, geometry in self.geometry.items()}
         strings = {name: each.values for name, each in state.parameters.items() if each.type == "string"}

@@ -183,3 +183,11 @@ def test_a_chain_of_ten_thousand_nodes():
     simulation = vopgen.Simulation(graph_of(nodes), "cpu", {"g": {"P": [[0, 1, 2]]}})
     simulation.step()
     assert simulation.geometry["g"]["P"].tolist() == [[10_000, 10_001, 10_002]]
+
+
+def test_a_curve_that_overshoots_the_largest_float_is_infinite():
+    keys = [{"frame": 2 * at, "value": 3.4e38 * (0 < at < 3), "interpolation": "cubic"} for at in range(4)]
+    graph = graph_of('@P.x = ch("k");', parameters={"k": {"type": "float", "keys": keys}})
+    simulation = vopgen.Simulation(graph, "cpu", {"g": {"P": np.zeros((1, 3))}})
+    simulation.step(3)
+    assert simulation.geometry["g"]["P"][0, 0] == np.inf

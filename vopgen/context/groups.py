@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from vopgen import ir
+from vopgen.context.contents import EVERY_ATTRIBUTE
 from vopgen.context.element import Context
 from vopgen.context.inputs import Input
 from vopgen.data import GROUP_PREFIX
@@ -85,6 +86,8 @@ def _matches(term: str, element: AnyElement) -> Value:
     if re.search("[@<>=]", term):
         return element.lacks("write a test with an @ and no spaces, as in @P.y>0")
     contents = element.geometry.contents
+    if "*" in term:
+        contents.missed.add(EVERY_ATTRIBUTE)  # since a following step may make a group that matches
     keys = [*contents.attributes, *contents.later]
     groups = [name.removeprefix(GROUP_PREFIX) for _, name in keys if name.startswith(GROUP_PREFIX)]
     names = [name for name in groups if fnmatchcase(name, term)] if "*" in term else [term]

@@ -1,7 +1,7 @@
 """Steps to tasks, keeping track of the attributes that each one leaves for the next."""
 
 import copy
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -30,22 +30,34 @@ class Lowered:
     contents: dict[str, Contents]  # after a frame
 
 
-def lower(graph: Graph, sources: Mapping[str, Contents], parameters: Mapping[str, Parameter]) -> Lowered:
-    """Lower every step, for geometries that start out as `sources`."""
+def lower(
+    graph: Graph, sources: Mapping[str, Contents], parameters: Mapping[str, Parameter], *, is_set_up: bool = False
+) -> Lowered:
+    """Lower every step, for geometries that start out as `sources`, before the setup or else after it."""
+    setup = () if is_set_up else graph.setup
     with located(graph.label):
         first = _Lowering(graph, copy.deepcopy(dict(sources)), dict(parameters))
-        lowered = first.run()
+        lowered = first.run(setup)
+        eventual = _eventual_attributes(graph, lowered.contents)
         gaining = {name for name in first.with_primitives if not sources[name].has_primitives}
         if not gaining and not any(
-            known.missed & {EVERY_ATTRIBUTE, *known.attributes} for known in lowered.contents.values()
+            known.missed & {EVERY_ATTRIBUTE, *eventual[name]} for name, known in lowered.contents.items()
         ):
             return lowered
         # A step asked for what only a following one makes, so it will find it from the second substep on.
         again = copy.deepcopy(dict(sources))
         for name, known in again.items():
-            known.later = lowered.contents[name].attributes
+            known.later = eventual[name]
             known.has_primitives |= name in gaining
-        return _Lowering(graph, again, dict(parameters)).run()
+        return _Lowering(graph, again, dict(parameters)).run(setup)
+
+
+def _eventual_attributes(graph: Graph, contents: Mapping[str, Contents]) -> dict[str, dict[AttributeKey, Type]]:
+    """Those after one substep, and those that copies bring in the substeps that follow."""
+    eventual = {name: known.attributes for name, known in contents.items()}
+    for step in [step for step in graph.steps if step.kind == "copy"] * len(contents):
+        eventual[step.geometry] = eventual[step.source or ""] | eventual[step.geometry]
+    return eventual
 
 
 @dataclass
@@ -54,12 +66,14 @@ class _Lowering:
     contents: dict[str, Contents]
     parameters: dict[str, Parameter]
     with_primitives: set[str] = field(default_factory=set)  # the geometries that a step has found with some
+    replaced: dict[str, tuple[Step, Contents]] = field(default_factory=dict)  # a substep's first copy into each
 
-    def run(self) -> Lowered:
+    def run(self, setting_up: Sequence[Step]) -> Lowered:
         problems = Problems()
         setup: list[Task] = []
         steps: list[Task] = []
-        for tasks, section in ((setup, self.graph.setup), (steps, self.graph.steps)):
+        for tasks, section in ((setup, setting_up), (steps, self.graph.steps)):
+            self.replaced = {}
             for step in section:
                 with problems.at(step.place):
                     had_none = self.contents[step.geometry].is_read and not self.contents[step.geometry].has_primitives
@@ -68,6 +82,9 @@ class _Lowering:
                         tasks += [task, Task(task.then)] if task.then else [task]
                     if self.contents[step.geometry].has_primitives and (had_none or step.kind != "copy"):
                         self.with_primitives.add(step.geometry)
+        for step, old in self.replaced.values():
+            with problems.at(step.place):
+                self._check_copy(step, old)
         problems.raise_any()
         return Lowered(setup, steps, self.parameters, self.contents)
 
@@ -78,6 +95,7 @@ class _Lowering:
         elif step.kind == "emit":
             yield from self._emit(step, action)
         elif step.kind == "copy":
+            self.replaced.setdefault(step.geometry, (step, self.contents[step.geometry]))
             self._copy(step.source or "", step.geometry)
             yield Task(replace(action, kind="copy", source=step.source or ""))
         elif step.kind == "age":
@@ -91,11 +109,14 @@ class _Lowering:
             action = Action("launch", "group", key.geometry, Owner(key.items))
             yield self._task(action, replace(step, geometry=key.geometry), partial(searches.mark_members, key))
 
-    def _copy(self, source: str, target: str) -> None:
-        """Steps before this one meet the copy on the next substep, so it must still suit what they were built for."""
-        new, old = self.contents[source], self.contents[target]
+    def _check_copy(self, step: Step, old: Contents) -> None:
+        """Steps before a copy meet what it and later steps leave, which must suit what they were built for."""
+        new = self.contents[step.geometry]
         if old.is_read and not (old.volumes == new.volumes and old.attributes.items() <= new.attributes.items()):
-            raise Error(f"{source!r} lacks attributes or volumes that earlier steps found in {target!r}")
+            raise Error(f"{step.source!r} lacks attributes or volumes that earlier steps found in {step.geometry!r}")
+
+    def _copy(self, source: str, target: str) -> None:
+        new, old = self.contents[source], self.contents[target]
         new.is_read = True
         missed = old.missed | new.missed if old.is_read else new.missed
         self.contents[target] = replace(new, attributes=dict(new.attributes), missed=missed, is_read=old.is_read)
@@ -148,7 +169,7 @@ class _Lowering:
         written = {slot.key[-1] for slot in task.routines[0].stores}
         if step.update_normals and contents.has_primitives and "P" in written and "N" not in written:
             for each in (Owner.POINT, Owner.VERTEX):
-                if (each, "N") in contents.attributes:
+                if contents.type_of(each, "N"):
                     normals = replace(action, label="normals", owner=each)
                     yield self._task(normals, step, lambda context: context.write("N", context.computed_normal()))
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from vopgen.codegen.signature import Signature
 from vopgen.ir import Slot
+from vopgen.ir.ops import to_float32
 from vopgen.runtime import slots
 from vopgen.runtime.state import State
 from vopgen.targets import Buffer
@@ -43,7 +44,10 @@ class Uniforms:
             parts: list[float] = []
             for source in self._sources:
                 parts += source()
-            sets.append(self._pack(*parts))
+            try:
+                sets.append(self._pack(*parts))
+            except OverflowError:  # a float beyond 32 bits, such as a curve that overshoots its keys
+                sets.append(self._pack(*(to_float32(part) if isinstance(part, float) else part for part in parts)))
         if (packed := b"".join(sets)) == self._packed:
             return False
         self._packed, self._times = packed, len(moments)

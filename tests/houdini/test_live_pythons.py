@@ -55,7 +55,9 @@ def frozen(file):
             parms = {}
             for name, parm in node.parms.items():
                 with suppress(Error):
-                    parms[name] = replace(parm, at=standin.Still(parm.at(scene.settings.start)), animated=False)
+                    parms[name] = replace(
+                        parm, formulas=None, at=standin.Still(parm.at(scene.settings.start)), animated=False
+                    )
             nodes.append(replace(node, parms=parms, stored_geometry=None))
         return scene.settings, nodes, [node.path for node in nodes if node.base_type in NETWORK_TYPES]
 

@@ -49,6 +49,7 @@ def frame_count(given: Any) -> int:
 
 def frame_span(given: Any) -> tuple[int, int]:
     """The first and last of one frame, a pair, or a `range`."""
+    ends: Any
     if isinstance(given, range):
         ends = (given[0], given[-1]) if given and given.step == 1 else ()
     else:

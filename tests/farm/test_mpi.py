@@ -21,6 +21,7 @@ int near[] = nearpoints(0, "@id>20", @P, 1, 3);
 @uv = set(@ptnum, 0, @ptnum == 3 && @Frame > 2);
 @N = point(1, "P", @ptnum % 5);
 s@name = sprintf("n%d", @id % 3 + len(string(point(0, "name", @numpt - 1 - @ptnum))));
+i@group_odd = @id % 2;
 append(f[]@path, @P.x);
 if (rand(@id + @Frame) < 0.1) removepoint(0, @ptnum);
 """
@@ -57,6 +58,7 @@ def mixed(folder):
             *(numbers | {"file": f"numbers/$F.{format}"} for format in ("ply", "ascii.ply", "bgeo", "npz")),
             {"geometry": "twin", "file": "id.$F.obj", "attribute": "id", "every": 2},
             {"geometry": "sheet", "file": "sheet.$F.obj"},
+            {"geometry": "sheet", "file": "sheet.$F.bgeo"},
         ],
     }
     return saved(folder, document, 20)
@@ -68,7 +70,7 @@ def test_ranks_give_one_processs_bytes(tmp_path, count, fast_target):
     Simulation(graph, "cpu").run(tmp_path / "one")
     out, _ = finished(ranks(count, graph, "-o", tmp_path / "many", target=fast_target))
     assert frames_in(tmp_path / "many") == frames_in(tmp_path / "one")
-    assert out.startswith("+++++target") and f"{count} ranks" in out and "48 files" in out
+    assert out.startswith("+++++target") and f"{count} ranks" in out and "53 files" in out
 
 
 @pytest.mark.parametrize(("name", "count"), [("smoke", 3), ("flock", 2)])

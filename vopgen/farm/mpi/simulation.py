@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from vopgen.errors import Error
 from vopgen.farm.identity import geometry_digest
 from vopgen.farm.mpi import splitting
 from vopgen.farm.mpi.launching import SplitExecutor
@@ -16,6 +17,8 @@ from vopgen.runtime.executor import Executor
 from vopgen.runtime.outputs import FrameWriter
 from vopgen.runtime.program import Program
 from vopgen.runtime.simulation import Simulation
+
+_TARGETS = ("cpu", "cuda", "debug")  # whose kernels take plain addresses, which `launching.py` can shift
 
 
 class SplitSimulation(Simulation):
@@ -36,6 +39,8 @@ class SplitSimulation(Simulation):
             keep_share(self.geometry[name], self._world)
 
     def _executor(self, program: Program) -> Executor:
+        if self.target.name not in _TARGETS:
+            raise Error(f"--mpi splits points on the targets {', '.join(_TARGETS)}, not on {self.target.name}")
         if not self._is_chosen:
             self._is_chosen, (self.split, notes) = True, splitting.choose(program.plan)
             self._keep_shares()

@@ -1,8 +1,9 @@
 """Houdini's binary JSON. Runs of numbers are NumPy arrays, which view the file's bytes."""
 
 import struct
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 
@@ -115,6 +116,14 @@ class _Reader:
         raise Error(f"the file is damaged: byte {self.place} follows an array of the unknown type 0x{kind:02x}")
 
 
+class Gap(NamedTuple):
+    """Numbers that someone else writes. `reached` is called at their place."""
+
+    dtype: np.dtype
+    size: int
+    reached: Callable[[], None]
+
+
 def dump(file: BinaryIO, document: Any) -> None:
     file.write(MAGIC)
     _dump(file, document, {})
@@ -144,6 +153,9 @@ def _dump(file: BinaryIO, value: Any, strings: dict[str, bytes]) -> None:
         write(struct.pack("<B" + _NUMBERS[token], token, value))
     elif isinstance(value, float):
         write(struct.pack("<Bd", 0x1A, value))
+    elif isinstance(value, Gap):
+        write(bytes([_UNIFORM, _TOKENS[value.dtype]]) + _length(value.size))
+        value.reached()
     elif isinstance(value, np.ndarray | Rows):
         values = value.values if isinstance(value, Rows) else value.reshape(-1)
         write(bytes([_UNIFORM, _TOKENS[values.dtype]]) + _length(values.size))

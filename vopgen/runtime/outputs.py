@@ -19,7 +19,7 @@ from vopgen.runtime.geometry import Geometry, shown_name
 from vopgen.runtime.snapshots import Snapshots
 from vopgen.types import Owner
 
-_HAND_OVER_SECONDS = 0.001  # a quicker write gains less from the other thread than it loses to the GIL
+_QUICK_WRITE = 0.001  # seconds; a quicker one gains less from the other thread than it loses to the GIL
 
 
 def checked_outputs(graph: Graph, contents: Mapping[str, Contents], frames: range) -> list[Output]:
@@ -128,6 +128,7 @@ class FrameWriter:
 
     def close(self) -> None:
         self._thread.shutdown()
+        self._snapshots = Snapshots()  # which frees their memory now
         for animation in self._animations.values():
             animation.abandon()
 
@@ -140,10 +141,10 @@ class FrameWriter:
         """Writing from the buffers saves the copy and the hand-over, and holds up the next frame."""
         if any(geometry[output.geometry].target.memory or formats.holds_frames(output.file) for output in due):
             return False
-        if (took := min(self._took)) < _HAND_OVER_SECONDS:
-            return True
+        writing, simulating = min(self._took), time.perf_counter() - self._returned
         is_busy = self._writing is not None and not self._writing.done()
-        return is_busy and time.perf_counter() - self._returned < took / 2  # two files at once are quicker
+        # Where writing is much the slower stage, two files at once are quicker than waiting.
+        return writing < _QUICK_WRITE or (is_busy and simulating < writing / 2)
 
     def _write_snapshots(self, frame: int, files: list[tuple[Output, GeometryData]]) -> None:
         with self._snapshots.fetched():

@@ -14,7 +14,7 @@ Call = Callable[[str, int, int, tuple[Any, ...]], None]
 
 
 class SideStream:
-    """`pinned` and `mark` are for the thread that simulates. The others are for one thread, inside `after`.
+    """The thread that simulates makes a `mark`. One other thread then downloads and launches, inside `after`.
 
     `load` compiles CUDA text and returns what CuPy's RawModule is.
     """

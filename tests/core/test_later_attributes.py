@@ -49,3 +49,14 @@ def test_a_copy_that_is_read_and_then_marked_can_be_compiled_again():
 def test_a_copy_may_not_take_away_what_an_earlier_step_was_built_for():
     with pytest.raises(vopgen.Error, match=r"steps\[1\]: 'g' lacks attributes"):
         simulation({"run": "@P.x = f@w;", "over": "h"}, COPY, setup=[{"run": "f@w = 1;", "over": "h"}])
+
+
+def test_the_setup_does_not_take_away_an_attribute_that_is_assigned_after_it():
+    made = simulation({"run": "@P.x = f@w;", "over": "h"}, setup=[COPY])
+    made.step()
+    made.geometry["h"]["w"] = [7.0]
+    made.step()
+    assert made.geometry["h"]["P"][0, 0] == 7
+    made.restart()
+    made.step()
+    assert made.geometry["h"]["P"].tolist() == [[0, 0, 0]]

@@ -14,6 +14,7 @@ from vopgen.targets import Buffer, open_target
 
 PROGRAM = """
 import os, signal, sys, threading
+import pytest, vopgen
 from tests.vex.running import simulation
 
 def interrupted(made, again=False):
@@ -41,10 +42,14 @@ for body in ("", "int a[] = array(i@n); append(a, 1); i@m = a[@ptnum];"):
     made.step()  # so that all is compiled before the clock starts
     made.parameters["end"] = 1
     assert interrupted(made)
+    made.restart()
     usual = signal.signal(signal.SIGINT, lambda *_: None)
     assert interrupted(made, again=True)
     signal.signal(signal.SIGINT, usual)
     made.parameters["end"] = 2000
+    with pytest.raises(vopgen.Error, match="restart"):
+        made.step()
+    made.restart()
     made.step()
     assert (made.geometry["g"]["n"] == 2000).all()
 """

@@ -84,7 +84,7 @@ class Attempts:
         self._signals = shared_buffer(state, "signals", signals.COUNT)
         self._saved: list[Buffer] = []
         if "brake" not in state.kept:
-            state.kept["brake"] = Brake(state.target, self._signals)
+            state.kept["brake"] = Brake(state, self._signals)
         brake: Brake = state.kept["brake"]
         self._brake = brake
         state.target.waiting = lambda: brake

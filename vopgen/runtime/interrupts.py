@@ -13,7 +13,8 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from vopgen.library import signals
-from vopgen.targets import Buffer, Target
+from vopgen.runtime.state import State
+from vopgen.targets import Buffer
 
 
 class _Watcher:
@@ -44,9 +45,9 @@ class Brake:
     waits for a device, so launches still queue up. Every step passes through here, so entering it must stay cheap.
     """
 
-    def __init__(self, target: Target, flags: Buffer) -> None:
-        self._flags = flags
-        self._set_flag = target.flag_setter(flags.address() + 4 * signals.STOP)
+    def __init__(self, state: State, flags: Buffer) -> None:
+        self._state, self._flags = state, flags
+        self._set_flag = state.target.flag_setter(flags.address() + 4 * signals.STOP)
         self._was_pulled = self._owes_interrupt = False
         self._depth = self._presses = 0
         self._previous = -1  # where Python wrote signals before
@@ -97,5 +98,6 @@ class Brake:
                 self._pull()
 
     def _pull(self) -> None:
-        self._was_pulled = self._owes_interrupt = True
+        # On a GPU, `step` may have returned before the loops that this cuts short.
+        self._was_pulled = self._owes_interrupt = self._state.is_part_way = True
         self._set_flag()

@@ -25,10 +25,10 @@ class Program:
 
 
 def compile_program(
-    graph: Graph, contents: Mapping[str, Contents], parameters: Mapping[str, Parameter], target: Target
+    graph: Graph, contents: Mapping[str, Contents], parameters: Mapping[str, Parameter], target: Target, is_set_up: bool
 ) -> Program:
     def generate() -> tuple[Plan, list[str]]:
-        planned, layouts = plan(lower(graph, contents, parameters), optimised=target.optimises)
+        planned, layouts = plan(lower(graph, contents, parameters, is_set_up=is_set_up), optimised=target.optimises)
         return planned, sources(layouts, target)
 
     described = repr(graph)
@@ -38,7 +38,7 @@ def compile_program(
         switches = {name: value for name, value in vars(assumptions).items() if name.isupper()}
         kinds = {name: _kind(parameter) for name, parameter in parameters.items()}
         planned, texts = remembered(
-            [described, repr((contents, kinds, switches)), f"{target.wrapper} {target.optimises}"], generate
+            [described, repr((contents, kinds, switches, is_set_up)), f"{target.wrapper} {target.optimises}"], generate
         )
     return Program(planned, dict(zip(planned.kernels, compile_sources(texts, target), strict=True)))
 

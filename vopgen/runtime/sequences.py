@@ -17,7 +17,7 @@ class Sequence:
     """The files behind one geometry. With no `pattern`, its source is cooked for each frame."""
 
     def __init__(self, graph: Graph, inputs: Mapping[str, Supplied], name: str, pattern: Path | None) -> None:
-        self.held = graph.frames.start  # the frame that was last read
+        self.held = graph.frames.start  # the frame that the simulation has taken
         self._graph, self._inputs, self._name, self._pattern = graph, inputs, name, pattern
         self._thread = ThreadPoolExecutor(1, "vopgen reader")  # ends with this object
         self._ahead: tuple[object, Future[GeometryData]] | None = None
@@ -37,9 +37,7 @@ class Sequence:
         if ahead and ahead[0] == self._stamp(frame):  # another program may have written the file since
             with suppress(Error):
                 data = ahead[1].result()
-        data = data or read_source(self._graph, self._inputs, self._name, frame)
-        self.held = frame
-        return data
+        return data or read_source(self._graph, self._inputs, self._name, frame)
 
     def read_ahead(self, frame: int) -> None:
         if not self._ahead and (stamp := self._stamp(frame)):

@@ -87,18 +87,23 @@ class Simulation:
 
     def step(self, frames: int = 1) -> None:
         """Simulate the next frame, or several, and write nothing. It may go past the graph's last frame."""
-        for geometry in self._state.geometry.values():
+        state = self._state
+        if state.is_part_way:
+            self._recover()
+        for geometry in state.geometry.values():
             self._is_stale |= geometry.was_replaced
         if self._is_stale:
             self._compile()
         self.executor.timings = self.timings
         with self.target.waiting():
             if frames == 1 and self._is_set_up and not self._saved:  # worth sparing the microseconds below
+                state.is_part_way = True
                 self.executor.substeps(self.graph.frames.moments(self.frame + 1))
                 self.frame += 1
+                state.is_part_way = False
             else:
                 self._step(frame_count(frames))
-        for geometry in self._state.geometry.values():
+        for geometry in state.geometry.values():
             geometry.was_replaced = False
 
     def _step(self, frames: int) -> None:
@@ -111,10 +116,30 @@ class Simulation:
         while self.frame < last:
             numbers = range(self.frame + 1, min(self.frame + together, last) + 1)
             self._read_sequences(numbers[0])
+            self._state.is_part_way = True
             for name, saved in self._saved.items():
                 self.geometry[name].restore(saved)
             self.executor.substeps([moment for frame in numbers for moment in clock.moments(frame)])
             self.frame = numbers[-1]
+            self._state.is_part_way = False
+
+    def _recover(self) -> None:
+        """A frame that was left part-way can be done again only if all that it changes is reset."""
+        for step in self.graph.steps if self._is_set_up else self.graph.setup:
+            if step.geometry not in self._saved:
+                raise Error(
+                    f"an error or Ctrl-C left the geometry {step.geometry!r} part-way through a frame, so going on "
+                    "would give wrong results; call restart() first"
+                )
+        for name in self._saved:
+            self.geometry[name].was_replaced = False
+        self._state.is_part_way, self._is_stale, self._compiled_for = False, True, None
+
+    def restart(self) -> None:
+        """Go back to the inputs, before the first frame. Parameters stay as they are."""
+        if self._state.is_part_way:
+            self._compiled_for = None  # a kernel may take its uniforms for prepared
+        self._load()
 
     def jump(self, frame: int) -> None:
         """Simulate this frame next, and none in between. That gives its true result only if nothing carries over."""
@@ -132,7 +157,7 @@ class Simulation:
     ) -> Summary:
         """Write the graph's range of frames, or the first to the last of `frames`, and call `progress` after each.
 
-        Earlier frames are simulated and not written. A simulation that is past the first one starts over.
+        Earlier frames are simulated and not written. A simulation past the first, or left part-way, starts over.
         docs/farm.md says how to `resume`, and what `report` is told.
         """
         from vopgen.farm.running import Run  # which builds on this class
@@ -143,8 +168,8 @@ class Simulation:
             raise Error(f"out_dir: expected a folder's path, not {out_dir!r}")
         if not clock.start <= first <= last:
             raise Error(f"frames {first} to {last} are not a range from frame {clock.start} on, where the graph starts")
-        if self.frame >= first or (resume and self._is_set_up):
-            self._load()
+        if self.frame >= first or (resume and self._is_set_up) or self._state.is_part_way:
+            self.restart()
         self._compile()
         folder = Path("outputs", self.graph.name) if out_dir is None else Path(out_dir)
         check_sequences(self.graph, self._sequences, range(self.frame + 1, last + 1))
@@ -168,7 +193,7 @@ class Simulation:
         self._is_set_up = False
         self._sequences = sequences(self.graph, self._inputs)
         self._saved: dict[str, Geometry] = {}  # what the geometries with "reset" go back to
-        state.moment, state.owed = self.graph.frames.start, {}
+        state.moment, state.owed, state.is_part_way = self.graph.frames.start, {}, False
 
     def _compile(self) -> None:
         """Compile, unless the kernels already suit what the geometries and the string parameters hold."""
@@ -179,12 +204,13 @@ class Simulation:
                 raise Error(f"the geometry {name!r} is reset on every frame, so set its attributes before the first")
         contents = {name: self._saved.get(name, geometry).contents() for name, geometry in self.geometry.items()}
         strings = {name: each.values for name, each in state.parameters.items() if each.type == "string"}
-        if (contents, strings) != self._compiled_for:
+        is_set_up = self._is_set_up and bool(self.graph.setup)
+        if (contents, strings, is_set_up) != self._compiled_for:
             started = time.perf_counter()
-            program = compile_program(self.graph, contents, state.parameters, self.target)
+            program = compile_program(self.graph, contents, state.parameters, self.target, is_set_up)
             state.parameters |= program.plan.parameters | state.parameters
             self.executor = self._executor(program)
-            self._compiled_for = (contents, strings)
+            self._compiled_for = (contents, strings, is_set_up)
             self.seconds["compile"] += time.perf_counter() - started
         self._is_stale = False
 
@@ -193,7 +219,7 @@ class Simulation:
             if sequence.held != frame:
                 with located(f"{self.graph.label}: geometry {name!r}"):
                     self._saved[name] = Geometry(sequence.read(frame), self.target, self._state.strings)
-                self._is_stale = True
+                sequence.held, self._is_stale = frame, True
             if frame < self.graph.frames.end:
                 sequence.read_ahead(frame + 1)
         if self._is_stale:  # this frame's file may hold other attributes
@@ -203,9 +229,10 @@ class Simulation:
             self.executor.timings = self.timings
 
     def _set_up(self) -> None:
-        self._is_set_up = True
+        self._state.is_part_way = True
         self.executor.setup(self.graph.frames.start)
         for name, declared in self.graph.geometry.items():
             if declared.get("reset") or name in self._sequences:
                 self._saved[name] = Geometry(GeometryData(), self.target, self._state.strings)
                 self._saved[name].restore(self.geometry[name])
+        self._is_set_up, self._state.is_part_way = True, False

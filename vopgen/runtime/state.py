@@ -20,6 +20,7 @@ class State:
     geometry: dict[str, Geometry] = field(default_factory=dict)
     console: Console = field(default_factory=Console)
     action: Action | None = None  # the one under way
+    is_part_way: bool = False  # through a frame; it stays so if an error or Ctrl-C ends that
     revision: int = 0  # counts the times that a parameter has been set
     moment: float = 0.0  # the fractional frame of the substep under way
     first_element: int = 0  # of the launch under way

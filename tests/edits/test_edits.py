@@ -210,7 +210,7 @@ def test_numbers_that_decide_how_much_is_added():
         ('setpointattrib(0, "a", 0, 1, "ad");', "mode 'ad'"),
         ('setpointattrib(0, "a", 0, 1.0, "append");', "'a'.*a float.*'append'"),
         ('setpointattrib(0, "a", 0, "x", "max");', "'a'.*a string.*'max'"),
-        ("setpointgroup(0, itoa(@ptnum), 0, 1);", "group name must be known"),
+        ("setpointattrib(0, itoa(@ptnum), 0, 1);", "attribute name must be known"),
         ('addpointattrib(0, "P", 1);', "'P' exists with another type"),
         ('setattrib(0, "edge", "a", 0, 0, 1);', "class 'edge'"),
     ],

@@ -1,5 +1,6 @@
 """What is known about a geometry at compile time. Kernels are specialised to it."""
 
+import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -42,13 +43,20 @@ class Contents:
     later: dict[AttributeKey, Type] = field(default_factory=dict)
     missed: set[AttributeKey] = field(default_factory=set)
     is_read: bool = False  # whether a step has looked at the geometry
+    any_groups: frozenset[Owner] = frozenset()  # the classes in which a step works out the names of groups as it runs
 
     def type_of(self, owner: Owner, name: str) -> Type | None:
         """An attribute's type. A miss is noted, since a following step may yet make the attribute."""
         type = self.attributes.get((owner, name)) or self.later.get((owner, name))
+        if type is None and owner in self.any_groups and re.fullmatch(rf"{GROUP_PREFIX}\w+", name):
+            return Type.INT
         if type is None:
             self.missed.add((owner, name))
         return type
+
+    def require_group_names(self, owner: Owner) -> None:
+        if owner in self.any_groups:
+            raise Error(f"it needs the names of all the {owner} groups, and a step works some out only as it runs")
 
 
 def attribute_slot(geometry: str, owner: Owner, name: str) -> Slot:

@@ -16,6 +16,8 @@ from vopgen.types import Owner, Type
 
 _MODES = {mode.name.lower(): mode for mode in Mode} | {"minimum": Mode.MIN, "maximum": Mode.MAX, "mult": Mode.MULTIPLY}
 _CLOSED = {"poly": 1, "polyline": 0}
+_GROUP_CHANGES = "groups named as it runs"
+GROUP_CHANGES_COLUMN = array_attributes.column_name(_GROUP_CHANGES, Type.STRING)  # see runtime/named_groups.py
 
 
 @dataclass(frozen=True)
@@ -87,6 +89,18 @@ class Edits:
         where, refers_to = _address(owner, at, which)
         self._queue(Site(Edit.SET, owner, (*where, value), refers_to, column, mode))
         return True
+
+    def set_group(self, owner: Owner, name: str | Value, at: Value, which: Value, flag: Value, mode_name: str) -> bool:
+        """The name may be a string that is known only when the step runs."""
+        known = name if isinstance(name, str) else ir.text_of(name)
+        if known is not None:
+            return self.set(owner, GROUP_PREFIX + known, at, which, flag, mode_name)
+        assert isinstance(name, Value)
+        if mode_name.lower() not in ("set", "toggle"):
+            raise Error(unknown("mode", mode_name, ("set", "toggle")))
+        change = ir.select(ir.ne(flag, 0), ir.text("in"), ir.text("out"))
+        pair = [name, ir.text("toggle") if mode_name.lower() == "toggle" else change]
+        return self.set(owner, _GROUP_CHANGES, at, which, arrays.literal(Type.STRING, pair), "append")
 
     def add_attribute(self, owner: Owner, name: str, default: Value | Array) -> bool:
         """Strings and arrays start empty, whatever the default."""

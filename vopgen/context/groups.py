@@ -88,6 +88,8 @@ def _matches(term: str, element: AnyElement) -> Value:
     contents = element.geometry.contents
     if "*" in term:
         contents.missed.add(EVERY_ATTRIBUTE)  # since a following step may make a group that matches
+    if "*" in term:
+        contents.require_group_names(element.owner)
     keys = [*contents.attributes, *contents.later]
     groups = [name.removeprefix(GROUP_PREFIX) for _, name in keys if name.startswith(GROUP_PREFIX)]
     names = [name for name in groups if fnmatchcase(name, term)] if "*" in term else [term]

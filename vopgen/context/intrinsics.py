@@ -22,6 +22,8 @@ def _bounds(low: Value, high: Value) -> Array:
 
 
 def _names(owner: Owner, are_groups: bool, geometry: Input) -> Array:
+    if are_groups:
+        geometry.contents.require_group_names(owner)
     columns = sorted(name for of, name in geometry.contents.attributes if of is owner)
     names = [(from_column_name(name) or (name,))[0] for name in columns if name.startswith(GROUP_PREFIX) == are_groups]
     return arrays.literal(Type.STRING, [ir.text(name.removeprefix(GROUP_PREFIX)) for name in names])

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from vopgen import ir
 from vopgen.context import Context, attribute_slot, default_of
-from vopgen.context.edits import Site
+from vopgen.context.edits import GROUP_CHANGES_COLUMN, Site
 from vopgen.ir import Block, Slot, Value
 from vopgen.ir.rewrite import Rewriter
 from vopgen.library.edit_queue import Edit, Mode, combined
@@ -41,7 +41,8 @@ def settle(block: Block, context: Context, action: Action, most_elements: int) -
     if marks:
         plan = replace(plan, queue=None, drops_degenerate=bool(next(iter(queued.values())).operands[-1].literal))
     contents = context.geometry.contents
-    contents.attributes |= edits.columns
+    contents.attributes |= {key: type for key, type in edits.columns.items() if key[1] != GROUP_CHANGES_COLUMN}
+    contents.any_groups |= {owner for owner, column in edits.columns if column == GROUP_CHANGES_COLUMN}
     contents.has_primitives |= any(site.edit is Edit.ADD_PRIMITIVE for site in sites.values())
     contents.is_only_volumes &= not any(site.edit is Edit.ADD_POINT for site in sites.values())
     return settled, Action("edit", action.label, action.geometry, edits=plan)

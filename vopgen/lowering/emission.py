@@ -87,6 +87,8 @@ def inherit(place: Place, pattern: str, context: Context) -> Value:
     source.contents.missed.add(EVERY_ATTRIBUTE)
     held = source.contents.attributes | source.contents.later
     for owner in place.elements:
+        if not place.weights and _picks(pattern, f"{GROUP_PREFIX}any"):
+            source.contents.require_group_names(owner)
         for column, type in ((name, type) for (each, name), type in held.items() if each is owner):
             name, item = array_attributes.from_column_name(column) or (column, None)
             if name in done or not _picks(pattern, name) or (place.weights and name.startswith(GROUP_PREFIX)):

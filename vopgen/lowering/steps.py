@@ -40,7 +40,8 @@ def lower(
         lowered = first.run(setup)
         eventual = _eventual_attributes(graph, lowered.contents)
         gaining = {name for name in first.with_primitives if not sources[name].has_primitives}
-        if not gaining and not any(
+        any_groups = frozenset(owner for known in lowered.contents.values() for owner in known.any_groups)
+        if not (gaining or any_groups) and not any(
             known.missed & {EVERY_ATTRIBUTE, *eventual[name]} for name, known in lowered.contents.items()
         ):
             return lowered
@@ -48,6 +49,8 @@ def lower(
         again = copy.deepcopy(dict(sources))
         for name, known in again.items():
             known.later = eventual[name]
+            is_a_copy = any(step.kind == "copy" and step.geometry == name for step in graph.steps)
+            known.any_groups = any_groups if is_a_copy else lowered.contents[name].any_groups
             known.has_primitives |= name in gaining
         return _Lowering(graph, again, dict(parameters)).run(setup)
 
@@ -121,6 +124,7 @@ class _Lowering:
         missed = old.missed | new.missed if old.is_read else new.missed
         self.contents[target] = replace(new, attributes=dict(new.attributes), missed=missed, is_read=old.is_read)
         self.contents[target].has_primitives |= old.has_primitives
+        self.contents[target].any_groups |= old.any_groups
 
     def _emit(self, step: Step, action: Action) -> Iterator[Task]:
         name = step.emitter or ""

@@ -12,12 +12,14 @@ from vopgen import toolchain
 from vopgen.codegen.templates import render_once
 from vopgen.context.array_attributes import from_column_name
 from vopgen.context.contents import AttributeKey
+from vopgen.context.edits import GROUP_CHANGES_COLUMN
 from vopgen.data import Array, Ragged, Topology
 from vopgen.errors import Error
 from vopgen.library.edit_queue import HEAD, OWNERS, Edit
 from vopgen.lowering.actions import EditPlan
 from vopgen.runtime.edit_queue import queue_of
 from vopgen.runtime.geometry import Geometry
+from vopgen.runtime.named_groups import make_named_groups
 from vopgen.runtime.state import State
 from vopgen.targets import Buffer
 from vopgen.types import Owner, Type
@@ -82,6 +84,9 @@ def apply_edits(state: State, geometry: Geometry, plan: EditPlan) -> None:
             _Editing(geometry).remove_points((1 - keep.values()) * (1 + plan.drops_degenerate))
     elif (queue := queue_of(state, *plan.queue)).used:
         _Editing(geometry).run(queue.buffer.values(), plan, new)
+    for owner, name, _ in plan.columns:
+        if name == GROUP_CHANGES_COLUMN:
+            make_named_groups(geometry, owner, plan)
 
 
 class _Editing:

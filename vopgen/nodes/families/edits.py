@@ -115,8 +115,8 @@ def add_own_attribute(call: Call) -> Outputs:
 )
 def add_to_group(call: Call) -> Value:
     """Puts a point in a group, which is made if need be. `found` is 1 unless the name is empty."""
-    name = GROUP_PREFIX + call.text("group")
-    return ir.lift(int(call.context.edits.set(Owner.POINT, name, call["ptnum"], ir.lift(-1), ir.lift(1), "set")))
+    call.context.edits.set_group(Owner.POINT, call["group"], call["ptnum"], ir.lift(-1), ir.lift(1), "set")
+    return ir.to_int(ir.ne(call["group"], ir.text("")))
 
 
 @node("newgroup", inputs=[Input("group", Type.STRING, "group1")], outputs={"groupname": Type.STRING})

@@ -7,7 +7,6 @@ from typing import Any
 from vopgen import ir
 from vopgen.context.contents import CLASSES, attribute_key
 from vopgen.context.edits import Edits, check_handle
-from vopgen.data import GROUP_PREFIX
 from vopgen.ir import Value
 from vopgen.library import scratch
 from vopgen.library.arrays import Array
@@ -75,17 +74,17 @@ def add_primitive_and_list(call: Call, _: Value, handle: Value, kind: str, *rest
     return primitive, vertices.view(borrowed=False)
 
 
-def _set(owner: Owner, prefix: str, edits: Edits, name: str, *rest: Any) -> bool:
+def _set(owner: Owner, make: Callable[..., bool], edits: Edits, name: str | Value, *rest: Any) -> bool:
     """`rest` is the numbers that pick the element, the value, and perhaps a mode."""
     given: tuple[Any, ...] = rest if isinstance(rest[-1], str) else (*rest, "set")
     *numbers, value, mode = given
     at, which = [*numbers, ir.lift(-1), ir.lift(-1)][:2]
-    return edits.set(owner, prefix + name, at, which, value, mode)
+    return make(edits, owner, name, at, which, value, mode)
 
 
 def _set_any(edits: Edits, class_name: str, name: str, *rest: Any) -> bool:
     owner, column = attribute_key(class_name, name)
-    return _set(owner, "", edits, column, *rest)
+    return _set(owner, Edits.set, edits, column, *rest)
 
 
 def _add_attribute(owner: Owner, edits: Edits, name: str, default: Value | Array, type_info: str = "") -> bool:
@@ -127,7 +126,7 @@ for _word, _owner in CLASSES.items():
     _edit(
         _either(f"int set{_word}attrib(text attribute_name, {_numbers}T value, {_MODE})"),
         _SETS,
-        partial(_set, _owner, ""),
+        partial(_set, _owner, Edits.set),
     )
     _edit(
         _either(f"int add{_word}attrib(text attribute_name, T value, text typeinfo=)"),
@@ -136,9 +135,9 @@ for _word, _owner in CLASSES.items():
     )
     if _numbers:
         _edit(
-            f"int set{_word}group(text group_name, {_numbers}int value, {_MODE})",
+            f"int set{_word}group(key group_name, {_numbers}int value, {_MODE})",
             "Puts an element in a group, which is made if need be, or takes it out. The modes are set and toggle.",
-            partial(_set, _owner, GROUP_PREFIX),
+            partial(_set, _owner, Edits.set_group),
         )
 _NAMED = "text class_name, text attribute_name"
 _edit(_either(f"int setattrib({_NAMED}, int number, int which, T value, {_MODE})"), _SETS, _set_any)

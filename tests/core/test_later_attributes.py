@@ -60,3 +60,9 @@ def test_the_setup_does_not_take_away_an_attribute_that_is_assigned_after_it():
     made.restart()
     made.step()
     assert made.geometry["h"]["P"].tolist() == [[0, 0, 0]]
+
+
+def test_an_attribute_adds_up_in_a_geometry_that_the_setup_copied():
+    made = simulation({"run": "f@sum += 1;", "over": "h"}, setup=[COPY])
+    made.step(3)
+    assert made.geometry["h"]["sum"].tolist() == [3]

@@ -37,7 +37,7 @@ def lower(
     setup = () if is_set_up else graph.setup
     with located(graph.label):
         first = _Lowering(graph, copy.deepcopy(dict(sources)), dict(parameters))
-        lowered = first.run(setup)
+        lowered = first.run(setup, {})
         eventual = _eventual_attributes(graph, lowered.contents)
         gaining = {name for name in first.with_primitives if not sources[name].has_primitives}
         any_groups = frozenset(owner for known in lowered.contents.values() for owner in known.any_groups)
@@ -48,11 +48,10 @@ def lower(
         # A step asked for what only a following one makes, so it will find it from the second substep on.
         again = copy.deepcopy(dict(sources))
         for name, known in again.items():
-            known.later = eventual[name]
             is_a_copy = any(step.kind == "copy" and step.geometry == name for step in graph.steps)
             known.any_groups = any_groups if is_a_copy else lowered.contents[name].any_groups
             known.has_primitives |= name in gaining
-        return _Lowering(graph, again, dict(parameters)).run(setup)
+        return _Lowering(graph, again, dict(parameters)).run(setup, eventual)
 
 
 def _eventual_attributes(graph: Graph, contents: Mapping[str, Contents]) -> dict[str, dict[AttributeKey, Type]]:
@@ -71,12 +70,14 @@ class _Lowering:
     with_primitives: set[str] = field(default_factory=set)  # the geometries that a step has found with some
     replaced: dict[str, tuple[Step, Contents]] = field(default_factory=dict)  # a substep's first copy into each
 
-    def run(self, setting_up: Sequence[Step]) -> Lowered:
+    def run(self, setting_up: Sequence[Step], eventual: Mapping[str, dict[AttributeKey, Type]]) -> Lowered:
         problems = Problems()
         setup: list[Task] = []
         steps: list[Task] = []
-        for tasks, section in ((setup, setting_up), (steps, self.graph.steps)):
+        for tasks, section, later in ((setup, setting_up, {}), (steps, self.graph.steps, eventual)):
             self.replaced = {}
+            for name, attributes in later.items():  # not before the setup, whose copies would replace them
+                self.contents[name].later = attributes
             for step in section:
                 with problems.at(step.place):
                     had_none = self.contents[step.geometry].is_read and not self.contents[step.geometry].has_primitives

@@ -132,6 +132,7 @@ LOGIC = [
     ("xor input1=i input2=j bitwise=on > xor", None, lambda i, j: i ^ j),
     ("not input=j bitwise=on > not", None, lambda j: -1 - j),
     ("isnan val=odd > isnan", "isnan(odd)", lambda odd: math.isnan(odd)),
+    (None, "isinf(odd)", lambda odd: math.isinf(odd)),
     ("isfinite val=odd > isfinite", "isfinite(odd)", lambda odd: math.isfinite(odd)),
     ("isconnected input=a > connected", None, lambda: 1),
     ("isconnected > connected", None, lambda: 0),

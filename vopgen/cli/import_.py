@@ -1,4 +1,5 @@
 import json
+import re
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -32,7 +33,7 @@ def _list(scene: Path, nodes: list[Path]) -> None:
         supply = f"; supply {', '.join(entry.to_supply)}" if entry.to_supply else ""
         print(printable(f"{entry.path}  ({entry.type})  {'lacks:' if entry.problems else f'imports{supply}'}"))
         for problem in entry.problems:
-            short = problem.removeprefix(entry.path).lstrip("/: ") if problem.startswith(entry.path) else problem
+            short = re.sub(f"^{re.escape(entry.path)}(/|: )", "", problem)
             print(printable("    " + short.replace("\n", "\n      ")))
         count, ready = count + 1, ready + (not entry.problems)
     hint = ": choose one with --node PATH" if ready else ""

@@ -14,6 +14,8 @@ from vopgen.graph.model import Json
 
 
 def parse(source: Mapping[str, Any] | str | os.PathLike[str]) -> dict[str, Json]:
+    if not isinstance(source, Mapping) and Path(source).suffix.lower() in (".hip", ".hipnc", ".hiplc"):
+        raise Error("is a Houdini scene, not a graph; make a graph of one of its networks with `vopgen import`")
     try:
         text = json.dumps(source, default=_plain) if isinstance(source, Mapping) else Path(source).read_bytes()
         document = json.loads(text, object_pairs_hook=_unique)

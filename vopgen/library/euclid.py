@@ -72,3 +72,14 @@ def nearest_on_plane(origin: Value, normal: Value, point: Value) -> tuple[Value,
     """The distance to a plane, and the nearest position on it."""
     height = dot(point - origin, normalize(normal))
     return ir.absolute(height), point - normalize(normal) * height
+
+
+def distance_to_line(point: Value, origin: Value, direction: Value, *, is_ray: bool = False) -> Value:
+    along = divide(dot(point - origin, direction), dot(direction, direction))
+    return distance(point - origin, direction * (ir.maximum(along, 0.0) if is_ray else along))
+
+
+def slide_frame(x0: Value, t0: Value, normal: Value, x1: Value, t1: Value) -> Value:
+    """A normal carried along a curve with the least twist, by the two reflections of Wang, Juettler, Zheng and Liu."""
+    chord = unit_or(x1 - x0, normalize(t0))
+    return reflect(reflect(normal, chord), normalize(normalize(t1) - reflect(normalize(t0), chord)))

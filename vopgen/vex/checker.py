@@ -28,9 +28,27 @@ def check(
     for variable in given:
         checker.scope.declare(variable)
     with room_to_recurse(), checker.problems.at():
-        body = checker.block(program.place, program.statements)
+        body = checker.block(program.place, _needed(program.statements))
     checker.problems.raise_any()
     return typed.Program(body, list(checker.scope.attributes.values()))
+
+
+def _needed(statements: Sequence[syntax.Statement]) -> list[syntax.Statement]:
+    """Without the functions of headers that nothing calls. What they use need not be supported."""
+
+    def is_optional(node: syntax.Statement) -> bool:
+        return isinstance(node, syntax.Function) and bool(node.place.source.name)
+
+    uncalled: dict[str, list[syntax.Statement]] = {}
+    for node in statements:
+        if isinstance(node, syntax.Function) and is_optional(node):
+            uncalled.setdefault(node.name, []).append(node)
+    pending = [node for node in statements if not is_optional(node)]
+    while pending and uncalled:
+        for part in pending.pop().walk():
+            pending += uncalled.pop(part.name, []) if isinstance(part, syntax.Call) else []
+    dropped = {id(node) for nodes in uncalled.values() for node in nodes}
+    return [node for node in statements if id(node) not in dropped]
 
 
 class _Checker(Expressions):

@@ -120,8 +120,9 @@ def resolve(
         reluctance = 0
         if isinstance(callee, Overload):
             reluctance += _BUILT_IN + _NOT_THE_ATTRIBUTES_TYPE * (attribute_type not in (None, callee.returns))
+            reluctance += _LAST_RESORT * callee.declaration.last_resort
             if not callee.declaration.is_operator:
-                reluctance += rank(callee.returns) + _LAST_RESORT * callee.declaration.last_resort
+                reluctance += rank(callee.returns)
             elif len(types := {parameter.type for parameter in parameters}) > 1 and types != {Type.INT, Type.FLOAT}:
                 reluctance += _MIXED_OPERANDS
         candidates.append((callee.returns, reluctance, fits, partial(typed.Call, place, callee.returns, callee)))

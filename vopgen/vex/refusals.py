@@ -6,8 +6,7 @@ from vopgen.errors import unknown
 
 _FAMILIES = {
     "this spatial query is not supported": (
-        r"pc(cone|line|segment|convex|export|generate|openlod|sampleleaf|unshaded|write)\w*|primduv"
-        r"|windingnumber\w*|pointprimuv|primarclen"
+        r"pc(cone|line|segment|convex|export|generate|openlod|sampleleaf|unshaded|write)\w*|windingnumber2d"
     ),
     "removing attributes and groups is not supported": r"remove(point|prim|vertex|detail|)(attrib|group)",
     "cameras are not supported": r"(to|from)NDC\w*|perspective",
@@ -23,10 +22,23 @@ _FAMILIES = {
     "textures and colour management are not supported": r"colormap|rawcolormap|texture\w*|environment|ocio_\w+",
     "edge groups are not supported": r"\w+edgegroup",
     "Houdini's own include files are not supplied": r"vop_\w+|adjustPrimLength",
+    "it is in Houdini's own include files; use the node of that name": r"(to|from)polar",
+    "this noise is not supported; noise, xnoise and curlnoise are": r"(curl)?gxnoise\w*|mx_\w+|hscript_s?(noise|turb)",
+}
+# What other languages call our functions.
+_ELSEWHERE = {
+    "round": "rint",
+    "smoothstep": "smooth",
+    "mix": "lerp",
+    "fract": "frac",
+    "remap": "fit",
+    "print": "printf",
 }
 
 
 def why_missing(name: str, known: list[str]) -> str:
+    if name in _ELSEWHERE:
+        return f"unknown function {name!r}; did you mean {_ELSEWHERE[name]!r}?"
     for reason, pattern in _FAMILIES.items():
         if re.fullmatch(pattern, name):
             return f"cannot call {name!r}: {reason}"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import posixpath
 import re
 from collections.abc import Mapping
@@ -131,15 +132,28 @@ def _with_spare_inputs(network: Network, code: str) -> str:
     return re.sub(rf"{_COMMENT_OR_STRING.pattern}|(\b\w+\s*\(\s*)-\s*([1-9])(?=\s*[,)])", numbered, code)
 
 
+def _include_folders(scene: Path) -> list[Path]:
+    """Beside the scene, and on Houdini's search paths. Its own installation is left out: we stand in for that."""
+
+    def entries(variable: str) -> list[str]:
+        listed = re.split(f"[;{os.pathsep}]", os.environ.get(variable, ""))
+        return [os.path.expandvars(entry) for entry in listed if entry not in ("", "&", "@")]
+
+    folders = [scene.parent, scene.parent / "vex/include"]
+    for entry in entries("HOUDINI_VEX_PATH"):
+        folders += [Path(entry.replace("^", "include")), Path(entry, "include")]
+    folders += [Path(entry, "vex/include") for entry in (*entries("HOUDINI_USER_PREF_DIR"), *entries("HOUDINI_PATH"))]
+    return [folder for folder in folders if not any(map(folder.is_relative_to, entries("HFS")))]
+
+
 def _with_includes(network: Network, code: str) -> str:
-    """A header that lies where Houdini would look beside the scene is named by its whole path."""
-    folder = Path(network.job.scene.settings.file).parent
+    """A header that lies where Houdini would look is named by its whole path."""
 
     def located(found: re.Match[str]) -> str:
-        for file in (folder / found[2], folder / "vex/include" / found[2]):
+        for file in (folder / found[2] for folder in _include_folders(Path(network.job.scene.settings.file))):
             with suppress(OSError, ValueError):
                 if file.is_file():
-                    return f'{found[1]}"{file.as_posix()}"'
+                    return f'{found[1]}"{file.absolute().as_posix()}"'
         return found[0]
 
     return re.sub(r'(?m)^([ \t]*#[ \t]*include[ \t]*)["<]([^"<>\n]+)[">]', located, code)

@@ -2,9 +2,11 @@
 
 from collections.abc import Callable
 
+from vopgen import ir
 from vopgen.context import Input as Geometry
 from vopgen.errors import Error
 from vopgen.ir import Value
+from vopgen.library import advection
 from vopgen.library.volumes import Grid
 from vopgen.nodes.call import Call
 from vopgen.nodes.declaration import OPINPUT, Input, T, node
@@ -52,3 +54,30 @@ _declare("volumegradient", "samplepos", "volumegrad", Type.VECTOR, Grid.gradient
 _declare("volumeindextopos", "indexpos", "pos", Type.VECTOR, Grid.centre, "The centre of a voxel.")
 _declare("volumepostoindex", "pos", "voxelidx", Type.VECTOR, Grid.voxel_at, "The voxel in which a position lies.")
 _declare("volumeres", "", "res", Type.VECTOR, lambda grid: grid.counts, "A volume's voxels along each axis.")
+
+
+@node(
+    "advectbyvolumes",
+    inputs=[
+        Input("filename", Type.STRING, "opinput:0"),
+        Input("primname", Type.STRING, "vel"),
+        Input("samplepos", Type.VECTOR, 0),
+        Input("timestep", Type.FLOAT, 0),
+        Input("advectmethod", Type.STRING, "single"),
+        Input("cfl", Type.FLOAT, 1),
+    ],
+    outputs={"advectpos": Type.VECTOR},
+    settings=[OPINPUT],
+)
+def advect_by_volumes(call: Call) -> Value:
+    """A position, moved through the velocity `primname` for `timestep`. The method `single` takes one step. `trace`,
+    and the more accurate `tracemid`, `tracerk3` and `tracerk4`, go `cfl` voxels a step, in at most 1,000 steps."""
+    geometry, name, start, time = call.geometry("filename"), call["primname"], call["samplepos"], call["timestep"]
+
+    def velocity(position: Value) -> Value:
+        return geometry.from_volume(name, Type.VECTOR, lambda grid: grid.sample(position))
+
+    if (method := call.text("advectmethod", ["single", *advection.METHODS])) == "single":
+        return start + velocity(start) * time
+    x, y, z = ir.components(geometry.about_volume(name, Type.VECTOR, lambda grid: grid.voxel_size))
+    return advection.traced(velocity, start, time, call["cfl"] * ir.minimum(x, ir.minimum(y, z)), method)

@@ -33,6 +33,7 @@ pure("F sqrt(F x)", "The square root, or zero for a negative number.", arithmeti
 pure("F radians(F degrees)", "Degrees as radians.", arithmetic.radians)
 pure("F degrees(F radians)", "Radians as degrees.", arithmetic.degrees)
 pure("int isnan(F x)", "Whether any component is not a number.", arithmetic.is_nan)
+pure("int isinf(float x)", "Whether it is infinite.", lambda x: ir.eq(ir.absolute(x), float("inf")))
 pure("int isfinite(F x)", "Whether no component is infinite or not a number.", arithmetic.is_finite)
 pure("F frac(F x)", "`x - floor(x)`.", arithmetic.frac)
 pure(

@@ -1,7 +1,8 @@
 """Matrices as such. Vectors are rows."""
 
+from vopgen import ir
 from vopgen.ir import Value
-from vopgen.library import decompositions, matrices
+from vopgen.library import arithmetic, decompositions, matrices
 from vopgen.types import Type
 from vopgen.vex.evaluation import Call
 from vopgen.vex.signatures import builtin, pure
@@ -37,3 +38,4 @@ pure(
 )
 pure(_of_each_size("{v} svddecomp({m} m)"), "`s` alone.", lambda matrix: decompositions.singular_values(matrix)[1])
 pure("matrix3 polardecomp(matrix3 m)", "The nearest orthogonal matrix.", decompositions.nearest_orthogonal)
+pure("float tr(M m)", "The sum of the diagonal.", lambda m: arithmetic.total(list(ir.components(matrices.diagonal(m)))))

@@ -4,6 +4,7 @@ import operator
 from collections.abc import Callable
 
 from vopgen import ir
+from vopgen.errors import Error
 from vopgen.ir import Value
 from vopgen.library import arithmetic, assumptions, matrices
 from vopgen.library.conversion import convert
@@ -29,6 +30,10 @@ def _multiply(a: Value, b: Value) -> Value:
     if not (a.type.is_matrix and b.type.is_vector):
         return arithmetic.multiply(a, b)
     return arithmetic.multiply(b, a if assumptions.A_VECTOR_IS_A_ROW_ON_EITHER_SIDE else matrices.transpose(a))
+
+
+def _not_a_power(a: Value, b: Value) -> Value:
+    raise Error("^ is the bitwise exclusive or of two ints; for a power, use pow(a, b)")
 
 
 def _divide(a: Value, b: Value) -> Value:
@@ -57,6 +62,7 @@ pure("int ~(int a)", "", operator.invert)
 _BITS = {"&": operator.and_, "|": operator.or_, "^": operator.xor, "<<": operator.lshift, ">>": operator.rshift}
 for _symbol, _operate in _BITS.items():
     pure(f"int {_symbol}(int a, int b)", "", _operate)
+pure("int ^(F a, int b); int ^(F a, float b); int ^(int a, float b)", "", _not_a_power, last_resort=True)
 for _symbol, _operate in {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}.items():
     pure(_SCALARS.format(_symbol), "", _promoting(_operate))
 for _symbol, _operate in {"==": ir.eq, "!=": ir.ne}.items():

@@ -1,5 +1,7 @@
 """Lengths, directions and products of vectors."""
 
+from functools import partial
+
 from vopgen import ir
 from vopgen.ir import Value
 from vopgen.library import arithmetic, euclid, quaternions
@@ -47,4 +49,20 @@ pure(
     "float planepointdistance(vector origin, vector normal, vector position, vector &nearest)",
     "The distance from a position to a plane, and the nearest position on it.",
     lambda origin, normal, position, _: euclid.nearest_on_plane(origin, normal, position),
+)
+pure(
+    "float distance_pointsegment(vector position, vector start, vector end)",
+    "`ptlined`, with the position first.",
+    lambda position, start, end: euclid.distance_to_segment(start, end, position),
+)
+for _kind in ("line", "ray"):
+    pure(
+        f"float distance_point{_kind}(vector position, vector origin, vector direction)",
+        f"The distance from a position to a {_kind} without end.",
+        partial(euclid.distance_to_line, is_ray=_kind == "ray"),
+    )
+pure(
+    "vector slideframe(vector x0, vector t0, vector n0, vector x1, vector t1)",
+    "A normal, carried with the least twist from one position and tangent of a curve to the next.",
+    euclid.slide_frame,
 )

@@ -1,0 +1,42 @@
+"""Where an import looks for a wrangle's headers."""
+
+import pytest
+
+import vopgen
+from tests.houdini.scene_writer import SceneWriter
+
+
+@pytest.mark.parametrize(
+    ("variable", "value"),
+    [("HOUDINI_PATH", "{};&"), ("HOUDINI_VEX_PATH", "{}/vex/^;&"), ("HOUDINI_USER_PREF_DIR", "{}")],
+)
+def test_headers_are_found_on_houdinis_paths_but_not_in_houdini(tmp_path, monkeypatch, variable, value):
+    header = tmp_path / "studio/vex/include/tools.h"
+    header.parent.mkdir(parents=True)
+    header.write_text("float twice(float x) { return 2 * x; }")
+    scene = SceneWriter()
+    path = scene.wrangle("w", "#include <tools.h>\n@a = twice(1);")
+    monkeypatch.setenv(variable, value.format(tmp_path / "studio"))
+    assert header.as_posix() in vopgen.import_hip(scene.save(tmp_path), path)["networks"]["w"]["vex"]
+    monkeypatch.setenv("HFS", str(tmp_path / "studio"))
+    with pytest.raises(vopgen.Error, match="cannot find the include"):
+        vopgen.import_hip(scene.save(tmp_path), path)
+
+
+def test_only_the_called_functions_of_a_header_must_be_supported(tmp_path):
+    (tmp_path / "tools.h").write_text("""
+        void cut() { setedgegroup(0, "seam", 0, 1, 1); }
+        void seams() { cut(); }
+        float one() { return 1; }
+        float two() { return one() + one(); }
+    """)
+    scene = SceneWriter()
+    fine, refused = (scene.wrangle(name, f'#include "tools.h"\n{name}();') for name in ("two", "seams"))
+    assert vopgen.import_hip(scene.save(tmp_path), fine)["steps"]
+    with pytest.raises(vopgen.Error, match="edge groups are not supported"):
+        vopgen.import_hip(scene.save(tmp_path), refused)
+
+
+def test_a_scene_is_no_graph(tmp_path):
+    with pytest.raises(vopgen.Error, match="`vopgen import`"):
+        vopgen.Simulation(SceneWriter().save(tmp_path))

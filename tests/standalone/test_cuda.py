@@ -62,6 +62,7 @@ def test_a_program_with_cuda_runs_where_there_is_no_gpu(cuda_workshop, tmp_path)
     assert "target    cpu" in succeeds(program, **no_gpu)
     done = call(program, "--target", "cuda", **no_gpu)
     assert done.returncode == 1 and "CUDA finds no GPU" in done.stderr
+    assert cuda_workshop.warnings["lift"] == []
 
 
 @needs_nvcc

@@ -16,12 +16,14 @@ from vopgen.toolchain import native_profile
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_an_example_writes_the_same_bytes(name, workshop, tmp_path):
     assert_same_frames(workshop.program(name), GRAPHS / f"{name}.json", (11, 13), tmp_path)
+    assert workshop.warnings[name] == []
 
 
 def test_the_medley_writes_the_same_bytes(workshop, tmp_path):
     graph = medley(tmp_path)
     program = workshop.program("medley", graph)
     assert_same_frames(program, graph, (1, 4), tmp_path / "plain")
+    assert workshop.warnings["medley"] == []
     sets = [f"hue={json.dumps(ramp(4)[::-1])}", "wobble=-1e-3", "whole=on", "turn=2"]
     assert_same_frames(program, graph, (3, 3), tmp_path / "set", sets=sets)
     for flags, message in (["--frames", "1-5"], "geometry2.5.bin"), (["--set", f"{HOSTILE}=x"], "text is compiled in"):

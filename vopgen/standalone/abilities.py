@@ -1,6 +1,8 @@
 """What the C++ runtime can do. Anything that is not listed here keeps a graph from being a standalone program."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import fields
+from typing import Any
 
 from vopgen import formats
 from vopgen.codegen.layout import Layout
@@ -9,13 +11,19 @@ from vopgen.formats.files import extension_of
 from vopgen.formats.writing import WRITABLE
 from vopgen.graph import Output
 from vopgen.ir import Slot
-from vopgen.lowering.actions import Action
+from vopgen.lowering.actions import Action, EditPlan, Emission
 from vopgen.standalone.survey import LIVE_CONNECTIVITY, Survey
 from vopgen.types import Owner, Type
 
 FORMATS = {".obj": "OBJ", ".ply": "PLY", ".ascii.ply": "ASCII_PLY", ".bgeo": "BGEO"}
 
 _ACTIONS = ("launch", "emit", "birth", "reap", "copy", "edit")
+_FIELDS = {
+    Action: "kind label geometry owner volume count rate kernel source emission edits",
+    Emission: "shape density per_area most_at_once most_in_all",
+    EditPlan: "queue columns most_elements drops_degenerate",
+    Output: "geometry file attribute attributes every",
+}
 _COLUMNS = ("attribute", "keep", "members")
 _UNIFORMS = (
     *("time", "frame", "time_step", "parameter", "keyframe_clock", "string"),
@@ -44,6 +52,9 @@ def obstacles(survey: Survey, layouts: Sequence[Layout], outputs: Sequence[Outpu
     for name, declared in survey.graph.geometry.items():
         if declared.get("required") and name not in survey.inputs and not {"file", "source"} & declared.keys():
             found.append(f"the geometry {name!r} must be supplied, with --input {name}=FILE")
+    for step in survey.graph.setup:
+        if step.geometry in survey.sequences:
+            found.append(f"{step.place} changes the sequence {step.geometry!r}, and so only its first frame")
     kernels = {layout.signature.name: layout for layout in layouts}
     for action in survey.actions:
         reasons = [*_of_action(action), *(_of_kernel(survey, kernels[action.kernel]) if action.kernel else ())]
@@ -53,7 +64,15 @@ def obstacles(survey: Survey, layouts: Sequence[Layout], outputs: Sequence[Outpu
     return list(dict.fromkeys(found))
 
 
+def _other_fields(*records: Any) -> Iterator[str]:
+    for record in filter(None, records):
+        for field in fields(record):
+            if field.name not in _FIELDS[type(record)].split() and getattr(record, field.name) != field.default:
+                yield f"needs its {field.name!r}"
+
+
 def _of_action(action: Action) -> Iterator[str]:
+    yield from (f"it {reason}" for reason in _other_fields(action, action.emission, action.edits))
     if action.kind not in _ACTIONS:
         yield f"it needs an action of the kind {action.kind!r}"
     if action.counted:
@@ -92,6 +111,7 @@ def written_names(output: Output) -> list[str] | None:
 
 def _of_output(survey: Survey, output: Output) -> Iterator[str]:
     extension, names = extension_of(output.file, WRITABLE), written_names(output)
+    yield from _other_fields(output)
     if extension not in FORMATS:
         yield f"is {extension}, not one of {', '.join(FORMATS)}"
         return

@@ -29,6 +29,8 @@ from vopgen.targets.cuda import CudaTarget
 from vopgen.toolchain import cache, host, nvrtc, thread_count
 from vopgen.toolchain.processor import PROFILES, usable_profiles
 
+_OF_A_GRAPH = "#define VOPGEN_ARGUMENTS_H"  # in the source of every generated kernel
+
 
 @dataclass
 class Compiled:
@@ -121,15 +123,17 @@ class _Shelf:
     """One target's binaries."""
 
     def __init__(self, folder: Path, manifest: Mapping[str, Any], target: str) -> None:
-        self._folder, self.binaries = folder, {}
+        self._folder = folder
+        self.binaries: dict[str, Path] = {}
         for source, name in manifest["compiled"][target]["sources"].items():
             path = (folder / name).absolute()
             if not path.is_file() or checksum(path) != manifest["files"][name]:
                 raise Error(f"{folder / name} is missing or damaged; build again")
             self.binaries[source] = path
 
-    def find(self, source: str) -> Path:
-        if (found := self.binaries.get(_hash(source))) is None:
+    def find(self, source: str) -> Path | None:
+        """None only for support code, which belongs to no graph and can be compiled as usual."""
+        if (found := self.binaries.get(_hash(source))) is None and _OF_A_GRAPH in source:
             raise Error(
                 f"the build in {self._folder} no longer matches this graph, the attributes of its inputs, or this "
                 "version of vopgen; build again, or run without --build"
@@ -141,14 +145,14 @@ class _BuiltCpu(CpuTarget):
     shelf: _Shelf
 
     def compile(self, source: str) -> Path:
-        return self.shelf.find(source)
+        return self.shelf.find(source) or super().compile(source)
 
 
 class _BuiltCuda(CudaTarget):
     shelf: _Shelf
 
     def compile(self, source: str) -> Path:
-        return self.shelf.find(source)
+        return self.shelf.find(source) or super().compile(source)
 
 
 @contextmanager

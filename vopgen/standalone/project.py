@@ -22,6 +22,7 @@ from vopgen.toolchain import host, nvrtc
 Files = dict[str, str | Path]  # text, or a file to copy
 
 _FIXED = TEMPLATES / "standalone"
+_SHARED_CONSTANTS = '#pragma GCC diagnostic ignored "-Wunused-const-variable"  // of the headers written out here\n'
 # What CMake, or the project's own folder, already has a use for.
 _RESERVED = re.compile(
     r"all|all_build|clean|codegen|help|install|list_install_components|package|package_source|preinstall|run_tests|test"
@@ -73,8 +74,8 @@ def _whole(survey: Survey, program: str, tables: str, data: Sequence[Path], prof
         "support/arithmetic.h": render("support/arithmetic.h"),
         "support/edits.h": render("support/edits.h"),
         "support/format.h": render("text/format.h"),
-        "support/text.cpp": native.source("write.cpp"),
-        "support/trees.cpp": tree_building.build_source(),
+        "support/text.cpp": _SHARED_CONSTANTS + native.source("write.cpp"),
+        "support/trees.cpp": _SHARED_CONSTANTS + tree_building.build_source(),
         "support/device.cu": cuda.support_source(),
         **{f"data/{path.name}": path for path in data},
     }

@@ -34,15 +34,16 @@ string printable(const string& text) {
 }
 
 [[noreturn]] void help() {
-    std::printf(
-        "usage: " VOPGEN_PROGRAM " [OPTIONS]\n"
-        "Simulates the graph, and writes a file for each frame.\n\n"
-        "  --frames A-B      the frames; default %d-%d\n"
-        "  -o, --out DIR     default outputs/" VOPGEN_PROGRAM "\n"
-        "  --set NAME=VALUE  sets a parameter, as lift=0,2,0\n"
-        "  --target TARGET   cpu, cuda, or the default auto: cuda, else cpu\n"
-        "  --data DIR        the input data; default " VOPGEN_PROGRAM ".data beside this program\n\n",
-        graph.first_frame, graph.last_frame);
+    std::printf("usage: " VOPGEN_PROGRAM
+                " [OPTIONS]\n"
+                "Simulates the graph, and writes a file for each frame.\n\n"
+                "  --frames A-B      the frames; default %d-%d\n"
+                "  -o, --out DIR     default outputs/" VOPGEN_PROGRAM
+                "\n"
+                "  --set NAME=VALUE  sets a parameter, as lift=0,2,0\n"
+                "  --target TARGET   cpu, cuda, or the default auto: cuda, else cpu\n"
+                "  --data DIR        the input data; default " VOPGEN_PROGRAM ".data beside this program\n\n",
+                graph.first_frame, graph.last_frame);
     for (int number = 0; number < graph.parameters; ++number) {
         const vopgen_parameter parameter = vopgen_parameter_at(number);
         std::printf("  parameter %s: %s\n", printable(parameter.name).c_str(), parameter.type);
@@ -72,7 +73,8 @@ struct Options {
         int one = -1, both = -1;
         std::sscanf(text.c_str(), "%8d %n- %8d %n", &first, &one, &last, &both);
         if (one == int(text.size())) last = first;
-        else if (both != int(text.size())) fail("--frames " + text + ": expected a frame or a range, such as 12 or 1-48", 2);
+        else if (both != int(text.size()))
+            fail("--frames " + text + ": expected a frame or a range, such as 12 or 1-48", 2);
     }
 
     Options(int count, char** arguments) : data(data_beside(arguments[0])) {
@@ -114,6 +116,7 @@ int main(int count, char** arguments) {
     check(vopgen_run(simulation, options.out.c_str(), options.first, options.last, &summary));
     std::printf("target    %s (%s)\n", vopgen_target(simulation), vopgen_hardware(simulation));
     std::printf("frames    %d to %d\n", options.first, options.last);
-    std::printf("wrote     %lld files, %.1f MB, in %s\n", summary.files, summary.bytes / 1e6, printable(options.out).c_str());
+    std::printf("wrote     %lld files, %.1f MB, in %s\n", summary.files, summary.bytes / 1e6,
+                printable(options.out).c_str());
     vopgen_destroy(simulation);
 }

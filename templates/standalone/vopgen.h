@@ -37,7 +37,7 @@ typedef struct {
 
 typedef struct {
     const char *name, *type; /* the type is a VEX type, or "ramp" */
-    int components;          /* 0 for a ramp or a string */
+    int components; /* 0 for a ramp or a string */
 } vopgen_parameter;
 
 VOPGEN_API vopgen_graph vopgen_describe(void);
@@ -73,8 +73,8 @@ typedef struct {
 } vopgen_summary;
 
 /* Writes the graph's outputs for a range of frames. A simulation that is past the first one starts over. */
-VOPGEN_API vopgen_status vopgen_run(
-    vopgen_simulation* simulation, const char* folder, int first, int last, vopgen_summary* summary);
+VOPGEN_API vopgen_status vopgen_run(vopgen_simulation* simulation, const char* folder, int first, int last,
+                                    vopgen_summary* summary);
 
 /* Geometry. The pointers are for reading, and are good until the simulation next steps, runs or is destroyed. */
 
@@ -89,16 +89,17 @@ typedef struct {
 } vopgen_values;
 
 typedef struct {
-    int count;          /* of primitives */
+    int count; /* of primitives */
     const int* offsets; /* primitive i owns the vertices from offsets[i] up to offsets[i + 1] */
-    const int* points;  /* of each vertex */
-    const int* closed;  /* of each primitive */
+    const int* points; /* of each vertex */
+    const int* closed; /* of each primitive */
 } vopgen_topology;
 
 /* The owner is "point", "vertex", "primitive", "detail", or "voxel" for a volume. */
 VOPGEN_API vopgen_status vopgen_attribute(vopgen_simulation* simulation, const char* geometry, const char* owner,
                                           const char* name, vopgen_side side, vopgen_values* values);
-VOPGEN_API vopgen_status vopgen_primitives(vopgen_simulation* simulation, const char* geometry, vopgen_topology* topology);
+VOPGEN_API vopgen_status vopgen_primitives(vopgen_simulation* simulation, const char* geometry,
+                                           vopgen_topology* topology);
 
 #ifdef __cplusplus
 }

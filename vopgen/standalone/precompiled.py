@@ -19,6 +19,7 @@ from vopgen.codegen.module import Module
 from vopgen.codegen.templates import render_once
 from vopgen.errors import Error
 from vopgen.formats import native
+from vopgen.runtime import device_text
 from vopgen.runtime.program import compile_sources, sources
 from vopgen.runtime.tree_building import build_source
 from vopgen.standalone.folder import MANIFEST, checksum, read_manifest
@@ -51,7 +52,7 @@ def precompile(layouts: Sequence[Layout], profiles: Profiles) -> Compiled:
     compiled = Compiled()
     kinds = {each.slot.kind for layout in layouts for each in layout.signature.tables}
     trees = {"trees": build_source()} if kinds & {"tree", "order"} else {}
-    _for_cuda(compiled, layouts, profiles, {"support": cuda.support_source()} | trees)
+    _for_cuda(compiled, layouts, profiles, {"support": cuda.support_source(), "text": device_text.source()} | trees)
 
     cpu = CpuTarget(profiles.cpu)
     texts = dict(zip((layout.signature.name for layout in layouts), sources(layouts, cpu), strict=True))

@@ -60,7 +60,8 @@ vopgen_graph vopgen_describe(void) {
 vopgen_parameter vopgen_parameter_at(int number) {
     const DeclaredParameter* const found = item_at(GRAPH.parameters, number);
     if (!found) return {};
-    return {found->name, found->is_ramp ? "ramp" : TYPE_NAMES[found->type], found->is_ramp || found->type == STRING ? 0 : size_of(found->type)};
+    return {found->name, found->is_ramp ? "ramp" : TYPE_NAMES[found->type],
+            found->is_ramp || found->type == STRING ? 0 : size_of(found->type)};
 }
 
 const char* vopgen_geometry_at(int number) {
@@ -76,14 +77,18 @@ vopgen_status vopgen_create(const char* target, const char* data_folder, vopgen_
 void vopgen_destroy(vopgen_simulation* simulation) { delete simulation; }
 
 const char* vopgen_target(const vopgen_simulation* simulation) { return simulation->state.target->name.c_str(); }
-const char* vopgen_hardware(const vopgen_simulation* simulation) { return simulation->state.target->description.c_str(); }
+const char* vopgen_hardware(const vopgen_simulation* simulation) {
+    return simulation->state.target->description.c_str();
+}
 int vopgen_frame(const vopgen_simulation* simulation) { return simulation->frame; }
 
 vopgen_status vopgen_get(vopgen_simulation* simulation, const char* name, double* parts, int count) {
     return guarded({simulation, name, parts}, [&] {
         const Parameter& parameter = item_named(simulation->state.parameters, "parameter", name);
-        if (parameter.declared.is_ramp || parameter.declared.type == STRING || count != size_of(parameter.declared.type)) {
-            throw Error{VOPGEN_BAD_ARGUMENT, "parameter " + in_quotes(name) + " is not " + to_string(count) + " numbers"};
+        if (parameter.declared.is_ramp || parameter.declared.type == STRING ||
+            count != size_of(parameter.declared.type)) {
+            throw Error{VOPGEN_BAD_ARGUMENT,
+                        "parameter " + in_quotes(name) + " is not " + to_string(count) + " numbers"};
         }
         std::copy_n(parameter.at(simulation->state.moment).begin(), count, parts);
     });
@@ -91,29 +96,33 @@ vopgen_status vopgen_get(vopgen_simulation* simulation, const char* name, double
 
 vopgen_status vopgen_set(vopgen_simulation* simulation, const char* name, const double* parts, int count) {
     return guarded({simulation, name, parts}, [&] {
-        change_parameter(*simulation, name, [&](Parameter& found) { found.set(Numbers(parts, parts + std::max(count, 0))); });
+        change_parameter(*simulation, name,
+                         [&](Parameter& found) { found.set(Numbers(parts, parts + std::max(count, 0))); });
     });
 }
 
 vopgen_status vopgen_set_text(vopgen_simulation* simulation, const char* name, const char* text) {
-    return guarded({simulation, name, text}, [&] {
-        change_parameter(*simulation, name, [&](Parameter& found) { set_from_text(found, text); });
-    });
+    return guarded({simulation, name, text},
+                   [&] { change_parameter(*simulation, name, [&](Parameter& found) { set_from_text(found, text); }); });
 }
 
 vopgen_status vopgen_step(vopgen_simulation* simulation, int frames) {
     return guarded({simulation}, [&] { simulation->step(frames); });
 }
 
-vopgen_status vopgen_run(vopgen_simulation* simulation, const char* folder, int first, int last, vopgen_summary* summary) {
+vopgen_status vopgen_run(vopgen_simulation* simulation, const char* folder, int first, int last,
+                         vopgen_summary* summary) {
     return guarded({simulation, folder, summary}, [&] { *summary = simulation->run(folder, first, last); });
 }
 
-vopgen_status vopgen_attribute(
-    vopgen_simulation* simulation, const char* geometry, const char* owner, const char* name, vopgen_side side, vopgen_values* values) {
+vopgen_status vopgen_attribute(vopgen_simulation* simulation, const char* geometry, const char* owner, const char* name,
+                               vopgen_side side, vopgen_values* values) {
     return guarded({simulation, geometry, owner, name, values}, [&] {
-        Buffer* const buffer = item_named(simulation->state.geometry, "geometry", geometry).find(owner_named(owner), name);
-        if (!buffer) throw Error{VOPGEN_BAD_ARGUMENT, in_quotes(geometry) + " has no " + owner + " attribute " + in_quotes(name) + " now"};
+        Buffer* const buffer =
+            item_named(simulation->state.geometry, "geometry", geometry).find(owner_named(owner), name);
+        if (!buffer)
+            throw Error{VOPGEN_BAD_ARGUMENT,
+                        in_quotes(geometry) + " has no " + owner + " attribute " + in_quotes(name) + " now"};
         const Type type = buffer->type();
         const int* const words = side == VOPGEN_HOST ? buffer->row() : buffer->address();
         simulation->state.target->synchronize();

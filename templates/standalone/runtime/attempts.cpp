@@ -29,7 +29,8 @@ void Attempts::run(const Run& launch, int begin, int end, const vector<Buffer*>&
     saved_.resize(changed.size());
     for (int at = 0; at < length(changed); ++at) {
         const Type type = changed[at]->type();
-        if (!saved_[at] || saved_[at]->type() != type) saved_[at] = std::make_shared<Buffer>(type, state_.target->memory);
+        if (!saved_[at] || saved_[at]->type() != type)
+            saved_[at] = std::make_shared<Buffer>(type, state_.target->memory);
         saved_[at]->copy_from(*changed[at]);
     }
     for (runs_ = 0;;) {
@@ -79,9 +80,11 @@ Words Attempts::attempt(const Run& launch, int begin, int end, Words signals) {
 
 // Sizes the scratch tables, and returns how many elements may run at once.
 int Attempts::lay_out_stacks(int count) {
-    const Count wanted = state_.target->memory ? std::max((1 << 26) / depth_, 1LL << 16) : std::max((1 << 22) / depth_, 1LL << 13);
+    const Count wanted =
+        state_.target->memory ? std::max((1 << 26) / depth_, 1LL << 16) : std::max((1 << 22) / depth_, 1LL << 13);
     const Count width = std::min(Count(count), std::max(std::min(wanted, MOST_SCRATCH / depth_ - 16) / 64 * 64, 64LL));
-    const Count stacks = width + 16 * (width > 64 && width % 32 == 0);  // so that an element's words use different cache sets
+    const Count stacks =
+        width + 16 * (width > 64 && width % 32 == 0);  // so that an element's words use different cache sets
     state_.shared("scratch_tops").discard(stacks);
     if (Buffer& scratch = state_.shared("scratch"); scratch.count() < stacks * depth_) scratch.discard(stacks * depth_);
     return int(width);
@@ -92,8 +95,9 @@ bool Attempts::lacked_queue(const Words& signals) {
     const Count needed = signals[EDITS_QUEUED], limit = Count(megabytes_) << 18;
     if (signals[EDITS_OVER] || needed > limit) {
         if (signals[WORDS_NEEDED]) return false;  // the run was spoilt, and may have gone astray
-        throw Error{VOPGEN_FAILED, "its edits take over " + to_string(megabytes_) + " MB to queue; does a loop add "
-                                   "geometry without end? If not, raise 'edit_megabytes' in the graph's 'limits'"};
+        throw Error{VOPGEN_FAILED, "its edits take over " + to_string(megabytes_) +
+                                       " MB to queue; does a loop add "
+                                       "geometry without end? If not, raise 'edit_megabytes' in the graph's 'limits'"};
     }
     if (needed <= queue_->count()) return false;
     queue_->discard(std::min(needed + needed / 2, limit));
@@ -108,15 +112,17 @@ bool Attempts::lacked_numbers(const Words& signals) {
     if (earlier == earlier_) return false;
     earlier_ = earlier;
     if (++runs_ <= MOST_RUNS) return true;
-    throw Error{VOPGEN_FAILED, "how much each element adds depends on the numbers that its new elements get, and that "
-                               "did not settle in 100 runs; loop over the elements in a step over the detail"};
+    throw Error{VOPGEN_FAILED,
+                "how much each element adds depends on the numbers that its new elements get, and that "
+                "did not settle in 100 runs; loop over the elements in a step over the detail"};
 }
 
 void Attempts::deepen(const Words& signals, int count) {
     const Count needed = signals[WORDS_NEEDED], most = MOST_SCRATCH / std::min(count, 64);
     if (needed > most) {
-        throw Error{VOPGEN_FAILED, "one element's arrays need over " + to_string(most * 4 >> 20) +
-                                       " MB, which is the limit for this step; does a loop add to an array without end?"};
+        throw Error{VOPGEN_FAILED,
+                    "one element's arrays need over " + to_string(most * 4 >> 20) +
+                        " MB, which is the limit for this step; does a loop add to an array without end?"};
     }
     depth_ = std::min(std::max(2 * needed, 4 * depth_), most);
 }

@@ -25,7 +25,8 @@ struct Error {
 };
 
 constexpr Text OWNER_NAMES[] = {"point", "vertex", "primitive", "detail", "voxel", "number"};
-constexpr Text TYPE_NAMES[] = {"int", "float", "vector2", "vector", "vector4", "matrix2", "matrix3", "matrix", "string"};
+constexpr Text TYPE_NAMES[] = {"int",     "float",   "vector2", "vector", "vector4",
+                               "matrix2", "matrix3", "matrix",  "string"};
 
 inline int size_of(Type type) {
     constexpr int sizes[] = {1, 1, 2, 3, 4, 4, 9, 16, 1, 1, 1};

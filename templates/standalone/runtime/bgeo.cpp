@@ -8,13 +8,26 @@ namespace {
 // Houdini's binary JSON. A char is a bracket or a brace.
 class BinaryJson {
 public:
-    enum Token : char { INT8 = 0x11, INT16, INT32, FLOAT32 = 0x19, FLOAT64, REFER = 0x26, DEFINE = 0x2b, NO = 0x30, YES, UNIFORM = 0x40 };
+    enum Token : char {
+        INT8 = 0x11,
+        INT16,
+        INT32,
+        FLOAT32 = 0x19,
+        FLOAT64,
+        REFER = 0x26,
+        DEFINE = 0x2b,
+        NO = 0x30,
+        YES,
+        UNIFORM = 0x40
+    };
 
     explicit BinaryJson(std::ostream& file) : file_(file) { file << "\x7fNSJb"; }
     template <class... Item> void operator()(const Item&... items) { (put(items), ...); }
 
 private:
-    template <class T> void raw(char token, T value) { file_.put(token).write(reinterpret_cast<const char*>(&value), sizeof value); }
+    template <class T> void raw(char token, T value) {
+        file_.put(token).write(reinterpret_cast<const char*>(&value), sizeof value);
+    }
 
     void put_length(Count count) {
         if (count < 0xf1) file_.put(char(count));
@@ -28,7 +41,9 @@ private:
     void put(char mark) { file_.put(mark); }
     void put(bool truth) { file_.put(truth ? YES : NO); }
     void put(double number) { raw(FLOAT64, number); }
-    void put(int count) { count < 128 ? raw(INT8, char(count)) : count < 32768 ? raw(INT16, short(count)) : raw(INT32, count); }
+    void put(int count) {
+        count < 128 ? raw(INT8, char(count)) : count < 32768 ? raw(INT16, short(count)) : raw(INT32, count);
+    }
     void put(Text text) { put(string(text)); }
 
     void put(const string& text) {
@@ -79,8 +94,11 @@ Text role_of(const Values& values) {
 }
 
 void put_attribute(BinaryJson& put, const Values& values) {
-    const auto layout = [&] { put('[', "size", values.width(), "storage", is_floating(values.type) ? "fpreal32" : "int32"); };
-    put('[', '[', "scope", "public", "type", values.type == STRING ? "string" : "numeric", "name", values.name, "options", '{');
+    const auto layout = [&] {
+        put('[', "size", values.width(), "storage", is_floating(values.type) ? "fpreal32" : "int32");
+    };
+    put('[', '[', "scope", "public", "type", values.type == STRING ? "string" : "numeric", "name", values.name,
+        "options", '{');
     if (const Text role = role_of(values)) put("type", '{', "type", "string", "value", role, '}');
     put('}', ']'), layout();
     if (values.type != STRING) {
@@ -101,7 +119,8 @@ void put_attribute(BinaryJson& put, const Values& values) {
 
 void put_group(BinaryJson& put, const Values& flags) {
     put('[', '[', "name", flags.name.substr(6), ']', '[', "selection", '[', "unordered", '[');
-    if (const Words runs = runs_of(flags.words); flags.count > 16 && length(runs) / 2 <= std::min(flags.count / 2, 4096)) {
+    if (const Words runs = runs_of(flags.words);
+        flags.count > 16 && length(runs) / 2 <= std::min(flags.count / 2, 4096)) {
         put("boolRLE", '[');
         for (int at = 0; at < length(runs); at += 2) put(runs[at + 1], runs[at] != 0);
         put(']');
@@ -129,7 +148,8 @@ void put_primitives(BinaryJson& put, const Topology& topology) {
         Words sizes(kinds[at + 1]);
         for (int each = 0; each < length(sizes); ++each) sizes[each] = topology.sides(first + each);
         const Words packed = runs_of(sizes);
-        put('[', '[', "type", kinds[at] ? "p_r" : "c_r", ']', '[', "s_v", topology.offsets[first], "n_p", length(sizes));
+        put('[', '[', "type", kinds[at] ? "p_r" : "c_r", ']', '[', "s_v", topology.offsets[first], "n_p",
+            length(sizes));
         length(packed) < length(sizes) ? put("r_v", packed, ']', ']') : put("n_v", sizes, ']', ']');
     }
 }
@@ -140,7 +160,8 @@ void put_sections(BinaryJson& put, const Snapshot& snapshot, bool groups) {
         int entries = 0;
         for (const Values& each : snapshot.attributes) {
             if (each.owner != owner || is_group(each) != groups) continue;
-            if (!entries++) put((owner == DETAIL ? "global" : OWNER_NAMES[owner]) + string(groups ? "groups" : "attributes"), '[');
+            if (!entries++)
+                put((owner == DETAIL ? "global" : OWNER_NAMES[owner]) + string(groups ? "groups" : "attributes"), '[');
             groups ? put_group(put, each) : put_attribute(put, each);
         }
         if (entries) put(']');

@@ -38,7 +38,8 @@ Version new_version() {
     return ++last;
 }
 
-Buffer::Buffer(Type type, DeviceMemory* memory, Count count) : type_(type), memory_(memory), stride_(stride_for(count)) {
+Buffer::Buffer(Type type, DeviceMemory* memory, Count count)
+    : type_(type), memory_(memory), stride_(stride_for(count)) {
     resize(count);
 }
 

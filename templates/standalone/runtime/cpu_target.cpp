@@ -99,7 +99,8 @@ public:
 
     void bounds(Buffer& positions, Buffer* chosen, Buffer& keys) override {
         const int count = (chosen ? *chosen : positions).count();
-        vopgen_bounds(positions.address(), positions.stride(), chosen ? chosen->row() : nullptr, count, keys.address(true));
+        vopgen_bounds(positions.address(), positions.stride(), chosen ? chosen->row() : nullptr, count,
+                      keys.address(true));
     }
 
     void pack(Buffer& voxels, const int size[3], bool wraps, Buffer& packed) override {

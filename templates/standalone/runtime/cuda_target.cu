@@ -45,7 +45,9 @@ void start(const void* kernel, int blocks, void** arguments) {
     if (blocks) check(cudaLaunchKernel(kernel, dim3(blocks), dim3(BLOCK), arguments, 0, nullptr));
 }
 
-template <class T> struct Exactly { using Is = T; };
+template <class T> struct Exactly {
+    using Is = T;
+};
 
 // Each argument is converted to the kernel's own type first.
 template <class... Parameter>
@@ -65,7 +67,8 @@ public:
         check(cudaGetDeviceProperties(&properties, device), VOPGEN_UNAVAILABLE, no_gpu);
         const string architecture = to_string(10 * properties.major + properties.minor);
         const string unfit = "this GPU cannot load the kernels; try cmake -DCMAKE_CUDA_ARCHITECTURES=" + architecture;
-        check(cudaFuncGetAttributes(&attributes, reinterpret_cast<const void*>(vopgen_fill)), VOPGEN_UNAVAILABLE, unfit.c_str());
+        check(cudaFuncGetAttributes(&attributes, reinterpret_cast<const void*>(vopgen_fill)), VOPGEN_UNAVAILABLE,
+              unfit.c_str());
         name = "cuda", description = string(properties.name) + ", sm_" + architecture;
         memory = this, fan = trees::FAN;
     }
@@ -112,7 +115,8 @@ public:
 
     void pack(Buffer& voxels, const int size[3], bool wraps, Buffer& packed) override {
         const int blocks = blocks_for(packed.count());
-        call(vopgen_pack, blocks, voxels.address(), voxels.stride(), size[0], size[1], size[2], wraps, packed.address(true));
+        call(vopgen_pack, blocks, voxels.address(), voxels.stride(), size[0], size[1], size[2], wraps,
+             packed.address(true));
     }
 
     std::shared_ptr<int> order_of(const int* low, const int* high, int count) override {
@@ -122,7 +126,8 @@ public:
         std::size_t bytes = 0;
         const auto sort = [&](void* room) {
             SortKey* const result = reinterpret_cast<SortKey*>(order.get());
-            check(cub::DeviceRadixSort::SortPairs(room, bytes, keys, sorted, numbers, result, count, 0, high ? 64 : 32));
+            check(
+                cub::DeviceRadixSort::SortPairs(room, bytes, keys, sorted, numbers, result, count, 0, high ? 64 : 32));
         };
         sort(nullptr);  // which only says how much room it needs
         sort(allocate(bytes / 4 + 1).get());

@@ -23,7 +23,8 @@ public:
         words_.resize(std::max(bytes / 4, Count(HEAD)));
         file.seekg(0).read(reinterpret_cast<char*>(words_.data()), 4 * words_.size());
         unsigned long long sum = GRAPH.stamp, stored;
-        for (std::size_t at = HEAD; at < words_.size(); ++at) sum += (2 * (at - HEAD) + 1) * (unsigned(words_[at]) + 1ull);
+        for (std::size_t at = HEAD; at < words_.size(); ++at)
+            sum += (2 * (at - HEAD) + 1) * (unsigned(words_[at]) + 1ull);
         std::memcpy(&stored, &words_[HEAD - 2], 8);
         if (!file || sum != stored) {
             throw Error{VOPGEN_FILE_ERROR, "the data file " + path + " is damaged, or belongs to another build"};

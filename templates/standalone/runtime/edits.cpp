@@ -9,7 +9,8 @@ namespace {
 class Editing {
 public:
     explicit Editing(Geometry& geometry) : geometry_(geometry), old_(geometry.topology) {
-        for (const Owner owner : {POINT, VERTEX, PRIMITIVE, DETAIL}) job_.before[owner] = job_.after[owner] = geometry.count(owner);
+        for (const Owner owner : {POINT, VERTEX, PRIMITIVE, DETAIL})
+            job_.before[owner] = job_.after[owner] = geometry.count(owner);
     }
 
     // `made` are the attributes that the plan has just added.
@@ -18,13 +19,16 @@ public:
         vector<edits::Key> keys(2 * most_records);
         job_.queue = queue.changed_row(), job_.keys = keys.data(), job_.touched = held({}, plan.columns.size());
         edits::order(job_, queue.count(), keys.data() + most_records);
-        const auto tally = [&](int edit) { return job_.tally[edit][0] + job_.tally[edit][1] + job_.tally[edit][2] + job_.tally[edit][3]; };
+        const auto tally = [&](int edit) {
+            return job_.tally[edit][0] + job_.tally[edit][1] + job_.tally[edit][2] + job_.tally[edit][3];
+        };
         Count asked[3] = {};
         for (int owner = 0; owner < 3; ++owner) {
             for (int edit = 0; edit < edits::REWIRE; ++edit) asked[owner] += job_.tally[edit][owner];
             job_.made[owner] = held({}, asked[owner]);
         }
-        const bool reshapes = tally(edits::ADD_PRIMITIVE) || tally(edits::ADD_VERTEX) || tally(edits::REWIRE) || tally(edits::REMOVE);
+        const bool reshapes =
+            tally(edits::ADD_PRIMITIVE) || tally(edits::ADD_VERTEX) || tally(edits::REWIRE) || tally(edits::REMOVE);
         const bool needs_topology = reshapes || job_.tally[edits::SET][VERTEX];
         if (needs_topology) take_topology(asked[VERTEX], asked[PRIMITIVE]);
         edits::resolve(job_);
@@ -50,7 +54,8 @@ private:
 
     void take_topology(Count vertices, Count primitives) {
         job_.old_offsets = old_->offsets.data(), job_.sizes = held({}, length(old_->closed) + primitives);
-        for (int primitive = 0; primitive < length(old_->closed); ++primitive) job_.sizes[primitive] = old_->sides(primitive);
+        for (int primitive = 0; primitive < length(old_->closed); ++primitive)
+            job_.sizes[primitive] = old_->sides(primitive);
         job_.closed = held(old_->closed, primitives), job_.points = held(old_->points, vertices);
         job_.new_primitives = held({}, vertices);
     }
@@ -60,7 +65,8 @@ private:
         for (int owner = 0; owner < 3; ++owner) {
             if (job_.after[owner] <= std::max(most, job_.before[owner])) continue;
             throw Error{VOPGEN_FAILED, "its edits would make " + to_string(job_.after[owner]) + plurals[owner] +
-                                           ", which is over the limit of " + to_string(most) + "; does the geometry "
+                                           ", which is over the limit of " + to_string(most) +
+                                           "; does the geometry "
                                            "grow without end? If not, raise 'elements' in the graph's 'limits'"};
         }
         for (const Attribute& each : geometry_.attributes) {
@@ -90,17 +96,25 @@ private:
         for (int at = 0; at < length(buffers); ++at) {
             Buffer& buffer = *buffers[at];
             const Owner owner = at < named ? plan.columns.begin()[at].owner : POINT;
-            if (!(at < named && job_.touched[at]) && !(copies && owner == POINT) && !(adds && &buffer == positions)) continue;
+            if (!(at < named && job_.touched[at]) && !(copies && owner == POINT) && !(adds && &buffer == positions))
+                continue;
             const Type type = buffer.type();
-            columns[at] = {buffer.changed_row(), buffer.stride(), size_of(type), is_floating(type), is_matrix(type), owner,
-                           std::count(made.begin(), made.end(), &buffer), {}};
+            columns[at] = {buffer.changed_row(),
+                           buffer.stride(),
+                           size_of(type),
+                           is_floating(type),
+                           is_matrix(type),
+                           owner,
+                           std::count(made.begin(), made.end(), &buffer),
+                           {}};
         }
         job_.columns = columns.data(), job_.column_count = length(columns), job_.joins = held({}, 3 * job_.appends);
         edits::apply(job_, std::find(buffers.begin(), buffers.end(), positions) - buffers.begin());
         for (int at = 0; at < named; ++at) {
             if (!std::count(made.begin(), made.end(), buffers[at])) continue;
             const EditedAttribute& each = plan.columns.begin()[at];
-            geometry_.defaults[{each.owner, each.name}].assign(columns[at].defaults, columns[at].defaults + size_of(each.type));
+            geometry_.defaults[{each.owner, each.name}].assign(columns[at].defaults,
+                                                               columns[at].defaults + size_of(each.type));
         }
     }
 
@@ -145,7 +159,8 @@ void apply_edits(State& state, Geometry& geometry, const EditPlan& plan) {
     }
     Buffer& keep = geometry.scratch("keep", INT, geometry.count());
     if (!geometry.count(PRIMITIVE)) return geometry.keep_points(keep);
-    if (std::count(keep.row(), keep.row() + keep.count(), 0)) Editing(geometry).remove_points(keep.row(), 1 + plan.drops_degenerate);
+    if (std::count(keep.row(), keep.row() + keep.count(), 0))
+        Editing(geometry).remove_points(keep.row(), 1 + plan.drops_degenerate);
 }
 
 }  // namespace vopgen::standalone

@@ -8,11 +8,13 @@ extern "C" long long format_table(char* out, long long begin, long long end, con
 namespace vopgen::standalone {
 
 void write_chunks(std::ostream& file, int rows, const std::function<Count(int)>& most_bytes, const FormatRows& format) {
-    constexpr Count CHUNK_BYTES = 1 << 20, SLACK = 24;  // a chunk stays in a core's cache between formatting and writing
+    constexpr Count CHUNK_BYTES = 1 << 20,
+                    SLACK = 24;  // a chunk stays in a core's cache between formatting and writing
     const Count step = std::max(rows / (most_bytes(rows) / CHUNK_BYTES + 1), 1LL), chunks = divided_up(rows, step);
     const auto bound = [&](Count chunk) { return int(std::min(chunk * step, Count(rows))); };
     Count size = 0, taken = 0, written = 0;
-    for (Count chunk = 0; chunk < chunks; ++chunk) size = std::max(size, most_bytes(bound(chunk + 1)) - most_bytes(bound(chunk)));
+    for (Count chunk = 0; chunk < chunks; ++chunk)
+        size = std::max(size, most_bytes(bound(chunk + 1)) - most_bytes(bound(chunk)));
     size = divided_up(size + SLACK, 64) * 64;
     const Count threads = std::min({4LL, Count(thread_count()), chunks});  // more would only wait for the file
     const std::unique_ptr<char[]> room(new char[threads * size]);
@@ -41,14 +43,16 @@ void write_chunks(std::ostream& file, int rows, const std::function<Count(int)>&
 
 vector<TableField> fields_of(const Values& values) {
     vector<TableField> fields;
-    for (int c = 0; c < values.width(); ++c) fields.push_back({values.row(c), 4, !is_floating(values.type), nullptr, 0, 0, 0});
+    for (int c = 0; c < values.width(); ++c)
+        fields.push_back({values.row(c), 4, !is_floating(values.type), nullptr, 0, 0, 0});
     return fields;
 }
 
 void write_table(std::ostream& file, const vector<TableField>& fields, int rows, bool as_text) {
     const auto most_bytes = [&](int before) {
         Count numbers = 0;
-        for (const TableField& field : fields) numbers += before + (field.offsets ? field.offsets[before] * field.width : 0);
+        for (const TableField& field : fields)
+            numbers += before + (field.offsets ? field.offsets[before] * field.width : 0);
         return numbers * (as_text ? 16 : 4);
     };
     write_chunks(file, rows, most_bytes, [&](char* out, int begin, int end) {

@@ -19,12 +19,14 @@ bool is_due(const Output& output, Count frame) { return (frame - GRAPH.start) % 
 Snapshot snapshot_of(const Output& output, const Geometry& geometry) {
     Snapshot snapshot{&output, geometry.topology, {}};
     for (const Attribute& each : geometry.attributes) {
-        const bool is_chosen = !output.attributes.size() || std::count(output.attributes.begin(), output.attributes.end(), each.name);
+        const bool is_chosen =
+            !output.attributes.size() || std::count(output.attributes.begin(), output.attributes.end(), each.name);
         if (each.owner > DETAIL || !is_chosen) continue;
         Buffer& buffer = *each.buffer;
         Values values{each.owner, each.name, buffer.type(), buffer.count(), {}};
         values.words.reserve(Count(values.width()) * values.count);
-        for (int c = 0; c < values.width(); ++c) values.words.insert(values.words.end(), buffer.row(c), buffer.row(c) + values.count);
+        for (int c = 0; c < values.width(); ++c)
+            values.words.insert(values.words.end(), buffer.row(c), buffer.row(c) + values.count);
         snapshot.attributes.push_back(std::move(values));
     }
     return snapshot;
@@ -71,9 +73,11 @@ const Values* Snapshot::find(Owner owner, const string& name) const {
 
 FrameWriter::FrameWriter(const string& folder, int first, int last) : folder_(folder.empty() ? "." : folder) {
     for (const Output& output : GRAPH.outputs) {
-        const Count earliest = divided_up(Count(first) - GRAPH.start, output.every), latest = (Count(last) - GRAPH.start) / output.every;
+        const Count earliest = divided_up(Count(first) - GRAPH.start, output.every),
+                    latest = (Count(last) - GRAPH.start) / output.every;
         if (latest > earliest && !has_frame(output.file)) {
-            throw Error{VOPGEN_BAD_ARGUMENT, "every frame would overwrite " + in_quotes(at_frame(output.file, 0)) + "; put $F4 in the name"};
+            throw Error{VOPGEN_BAD_ARGUMENT,
+                        "every frame would overwrite " + in_quotes(at_frame(output.file, 0)) + "; put $F4 in the name"};
         }
     }
 }
@@ -83,7 +87,8 @@ FrameWriter::~FrameWriter() {
 }
 
 bool FrameWriter::wants(int frame) const {
-    return std::any_of(GRAPH.outputs.begin(), GRAPH.outputs.end(), [&](const Output& output) { return is_due(output, frame); });
+    return std::any_of(GRAPH.outputs.begin(), GRAPH.outputs.end(),
+                       [&](const Output& output) { return is_due(output, frame); });
 }
 
 void FrameWriter::write(int frame, const std::map<string, Geometry>& geometry) {
@@ -111,7 +116,9 @@ vopgen_summary FrameWriter::finish() {
 // The file appears whole or not at all.
 void FrameWriter::save(int frame, Snapshot& snapshot) {
     const string name = at_frame(snapshot.output->file, frame);
-    const auto refuse = [&](const string& why) { throw Error{VOPGEN_FILE_ERROR, "cannot write " + folder_ + "/" + name + ": " + why}; };
+    const auto refuse = [&](const string& why) {
+        throw Error{VOPGEN_FILE_ERROR, "cannot write " + folder_ + "/" + name + ": " + why};
+    };
     try {
         const fs::path path = fs::path(folder_) / fs::u8path(name);
         fs::create_directories(folder_);

@@ -58,7 +58,8 @@ Buffer& Geometry::scratch(const string& purpose, Type type, Count count) {
     return *buffer;
 }
 
-Buffer& Geometry::derived(const string& what, Type type, vector<Version> inputs, const std::function<void(Buffer&)>& make) {
+Buffer& Geometry::derived(const string& what, Type type, vector<Version> inputs,
+                          const std::function<void(Buffer&)>& make) {
     SharedBuffer& buffer = spare_[what];
     if (!buffer) buffer = std::make_shared<Buffer>(type, target.memory);
     inputs.push_back(topology->version);
@@ -85,7 +86,8 @@ void Geometry::keep_polygons(const int* keep) {
     const auto made = std::make_shared<Topology>();
     for (int primitive = 0; primitive < length(old.closed); ++primitive) {
         const int begin = old.offsets[primitive], end = old.offsets[primitive + 1];
-        if (!std::all_of(old.points.begin() + begin, old.points.begin() + end, [&](int at) { return keep[at]; })) continue;
+        if (!std::all_of(old.points.begin() + begin, old.points.begin() + end, [&](int at) { return keep[at]; }))
+            continue;
         for (int vertex = begin; vertex < end; ++vertex) {
             vertices.push_back(vertex), made->points.push_back(renumbered[old.points[vertex]]);
         }

@@ -71,7 +71,7 @@ struct DeclaredKey {
     double frame;
     Text interpolation;
     List<double> numbers;  // of a ramp, each point's position and then its value
-    List<Text> bases;      // of a ramp, each point's interpolation
+    List<Text> bases;  // of a ramp, each point's interpolation
 };
 
 struct DeclaredParameter {
@@ -97,7 +97,7 @@ struct Output {
     Text geometry;
     List<NamePart> file;
     enum Format { OBJ, PLY, ASCII_PLY, BGEO } format;
-    Text attribute;        // in place of P, or null
+    Text attribute;  // in place of P, or null
     List<Text> attributes;  // none for all
     int every;
 };

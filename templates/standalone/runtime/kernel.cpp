@@ -4,7 +4,8 @@ namespace vopgen::standalone {
 namespace {
 
 Buffer* attribute_behind(const Geometry& geometry, const Field& column) {
-    return same(column.kind, "attribute") ? geometry.find(owner_named(key_part(column, 1)), key_part(column, 2)) : nullptr;
+    return same(column.kind, "attribute") ? geometry.find(owner_named(key_part(column, 1)), key_part(column, 2))
+                                          : nullptr;
 }
 
 }  // namespace
@@ -14,7 +15,8 @@ Kernel::Kernel(int number, State& state)
       uniforms_(std::make_shared<Buffer>(INT, state.target->memory)), attempts_(signature, state) {
     for (const Field& field : signature.uniforms) sources_.push_back(uniform_source(state, field));
     for (const Field& field : signature.columns) writes_.push_back(field.changed);
-    for (const Field& field : signature.tables) writes_.push_back(field.changed), tables_.push_back(table_source(state, field));
+    for (const Field& field : signature.tables)
+        writes_.push_back(field.changed), tables_.push_back(table_source(state, field));
 }
 
 bool Kernel::overwrites(const string& name) const {
@@ -48,7 +50,8 @@ void Kernel::run(Geometry& geometry, int begin, int end, Numbers moments) {
     }
     const auto launch = [&](int first, int last) {
         // The range takes the second half of the first Table, so that the rest lie where the kernel expects them.
-        vector<Table> arguments{{nullptr, first, last}, {uniforms_->address(), length(moments), signature.uniform_words}};
+        vector<Table> arguments{{nullptr, first, last},
+                                {uniforms_->address(), length(moments), signature.uniform_words}};
         for (int at = 0; at < length(buffers); ++at) arguments.push_back(buffers[at]->table(writes_[at]));
         state_.target->launch(number_, {&arguments[0].size, last - first, length(moments), prepares});
     };
@@ -72,10 +75,12 @@ bool Kernel::update_uniforms(const Numbers& moments) {
 
 Buffer& Kernel::column(Geometry& geometry, const Field& field, int begin, int end) {
     if (Buffer* const found = attribute_behind(geometry, field)) return *found;
-    if (same(field.kind, "members")) return geometry.scratch(members_name(key_part(field, 1), key_part(field, 2)), field.type, end);
+    if (same(field.kind, "members"))
+        return geometry.scratch(members_name(key_part(field, 1), key_part(field, 2)), field.type, end);
     if (!same(field.kind, "attribute")) return geometry.scratch(field.kind, field.type, end);
     const string name = key_part(field, 2);
-    if (field.changed) return geometry.create(owner_named(key_part(field, 1)), name, field.type, field.loaded || begin > 0);
+    if (field.changed)
+        return geometry.create(owner_named(key_part(field, 1)), name, field.type, field.loaded || begin > 0);
     Buffer& stand_in = geometry.scratch(slot_name(field), field.type, end);
     stand_in.fill(default_of(name, field.type));
     return stand_in;

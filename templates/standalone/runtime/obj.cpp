@@ -2,9 +2,11 @@
 #include "formats.h"
 
 extern "C" {
-long long format_rows(char* out, long long begin, long long end, const vgtext::Column*, int count, vgtext::u64 after, int length);
+long long format_rows(char* out, long long begin, long long end, const vgtext::Column*, int count, vgtext::u64 after,
+                      int length);
 long long format_faces(char* out, long long begin, long long end, const vgtext::Faces*);
-long long number_rows(const vgtext::Column*, int count, long long rows, int* table, long long slots, int* numbers, int* firsts);
+long long number_rows(const vgtext::Column*, int count, long long rows, int* table, long long slots, int* numbers,
+                      int* firsts);
 }
 
 namespace vopgen::standalone {
@@ -25,14 +27,19 @@ Columns columns_of(const Values& values, int count, bool spreads_one = false) {
     return columns;
 }
 
-int word_at(const vgtext::Column& column, int row) { return *reinterpret_cast<const int*>(column.data + row * column.stride); }
+int word_at(const vgtext::Column& column, int row) {
+    return *reinterpret_cast<const int*>(column.data + row * column.stride);
+}
 
 void write_rows(std::ostream& file, Columns columns, int rows, const string& keyword) {
     columns[0].before_length = length(keyword);
     std::memcpy(&columns[0].before, keyword.data(), keyword.size());
     const Count longest = length(keyword) + length(columns) * (vgtext::longest_number + 1) + 1;
-    write_chunks(file, rows, [&](int before) { return before * longest; },
-                 [&](char* out, int begin, int end) { return format_rows(out, begin, end, columns.data(), length(columns), '\n', 1); });
+    write_chunks(
+        file, rows, [&](int before) { return before * longest; },
+        [&](char* out, int begin, int end) {
+            return format_rows(out, begin, end, columns.data(), length(columns), '\n', 1);
+        });
 }
 
 const Values* found_anywhere(const Snapshot& snapshot, Text name) {
@@ -53,13 +60,15 @@ Values averaged(const Values& colours, const Topology& topology, int points) {
             const int word = word_at(column, colours.owner == VERTEX ? vertex : primitives[vertex]);
             sums[topology.points[vertex]] += as_number(word, colours.type), ++uses[topology.points[vertex]];
         }
-        for (int point = 0; point < points; ++point) means.words.push_back(as_word(uses[point] ? sums[point] / uses[point] : 1));
+        for (int point = 0; point < points; ++point)
+            means.words.push_back(as_word(uses[point] ? sums[point] / uses[point] : 1));
     }
     return means;
 }
 
 // Writes the UVs or the normals, and returns each vertex's row among them.
-Words write_list(std::ostream& file, const Values* values, const Topology& topology, int points, const string& keyword) {
+Words write_list(std::ostream& file, const Values* values, const Topology& topology, int points,
+                 const string& keyword) {
     if (!values) return {};
     const bool is_by_point = values->owner == POINT || values->owner == DETAIL;
     const int rows = is_by_point ? points : values->count;
@@ -70,7 +79,8 @@ Words write_list(std::ostream& file, const Values* values, const Topology& topol
     if (is_by_point) return write_rows(file, columns, rows, keyword), topology.points;
 
     Words slots(rows + rows / 2 + 1), numbers(rows), firsts(rows);
-    firsts.resize(number_rows(columns.data(), length(columns), rows, slots.data(), length(slots), numbers.data(), firsts.data()));
+    firsts.resize(
+        number_rows(columns.data(), length(columns), rows, slots.data(), length(slots), numbers.data(), firsts.data()));
     vector<Words> distinct;
     for (vgtext::Column& column : columns) {
         distinct.push_back(firsts);
@@ -93,7 +103,8 @@ void write_obj(std::ostream& file, const Snapshot& snapshot, const Values& place
     Columns columns = columns_of(placed, 3);
     Values means{};
     if (const Values* colours = found_anywhere(snapshot, "Cd")) {
-        if (colours->owner == VERTEX || colours->owner == PRIMITIVE) colours = &(means = averaged(*colours, topology, points));
+        if (colours->owner == VERTEX || colours->owner == PRIMITIVE)
+            colours = &(means = averaged(*colours, topology, points));
         for (const vgtext::Column& column : columns_of(*colours, 3, true)) columns.push_back(column);
     }
     write_rows(file, columns, points, "v ");
@@ -104,8 +115,9 @@ void write_obj(std::ostream& file, const Snapshot& snapshot, const Values& place
     const vector<unsigned char> closed(topology.closed.begin(), topology.closed.end());
     const vgtext::Faces faces{topology.offsets.data(), closed.data(), topology.points.data(),
                               uvs.empty() ? nullptr : uvs.data(), normals.empty() ? nullptr : normals.data()};
-    write_chunks(file, length(closed), [&](int before) { return 35LL * topology.offsets[before]; },
-                 [&](char* out, int begin, int end) { return format_faces(out, begin, end, &faces); });
+    write_chunks(
+        file, length(closed), [&](int before) { return 35LL * topology.offsets[before]; },
+        [&](char* out, int begin, int end) { return format_faces(out, begin, end, &faces); });
     file << "# end of file\n";
 }
 

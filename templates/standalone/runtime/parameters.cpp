@@ -37,14 +37,16 @@ Numbers as_components(const Numbers& given, Type type) {
 }
 
 void sort_by_position(vector<RampPoint>& points) {
-    std::stable_sort(points.begin(), points.end(), [](const auto& a, const auto& b) { return a.position < b.position; });
+    std::stable_sort(points.begin(), points.end(),
+                     [](const auto& a, const auto& b) { return a.position < b.position; });
 }
 
 }  // namespace
 
 Parameter::Parameter(const DeclaredParameter& declared) : declared(declared) {
     for (const DeclaredKey& key : declared.keys) {
-        keys_.push_back({key.frame, key.interpolation, key.numbers, vector<string>(key.bases.begin(), key.bases.end())});
+        keys_.push_back(
+            {key.frame, key.interpolation, key.numbers, vector<string>(key.bases.begin(), key.bases.end())});
     }
 }
 
@@ -92,7 +94,8 @@ Numbers Parameter::keyframe_segments() const {
     Numbers table;
     for (int at = 0; at < length(keys_); ++at) {
         const double start = keys_[at].frame, end = at + 1 < length(keys_) ? keys_[at + 1].frame : start + 1;
-        table.insert(table.end(), {(start - first_frame()) * GRAPH.frame_width, 1 / ((end - start) * GRAPH.frame_width)});
+        table.insert(table.end(),
+                     {(start - first_frame()) * GRAPH.frame_width, 1 / ((end - start) * GRAPH.frame_width)});
         Numbers samples[4];
         for (int step = 0; step < 4; ++step) samples[step] = unrounded_at(start + (end - start) * step / 4);
         for (int part = 0; part < length(samples[0]); ++part) {
@@ -105,7 +108,8 @@ Numbers Parameter::keyframe_segments() const {
 }
 
 void Parameter::set(const Numbers& numbers) {
-    if (declared.type == STRING) throw Error{VOPGEN_BAD_ARGUMENT, "text is compiled in; change the graph and build again"};
+    if (declared.type == STRING)
+        throw Error{VOPGEN_BAD_ARGUMENT, "text is compiled in; change the graph and build again"};
     if (declared.is_ramp) throw Error{VOPGEN_BAD_ARGUMENT, "a ramp takes its points, as JSON text"};
     keys_ = {{0, "constant", as_components(numbers, declared.type), {}}};
     ++revision;
@@ -116,7 +120,8 @@ void Parameter::set(const vector<RampPoint>& points) {
     sort_by_position(sorted);
     Key key{0, "constant", {}, {}};
     for (const RampPoint& point : sorted) {
-        if (!is_ramp_basis(point.basis)) throw Error{VOPGEN_BAD_ARGUMENT, "unknown interpolation " + in_quotes(point.basis)};
+        if (!is_ramp_basis(point.basis))
+            throw Error{VOPGEN_BAD_ARGUMENT, "unknown interpolation " + in_quotes(point.basis)};
         key.numbers.push_back(as_components({point.position}, FLOAT)[0]), key.bases.push_back(point.basis);
         for (const double part : as_components(point.value, declared.type)) key.numbers.push_back(part);
     }

@@ -24,7 +24,8 @@ string as_json(const string& text) {
     };
     for (const unsigned code : code_points(text)) {
         if (code > 0xffff) escape(0xd800 + ((code - 0x10000) >> 10)), escape(0xdc00 + (code & 1023));
-        else if (code < 127 && special.find(char(code)) != string::npos) json += {'\\', letters[special.find(char(code))]};
+        else if (code < 127 && special.find(char(code)) != string::npos)
+            json += {'\\', letters[special.find(char(code))]};
         else if (code < 32 || code > 126) escape(code);
         else json += char(code);
     }
@@ -38,11 +39,12 @@ string identifier(const string& name) {
 }
 
 vector<string> property_names(const Values& values) {
-    static const std::map<string, vector<string>> usual = {
-        {"P", {"x", "y", "z"}}, {"N", {"nx", "ny", "nz"}},  {"Cd", {"red", "green", "blue"}},
-        {"Alpha", {"alpha"}},   {"uv", {"s", "t", "uv_z"}}, {"v", {"vx", "vy", "vz"}}};
+    static const std::map<string, vector<string>> usual = {{"P", {"x", "y", "z"}},           {"N", {"nx", "ny", "nz"}},
+                                                           {"Cd", {"red", "green", "blue"}}, {"Alpha", {"alpha"}},
+                                                           {"uv", {"s", "t", "uv_z"}},       {"v", {"vx", "vy", "vz"}}};
     const auto known = usual.find(values.name);
-    if (known != usual.end() && length(known->second) == values.width() && is_floating(values.type)) return known->second;
+    if (known != usual.end() && length(known->second) == values.width() && is_floating(values.type))
+        return known->second;
     vector<string> names(values.width(), identifier(values.name));
     for (int c = 0; values.width() > 1 && c < values.width(); ++c) {
         names[c] += "_" + (is_matrix(values.type) ? to_string(c) : string(1, "xyzw"[c]));
@@ -99,7 +101,10 @@ public:
             file << "element " << element.name << " " << to_string(element.rows) << "\n";
             for (int at = 0; at < length(element.fields); ++at) {
                 const TableField& field = element.fields[at];
-                file << "property " << (!field.offsets ? "" : field.length_size == 1 ? "list uchar " : "list int ")
+                file << "property "
+                     << (!field.offsets           ? ""
+                         : field.length_size == 1 ? "list uchar "
+                                                  : "list int ")
                      << (field.is_int ? "int " : "float ") << element.properties[at] << "\n";
             }
         }
@@ -145,7 +150,8 @@ private:
         if (values.type == STRING) {
             Words numbers = values.words;
             const string table = to_string(notes_.size());
-            for (const string& text : number_strings(numbers)) notes_.push_back(R"({"table":)" + table + R"(,"string":)" + as_json(text) + "}");
+            for (const string& text : number_strings(numbers))
+                notes_.push_back(R"({"table":)" + table + R"(,"string":)" + as_json(text) + "}");
             note += R"(,"strings":)" + table, fields[0].data = held(std::move(numbers));
         }
         vector<string> names = property_names(values);

@@ -25,7 +25,7 @@ int x86_level() {
     __get_cpuid(0x80000001, &a, &b, &extended, &d);
     __get_cpuid_count(7, 0, &a, &structured, &c, &d);
     if (!has(basic, {0, 9, 13, 19, 20, 23})) return 1;  // SSE3, SSSE3, CMPXCHG16B, SSE4.1, SSE4.2, POPCNT
-    if (!has(basic, {12, 22, 27, 28, 29})) return 2;    // FMA, MOVBE, XGETBV, AVX, F16C
+    if (!has(basic, {12, 22, 27, 28, 29})) return 2;  // FMA, MOVBE, XGETBV, AVX, F16C
     asm volatile("xgetbv" : "=a"(saved_state), "=d"(d) : "c"(0));
     if (!has(saved_state, {1, 2}) || !has(structured, {3, 5, 8}) || !has(extended, {5})) return 2;  // BMI, AVX2, LZCNT
 #if defined(__APPLE__)
@@ -53,7 +53,8 @@ int thread_count() {
         char* end;
         const long count = std::strtol(chosen, &end, 10);
         if (!*end && count >= 1 && count <= 1024) return int(count);
-        throw Error{VOPGEN_BAD_ARGUMENT, "VOPGEN_THREADS is " + in_quotes(chosen) + "; expected a number from 1 to 1024"};
+        throw Error{VOPGEN_BAD_ARGUMENT,
+                    "VOPGEN_THREADS is " + in_quotes(chosen) + "; expected a number from 1 to 1024"};
     }
 #if defined(__linux__)
     if (cpu_set_t allowed; !sched_getaffinity(0, sizeof allowed, &allowed)) return CPU_COUNT(&allowed);

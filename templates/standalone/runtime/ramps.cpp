@@ -43,7 +43,8 @@ struct RampRun {
     double limited_chord(int at) const {
         const double before = chord(at - 1, at), after = chord(at, at + 1);
         if (before * after <= 0) return 0;
-        return std::copysign(std::min({std::abs(chord(at - 1, at + 1)), 3 * std::abs(before), 3 * std::abs(after)}), before);
+        return std::copysign(std::min({std::abs(chord(at - 1, at + 1)), 3 * std::abs(before), 3 * std::abs(after)}),
+                             before);
     }
 
     void through_points(int segment, bool is_monotone) {
@@ -51,7 +52,8 @@ struct RampRun {
             if (at > 0 && at < length(xs) - 1 && std::min(xs[at] - xs[at - 1], xs[at + 1] - xs[at]) > NARROWEST) {
                 return (is_monotone ? limited_chord(at) : chord(at - 1, at + 1)) * (xs[segment + 1] - xs[segment]);
             }
-            return (is_monotone ? GRAPH.monotone_cubic_end_slope : GRAPH.catmull_rom_end_slope) * (ys[segment + 1] - ys[segment]);
+            return (is_monotone ? GRAPH.monotone_cubic_end_slope : GRAPH.catmull_rom_end_slope) *
+                   (ys[segment + 1] - ys[segment]);
         };
         cubics.push_back(from_tangents(ys[segment], tangent(segment), ys[segment + 1], tangent(segment + 1)));
     }
@@ -127,10 +129,12 @@ Numbers ramp_segments(const vector<RampPoint>& points, bool is_hsv) {
         while (last < length(xs) - 1 && basis_of(last) == basis_of(first)) ++last;
         if (basis_of(first).empty()) continue;
         vector<RampRun> runs;
-        for (const Numbers& column : columns) runs.push_back({xs, column, first, last}), runs.back().add(basis_of(first));
+        for (const Numbers& column : columns)
+            runs.push_back({xs, column, first, last}), runs.back().add(basis_of(first));
         for (int at = first; at < last; ++at) {
             table.insert(table.end(), {xs[at], 1 / (xs[at + 1] - xs[at])});
-            for (const RampRun& run : runs) table.insert(table.end(), run.cubics[at - first].begin(), run.cubics[at - first].end());
+            for (const RampRun& run : runs)
+                table.insert(table.end(), run.cubics[at - first].begin(), run.cubics[at - first].end());
         }
     }
     hold(xs.back(), length(xs) - 1);

@@ -13,7 +13,8 @@ constexpr int MOST_REPEATS = 256;  // substeps in one launch, whose uniforms sho
 std::unique_ptr<Target> open_target(const string& name) {
     if (name == "cpu") return open_cpu();
     if (name == "cuda") return open_cuda();
-    if (name != "auto") throw Error{VOPGEN_BAD_ARGUMENT, "unknown target " + in_quotes(name) + "; expected auto, cpu or cuda"};
+    if (name != "auto")
+        throw Error{VOPGEN_BAD_ARGUMENT, "unknown target " + in_quotes(name) + "; expected auto, cpu or cuda"};
     try {
         return open_cuda();
     } catch (const Error&) {
@@ -47,7 +48,8 @@ void Simulation::set_up() {
     is_set_up_ = true;
     for (const Action& action : GRAPH.setup) perform(action, {double(GRAPH.start)});
     for (const DeclaredGeometry& each : GRAPH.geometry) {
-        if (each.resets) saved_.try_emplace(each.name, *state.target).first->second.restore(state.geometry.at(each.name));
+        if (each.resets)
+            saved_.try_emplace(each.name, *state.target).first->second.restore(state.geometry.at(each.name));
     }
 }
 
@@ -55,13 +57,15 @@ void Simulation::start_frame(int number) {
     for (const DeclaredGeometry& each : GRAPH.geometry) {
         if (!each.resets) continue;
         Geometry& saved = saved_.at(each.name);
-        if (has_frame(each.file) && number != GRAPH.start) load_geometry(saved, data_folder_, at_frame(each.file, number));
+        if (has_frame(each.file) && number != GRAPH.start)
+            load_geometry(saved, data_folder_, at_frame(each.file, number));
         state.geometry.at(each.name).restore(saved);
     }
 }
 
 void Simulation::step(int frames) {
-    if (frames < 0 || Count(frame) + frames > 2000000000) throw Error{VOPGEN_BAD_ARGUMENT, "cannot step " + to_string(frames) + " frames"};
+    if (frames < 0 || Count(frame) + frames > 2000000000)
+        throw Error{VOPGEN_BAD_ARGUMENT, "cannot step " + to_string(frames) + " frames"};
     if (is_spoilt_) throw Error{VOPGEN_FAILED, "an earlier step failed, so the simulation cannot go on"};
     is_spoilt_ = true;
     if (!is_set_up_ && frames) set_up();
@@ -72,7 +76,8 @@ void Simulation::step(int frames) {
         Numbers moments;
         const int end = std::min(frame + together, last);
         for (int number = frame + 1; number <= end; ++number) {
-            for (int before = GRAPH.substeps - 1; before >= 0; --before) moments.push_back(number - double(before) / GRAPH.substeps);
+            for (int before = GRAPH.substeps - 1; before >= 0; --before)
+                moments.push_back(number - double(before) / GRAPH.substeps);
         }
         substeps(moments);
         frame = end;
@@ -108,20 +113,24 @@ void Simulation::perform(const Action& action, const Numbers& moments) try {
         kernels_[action.kernel].run(geometry, action.kind == Action::BIRTH ? born_ : 0, count, moments);
     }
 } catch (Error& error) {
-    error.message = "frame " + to_string(int(std::ceil(moments[0]))) + ": step " + in_quotes(action.label) + ": " + error.message;
+    error.message =
+        "frame " + to_string(int(std::ceil(moments[0]))) + ": step " + in_quotes(action.label) + ": " + error.message;
     throw;
 }
 
 double Simulation::amount(const Setting& setting) const {
-    const double number = setting.parameter ? state.parameters.at(setting.parameter).at(state.moment)[0] : setting.value;
-    if (!(number <= MOST_ELEMENTS)) throw Error{VOPGEN_FAILED, "it asks for more than the limit of 2,000,000,000 elements"};
+    const double number =
+        setting.parameter ? state.parameters.at(setting.parameter).at(state.moment)[0] : setting.value;
+    if (!(number <= MOST_ELEMENTS))
+        throw Error{VOPGEN_FAILED, "it asks for more than the limit of 2,000,000,000 elements"};
     return std::max(number, 0.0);
 }
 
 void Simulation::emit(const Action& action, Geometry& geometry, const Numbers& moments) {
     const Emission& emission = action.emission;
     const Geometry& source = *action.source ? state.geometry.at(action.source) : geometry;
-    const double room = same(emission.shape, "surface") ? emission.area : source.count(), scale = emission.per_area ? room : 1;
+    const double room = same(emission.shape, "surface") ? emission.area : source.count(),
+                 scale = emission.per_area ? room : 1;
     double& owed = owed_[&action];
     owed += amount(action.rate) * time_step() * scale;
     owed += amount(action.count) * scale;
@@ -129,8 +138,10 @@ void Simulation::emit(const Action& action, Geometry& geometry, const Numbers& m
     owed -= count;
     if (*action.source) count *= same(emission.shape, "every_point") ? room : room > 0;
     for (const Setting& most : emission.most_at_once) count = std::min(count, std::trunc(amount(most)));
-    for (const Setting& most : emission.most_in_all) count = std::min(count, std::max(std::trunc(amount(most)) - geometry.count(), 0.0));
-    if (!(geometry.next_id + count <= 0x1p31)) throw Error{VOPGEN_FAILED, "the geometry has used all 2,147,483,648 ids"};
+    for (const Setting& most : emission.most_in_all)
+        count = std::min(count, std::max(std::trunc(amount(most)) - geometry.count(), 0.0));
+    if (!(geometry.next_id + count <= 0x1p31))
+        throw Error{VOPGEN_FAILED, "the geometry has used all 2,147,483,648 ids"};
 
     Kernel& kernel = kernels_[action.kernel];
     born_ = geometry.count();
@@ -145,8 +156,9 @@ void Simulation::emit(const Action& action, Geometry& geometry, const Numbers& m
 
 vopgen_summary Simulation::run(const string& folder, int first, int last) {
     if (first < GRAPH.start || last < first) {
-        throw Error{VOPGEN_BAD_ARGUMENT, "frames " + to_string(first) + " to " + to_string(last) + " are not a range from frame " +
-                                             to_string(GRAPH.start) + " on, where the graph starts"};
+        throw Error{VOPGEN_BAD_ARGUMENT, "frames " + to_string(first) + " to " + to_string(last) +
+                                             " are not a range from frame " + to_string(GRAPH.start) +
+                                             " on, where the graph starts"};
     }
     if (frame >= first || is_spoilt_) load();
     for (const DeclaredGeometry& each : GRAPH.geometry) {

@@ -27,9 +27,9 @@ private:
 
     string data_folder_;
     vector<Kernel> kernels_;
-    std::map<string, Geometry> saved_;       // what the geometries that reset go back to
+    std::map<string, Geometry> saved_;  // what the geometries that reset go back to
     std::map<const Action*, double> owed_;  // the fraction of a point that each emitter has left
-    int born_ = 0;                          // the first point of the last emit
+    int born_ = 0;  // the first point of the last emit
     bool is_set_up_ = false;
     bool is_spoilt_ = false;  // a step has failed half way
 };

@@ -24,7 +24,8 @@ Buffer& topology_of(Geometry& held, const string& part) {
 Buffer& bounds_of(Geometry& held, const string& of) {
     Buffer& positions = *held.find(POINT, "P");
     return held.derived("bounds " + of, VECTOR, {positions.version()}, [&](Buffer& table) {
-        const bool by_primitives = of == "primitives" && held.count(VERTEX), by_volumes = of == "primitives" && length(held.volumes);
+        const bool by_primitives = of == "primitives" && held.count(VERTEX),
+                   by_volumes = of == "primitives" && length(held.volumes);
         Buffer& keys = held.scratch("bounds", INT, 6);
         held.target.bounds(positions, by_primitives ? &topology_of(held, "points") : nullptr, keys);
         Numbers corners, box;
@@ -38,7 +39,8 @@ Buffer& bounds_of(Geometry& held, const string& of) {
         }
         for (int axis = 0; axis < 3; ++axis) {
             double low = NAN, high = NAN;
-            for (int at = axis; at < length(corners); at += 3) low = std::fmin(low, corners[at]), high = std::fmax(high, corners[at]);
+            for (int at = axis; at < length(corners); at += 3)
+                low = std::fmin(low, corners[at]), high = std::fmax(high, corners[at]);
             for (const double bound : {low, high}) box.push_back(std::isnan(bound) ? 0 : bound + 0);
         }
         table.assign(as_floats(box));
@@ -71,11 +73,13 @@ Buffer& extremes(Geometry& held, const string& what, Buffer* values) {
 TableSource parameter_table(State& state, const Field& field) {
     const Parameter& parameter = state.parameters.at(key_part(field, 0));
     const auto table = std::make_shared<Buffer>(FLOAT, state.target->memory);
-    return [&state, &parameter, table, is_ramp = same(field.kind, "ramp"), revision = -1, moment = 0.0]() mutable -> Buffer& {
+    return [&state, &parameter, table, is_ramp = same(field.kind, "ramp"), revision = -1,
+            moment = 0.0]() mutable -> Buffer& {
         if (revision != parameter.revision || (is_ramp && parameter.is_animated() && moment != state.moment)) {
             revision = parameter.revision, moment = state.moment;
             const bool is_hsv = parameter.declared.is_hsv;
-            table->assign(as_floats(is_ramp ? ramp_segments(parameter.ramp_at(moment), is_hsv) : parameter.keyframe_segments()));
+            table->assign(
+                as_floats(is_ramp ? ramp_segments(parameter.ramp_at(moment), is_hsv) : parameter.keyframe_segments()));
         }
         return *table;
     };
@@ -90,8 +94,9 @@ TableSource geometry_table(Geometry& held, const Field& field) {
     if (kind == "connectivity") {
         return [=, &held]() -> Buffer& {
             const int points = listed_points(held);
-            return held.derived(what, INT, {Version(points)},
-                                [&](Buffer& table) { table.assign(connectivity_table(*held.topology, first, name, points)); });
+            return held.derived(what, INT, {Version(points)}, [&](Buffer& table) {
+                table.assign(connectivity_table(*held.topology, first, name, points));
+            });
         };
     }
     const Owner owner = owner_named(first);

@@ -8,7 +8,18 @@ namespace vopgen::standalone {
 class TreeBuilder;
 
 // The words through which a kernel and the host tell each other what is lacking.
-enum Signal { STOP, ASKED, PATIENCE, WORDS_NEEDED, ITEMS_USED, ITEMS_FULL, EDITS_QUEUED, EDITS_LIMIT, EDITS_OVER, SIGNALS };
+enum Signal {
+    STOP,
+    ASKED,
+    PATIENCE,
+    WORDS_NEEDED,
+    ITEMS_USED,
+    ITEMS_FULL,
+    EDITS_QUEUED,
+    EDITS_LIMIT,
+    EDITS_OVER,
+    SIGNALS
+};
 
 struct State {
     std::unique_ptr<Target> target;  // first, since it must outlast every buffer
@@ -17,7 +28,7 @@ struct State {
     vector<SharedBuffer> baked;
     std::map<string, SharedBuffer> kept;
     std::map<vector<string>, std::shared_ptr<TreeBuilder>> trees;
-    double moment = GRAPH.start;              // the fractional frame of the substep under way
+    double moment = GRAPH.start;  // the fractional frame of the substep under way
     int first_element = 0, element_count = 0;  // of the launch under way
 
     // One of the simulation's own tables, which starts empty.

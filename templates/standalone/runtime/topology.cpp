@@ -54,7 +54,8 @@ Lists point_neighbours(const Topology& topology, int points) {
 
 Words Topology::primitive_of_each_vertex() const {
     Words primitives;
-    for (int primitive = 0; primitive < length(closed); ++primitive) primitives.resize(offsets[primitive + 1], primitive);
+    for (int primitive = 0; primitive < length(closed); ++primitive)
+        primitives.resize(offsets[primitive + 1], primitive);
     return primitives;
 }
 

@@ -30,7 +30,8 @@ public:
 private:
     // As in support/trees.cpp.
     static constexpr int PIECE_WORDS = 6, POINT_ROWS = 4, PIECE_ROWS = 11, NODE_ROWS = 7, HEADER = 32;
-    static constexpr int CROWD = 32, DIGIT_BITS = 11, PART = 32768, NO_BOUND = 0x7fffffff, SAMPLES = 4096, MOST_ROUNDS = 24;
+    static constexpr int CROWD = 32, DIGIT_BITS = 11, PART = 32768, NO_BOUND = 0x7fffffff, SAMPLES = 4096,
+                         MOST_ROUNDS = 24;
     struct Build {
         int begin, end, components, samples, level, shift;
         Table positions, pieces, members, entries, spare, counts, tree;
@@ -43,9 +44,11 @@ private:
     void run(Stage stage, int threads, int* counts = nullptr) {
         const auto table = [](Buffer* buffer) { return buffer ? buffer->table() : Table{}; };
         Build build = numbers_;
-        build.end = threads, build.components = size_of(positions_->type()), build.thickness = float(GRAPH.curve_thickness);
+        build.end = threads, build.components = size_of(positions_->type()),
+        build.thickness = float(GRAPH.curve_thickness);
         build.positions = table(positions_), build.pieces = table(pieces_), build.members = table(members_);
-        build.entries = table(entries_), build.spare = table(spare_), build.counts = table(&counts_), build.tree = table(&tree_);
+        build.entries = table(entries_), build.spare = table(spare_), build.counts = table(&counts_),
+        build.tree = table(&tree_);
         if (counts) build.counts.data = counts;
         target_.launch(stage, &build, threads);
     }
@@ -123,14 +126,16 @@ TableSource search_source(State& state, const Field& field) {
 
     return [=, &state, &held]() -> Buffer& {
         Buffer* const positions = held.find(owner, name);
-        if (!positions || (kind == "order" && (state.first_element || held.count() < FEW))) return held.scratch("no items", INT, 0);
+        if (!positions || (kind == "order" && (state.first_element || held.count() < FEW)))
+            return held.scratch("no items", INT, 0);
         Buffer* pieces = nullptr;
         if (kind == "pieces" || searched == PRIMITIVE) {
             const auto cut = [&](Buffer& table) { table.assign(pieces_table(*held.topology, owner)); };
             pieces = baked_pieces ? baked_pieces : &held.derived(pieces_name, INT, {}, cut);
         }
         if (kind == "pieces") return *pieces;
-        builder->take(*positions, pieces, group.empty() ? nullptr : &held.scratch(members_name(items, group), INT, held.count(searched)));
+        builder->take(*positions, pieces,
+                      group.empty() ? nullptr : &held.scratch(members_name(items, group), INT, held.count(searched)));
         return kind == "order" ? builder->entries() : builder->tree();
     };
 }

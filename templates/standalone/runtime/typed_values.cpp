@@ -32,10 +32,14 @@ public:
     }
 
 private:
-    [[noreturn]] void refuse() const { throw Error{VOPGEN_BAD_ARGUMENT, "expected " + expected_ + ", not " + in_quotes(text_)}; }
+    [[noreturn]] void refuse() const {
+        throw Error{VOPGEN_BAD_ARGUMENT, "expected " + expected_ + ", not " + in_quotes(text_)};
+    }
     void skip(Text these = " \t\r\n") { at_ = std::min(text_.find_first_not_of(these, at_), text_.size()); }
     bool takes(char mark) { return skip(), text_[at_] == mark && ++at_; }
-    void need(char mark) { if (!takes(mark)) refuse(); }
+    void need(char mark) {
+        if (!takes(mark)) refuse();
+    }
 
     string up_to(Text ends) {
         const std::size_t begin = at_;

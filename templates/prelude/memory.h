@@ -4,7 +4,9 @@ template <int... I> struct Words<Floats<I...>> : Numbers<I...> {};
 
 VOPGEN_PRIMITIVE Int word_of(Int x, int) { return x; }
 VOPGEN_PRIMITIVE Int word_of(Mask x, int) { return select(x, 1, 0); }
-VOPGEN_PRIMITIVE Int word_of(Float x, int) { return select(x != x, 0x7fc00000, float_bits(x)); }
+VOPGEN_PRIMITIVE Int word_of(Float x, int) {
+    return Int(lanes::chosen((x != x).raw) ? Int(0x7fc00000).raw : float_bits(x).raw);
+}
 template <int... I> VOPGEN_PRIMITIVE Int word_of(const Floats<I...>& x, int c) { return word_of(x.c[c], 0); }
 
 VOPGEN_PRIMITIVE void set_word(Int& x, int, Int word) { x = word; }

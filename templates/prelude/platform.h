@@ -16,6 +16,13 @@
 #endif
 #endif
 
+// Before a loop that usually runs once.
+#if defined(__CUDA_ARCH__)
+#define VOPGEN_ROLLED _Pragma("unroll 1")
+#else
+#define VOPGEN_ROLLED
+#endif
+
 #if defined(_WIN32)
 #define VOPGEN_EXPORT extern "C" __declspec(dllexport)
 #else

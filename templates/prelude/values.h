@@ -33,11 +33,20 @@ typedef Int String;
     VOPGEN_PRIMITIVE Int operator symbol(Int a, Int b) { return Int(IntLanes(WordLanes(a.raw) symbol WordLanes(b.raw))); }
 #define VOPGEN_CALL(Result, Operand, name) \
     VOPGEN_PRIMITIVE Result name(Operand x) { return Result(lanes::name(x.raw)); }
-#define VOPGEN_ORDERED(T)                                                                                  \
-    VOPGEN_INFIX(Mask, T, <) VOPGEN_INFIX(Mask, T, <=) VOPGEN_INFIX(Mask, T, ==) VOPGEN_INFIX(Mask, T, !=) \
-    VOPGEN_PRIMITIVE T select(Mask mask, T a, T b) { return T(lanes::chosen(mask.raw) ? a.raw : b.raw); }  \
-    VOPGEN_PRIMITIVE T min(T a, T b) { return T(b.raw < a.raw ? b.raw : a.raw); }                          \
-    VOPGEN_PRIMITIVE T max(T a, T b) { return T(b.raw > a.raw ? b.raw : a.raw); }
+#define VOPGEN_ORDERED(T, result)                                                                                   \
+    VOPGEN_INFIX(Mask, T, <) VOPGEN_INFIX(Mask, T, <=) VOPGEN_INFIX(Mask, T, ==) VOPGEN_INFIX(Mask, T, !=)          \
+    VOPGEN_PRIMITIVE T select(Mask mask, T a, T b) { return T(result(lanes::chosen(mask.raw) ? a.raw : b.raw)); }   \
+    VOPGEN_PRIMITIVE T min(T a, T b) { return T(result(b.raw < a.raw ? b.raw : a.raw)); }                           \
+    VOPGEN_PRIMITIVE T max(T a, T b) { return T(result(b.raw > a.raw ? b.raw : a.raw)); }
+
+// From sm_90 on, NVIDIA's assembler (13.0, for one) joins a clamp of ints with a comparison that follows, and gets
+// that wrong. It does not join them across an instruction that changes nothing.
+VOPGEN_PRIMITIVE IntLanes set_apart(IntLanes x) {
+#if defined(__CUDA_ARCH__)
+    asm("lop3.b32 %0, %0, 0, 0, 0xf0;" : "+r"(x));
+#endif
+    return x;
+}
 
 VOPGEN_INFIX(Mask, Mask, &) VOPGEN_INFIX(Mask, Mask, |) VOPGEN_INFIX(Mask, Mask, ^)
 VOPGEN_INFIX(Mask, Mask, ==) VOPGEN_INFIX(Mask, Mask, !=)
@@ -48,7 +57,7 @@ VOPGEN_PRIMITIVE bool any(Mask mask) { return lanes::any(mask.raw); }
 VOPGEN_PRIMITIVE bool shared(Mask mask) { return lanes::get(mask.raw, 0); }
 VOPGEN_PRIMITIVE int shared(Int x) { return lanes::get(x.raw, 0); }
 
-VOPGEN_ORDERED(Int)
+VOPGEN_ORDERED(Int, set_apart)
 VOPGEN_WRAPPING(+) VOPGEN_WRAPPING(-) VOPGEN_WRAPPING(*)
 VOPGEN_INFIX(Int, Int, &) VOPGEN_INFIX(Int, Int, |) VOPGEN_INFIX(Int, Int, ^)
 VOPGEN_PRIMITIVE Int operator-(Int x) { return 0 - x; }
@@ -62,7 +71,7 @@ VOPGEN_PRIMITIVE Int operator/(Int a, Int b) {
     return select(awkward, a * b, Int(lanes::quotient(a.raw, select(awkward, 1, b).raw)));
 }
 
-VOPGEN_ORDERED(Float)
+VOPGEN_ORDERED(Float, )
 VOPGEN_INFIX(Float, Float, +) VOPGEN_INFIX(Float, Float, -) VOPGEN_INFIX(Float, Float, *) VOPGEN_INFIX(Float, Float, /)
 VOPGEN_PRIMITIVE Float operator-(Float x) { return Float(-x.raw); }
 VOPGEN_PRIMITIVE Float fma(Float a, Float b, Float c) { return Float(lanes::fma(a.raw, b.raw, c.raw)); }

@@ -122,3 +122,14 @@ def test_fma_rounds_once_where_doubles_would_round_twice():
     for profile in usable_profiles():
         assert_same_bits(evaluate(ir.fma, a, b, c, target=CpuTarget(profile)), expected)
     assert [ir.fma(*map(float, each)).literal for each in zip(a, b, c, strict=True)] == expected
+
+
+def test_comparing_a_clamped_int(target):
+    """What NVIDIA's assembler gets wrong for sm_90, unless the prelude keeps the steps apart."""
+
+    def build(k, a, b):
+        clamps = [ir.maximum(ir.minimum(k, 2), 0), ir.select(k < 0, 0, ir.select(k > 1, 1, k))]
+        return [ir.select(ir.eq(clamp, top), a, b) for clamp, top in zip(clamps, (2, 1), strict=True)]
+
+    k, a, b = np.arange(-3, 6, dtype=np.int32), np.ones(9, np.float32), np.zeros(9, np.float32)
+    assert [found.tolist() for found in evaluate(build, k, a, b, target=target)] == [(k >= n).tolist() for n in (2, 1)]

@@ -1,12 +1,18 @@
 """Parms whose expressions read geometry follow what is supplied when the graph runs."""
 
+import json
+import re
+
 import numpy as np
 import pytest
 
 import vopgen
+from tests.harness import graph_of
 from tests.houdini.scene_writer import SceneWriter, expression, keys
 from tests.houdini.test_import import VOP, P, add, frames, vop_scene
+from vopgen.cli import main
 from vopgen.data import GeometryData
+from vopgen.farm.mpi import splitting
 from vopgen.types import Owner
 
 OTHER = np.array([[0, 0, 0], [2, 6, -1], [1, 1, 1]], np.float32)
@@ -68,6 +74,23 @@ def test_a_count_follows_an_input(tmp_path, fast_target):
     simulation = vopgen.Simulation(vopgen.import_hip(scene.save(tmp_path), path), fast_target, {"input1": {"P": OTHER}})
     simulation.step()
     assert simulation.geometry["input0"]["P"].tolist() == [[0, 3, 0], [1, 3, 0], [2, 3, 0]]
+
+
+def test_ranks_do_not_each_count_their_own_points():
+    steps = [{"run": "net", "over": "g", "class": "number", "count": {"input": 0, "class": "point"}}]
+    plan = vopgen.Simulation(graph_of("warning(itoa(@elemnum));", steps=steps), "cpu").executor.plan
+    with pytest.raises(vopgen.Error, match="its count is that of the points of 'g'"):
+        splitting.check(plan, {"g"}, "graph")
+
+
+def test_a_run_does_not_ask_for_inputs_that_nothing_reads(tmp_path, capsys):
+    scene = SceneWriter()
+    path = scene.wrangle("w", "@a = npoints(2);")
+    graph = vopgen.import_hip(scene.save(tmp_path), path)
+    (tmp_path / "w.json").write_text(json.dumps(graph))
+    with pytest.raises(SystemExit, match="0"):
+        main(["run", str(tmp_path / "w.json"), "-o", str(tmp_path / "out"), "--target", "cpu", "--frames", "1"])
+    assert re.findall(r"--input (\w+)", capsys.readouterr().out) == ["input0", "input2"]
 
 
 @pytest.mark.parametrize(

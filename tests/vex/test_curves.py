@@ -84,3 +84,8 @@ def test_habits_from_other_languages_get_a_hint(code, message):
 
 def test_exclusive_or_takes_an_overloaded_operand_as_an_int():
     assert run('i@a = @ptnum ^ 3 ^ detail(0, "absent");', 3)["a"].tolist() == [3, 2, 1]
+
+
+def test_a_string_hashes_alike_in_every_run():
+    found = run('i@a = random_shash("12345678" + itoa(9 - @ptnum));', 2)["a"]
+    assert found[0] == 0xCBF43926 & 0x7FFFFFFF != found[1]  # the check value of CRC-32

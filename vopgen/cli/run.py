@@ -131,7 +131,8 @@ def _summary(simulation: Simulation, summary: Summary) -> Iterator[str]:
         voxels = sum(volume.values.size // volume.type.size for volume in geometry.volumes.values())
         counts = {"point": points, "primitive": geometry.count("primitive"), "voxel": voxels}
         held = ", ".join(_counted(count, what) for what, count in counts.items() if count)
-        yield f"geometry  {name}: {held or f'0 points (--input {name}=FILE supplies some)'}"
+        if held or simulation.executor.plan.contents[name].is_read:
+            yield f"geometry  {name}: {held or f'0 points (--input {name}=FILE supplies some)'}"
     size = f"{summary.bytes / 1e6:,.1f} MB" if summary.bytes >= 1e6 else f"{summary.bytes / 1e3:,.1f} kB"
     yield f"wrote     {_counted(summary.files, 'file')}, {size}, in {summary.folder}"
     if not summary.files and summary.simulated and simulation.graph.outputs is None:

@@ -3,6 +3,7 @@
 import fnmatch
 import posixpath
 import re
+import zlib
 from typing import Any
 
 from vopgen import ir
@@ -191,6 +192,11 @@ def parameter_number(name: str, lines: str) -> int:
     if name not in names:
         raise Error(unknown("parameter", name, names))
     return names.index(name)
+
+
+@on_host(Type.INT)
+def hashed(text: str) -> int:
+    return zlib.crc32(text.encode("utf-8", "surrogatepass")) & INT_MAX
 
 
 @on_host(Type.INT)

@@ -48,6 +48,8 @@ def check(plan: Plan, split: Collection[str], label: str) -> None:
 
 
 def _obstacle(action: Action, plan: Plan, split: Collection[str]) -> str | None:
+    if action.counted and action.counted[0] in split and action.counted[1] is Owner.POINT:
+        return f"its count is that of the points of {action.counted[0]!r}"
     if action.geometry in split:
         if action.edits and action.edits.queue:
             return f"it adds to {action.geometry!r}, or changes elements other than its own"

@@ -80,5 +80,6 @@ pure("int endswith(string s, string end)", "Whether a string ends with another."
 pure("int isalpha(string s)", "Whether it is all letters.", strings.is_alpha)
 pure("int isdigit(string s)", "Whether it is all digits.", strings.is_digit)
 pure("int match(string pattern, string s)", "Whether a string fits a pattern with `*`, `?` and `^`.", strings.matches)
+pure("int random_shash(string seed)", "A hash, never negative. It is not Houdini's number.", strings.hashed)
 pure("int ord(string s)", "The code point of the first character, or -1.", strings.code_point)
 pure("string chr(int code)", "The character of a code point.", strings.from_code_point)

@@ -17,6 +17,9 @@ static inline Table spilt_table(global int* spilt, int number) {
 #define LESSER(a, b) ((b) < (a) ? (b) : (a))
 #define GREATER(a, b) ((b) > (a) ? (b) : (a))
 
+// From 2^23 up a float is whole already. PoCL's roundings are undefined there, which can erase a whole kernel.
+#define ROUNDED(how, x) (fabs(x) < 0x1p23f ? how(x) : (x))
+
 static inline int to_int(float x) {
     return x != x ? 0 : x >= 2147483648.0f ? 2147483647 : x < -2147483648.0f ? -2147483647 - 1 : (int)x;
 }

@@ -1,6 +1,7 @@
 """The same bits on OpenCL. `VOPGEN_TEST_TARGETS=opencl pytest` also puts every other area's tests through it."""
 
 import signal
+import struct
 import subprocess
 import sys
 from pathlib import Path
@@ -11,6 +12,7 @@ import pytest
 import vopgen
 from tests.core import test_buffers, test_control, test_operations
 from tests.harness import graph_of
+from tests.library import test_edge_cases
 from tests.vex.test_stopping import PROGRAM
 from vopgen.codegen.scalars import KNOWN_OPS
 from vopgen.codegen.signature import OPENCL_TABLES
@@ -35,6 +37,10 @@ def test_operations_and_control(opencl):
     test_control.test_gather_is_zero_out_of_range(opencl)
 
 
+def test_edge_cases_that_the_driver_folds(opencl):
+    test_edge_cases.test_each_edge_case_has_its_one_result(opencl)
+
+
 @pytest.mark.parametrize("count", [0, 1, 128, 129, 20_003])
 def test_compaction(opencl, count):
     test_buffers.test_every_type_survives_a_kernel_and_compaction(opencl, count)
@@ -53,6 +59,27 @@ def test_more_attributes_than_arguments(opencl):
     simulation.step(2)
     for at, name in enumerate(names):
         np.testing.assert_array_equal(simulation.geometry["g"][name], given[name] + 2 * at)
+
+
+@pytest.mark.parametrize("columns", [1, OPENCL_TABLES + 1])
+def test_columns_may_be_addressed_from_before_their_start(opencl, columns, monkeypatch):
+    """As a rank's are, so that its points keep their numbers."""
+    load = opencl.load
+
+    def shifted(binary, signature):
+        def launch(packed, *rest):
+            begin, end, *tables = struct.unpack(layout := "=ii" + "Qii" * (1 + columns), packed)
+            tables[3::3] = [address - 4 * 1000 for address in tables[3::3]]
+            load(binary, signature)(struct.pack(layout, begin + 1000, end + 1000, *tables), *rest)
+
+        return launch
+
+    monkeypatch.setattr(opencl, "load", shifted)
+    code = "".join(f"i@a{number} = @ptnum + {number};" for number in range(columns))
+    simulation = vopgen.Simulation(graph_of(code), opencl, {"g": {"P": np.zeros((3, 3))}})
+    simulation.step()
+    for number in range(columns):
+        assert (simulation.geometry["g"][f"a{number}"] - number).tolist() == [1000, 1001, 1002]
 
 
 def test_searches_and_bounds_of_an_awkward_soup(opencl):

@@ -6,7 +6,7 @@ from vopgen.ir import Slot
 from vopgen.types import Type
 
 CUDA_BLOCK = 256
-OPENCL_TABLES = 60  # that fit in the 1,024 bytes of arguments that every driver allows
+OPENCL_TABLES = 40  # that fit in the 1,024 bytes of arguments that every driver allows
 
 
 @dataclass(frozen=True)

@@ -50,10 +50,11 @@ class OpenClTarget(Target):
         changed = [bool(field.changed) for field in signature.tables + signature.columns][OPENCL_TABLES:]
 
         def launch(packed: bytes, count: int, times: int, prepares: bool) -> None:
-            uniforms, *given = [(memory.block(address), *shape) for address, *shape in _unpack_tables(packed[8:])]
+            found = [(*memory.place(address), *shape) for address, *shape in _unpack_tables(packed[8:])]
+            (uniforms, _, *sets), *given = found
             tables = given[columns:] + given[:columns]
-            spilt, starts = self._spill(tables[OPENCL_TABLES:]) if changed else (uniforms[0], [])
-            arguments = [*_unpack_range(packed), *uniforms, spilt, *itertools.chain(*tables[:OPENCL_TABLES])]
+            spilt, starts = self._spill(tables[OPENCL_TABLES:]) if changed else (uniforms, [])
+            arguments = [*_unpack_range(packed), uniforms, *sets, spilt, *itertools.chain(*tables[:OPENCL_TABLES])]
             if prepare and prepares:
                 prepare(times, *arguments)
             run(count, *arguments)
@@ -66,7 +67,10 @@ class OpenClTarget(Target):
         """Copy tables that are too many for arguments into one buffer, as templates/opencl/kernel.cl.j2 reads it."""
         *starts, words = itertools.accumulate((block.words for block, *_ in tables), initial=4 * len(tables))
         spilt = self.memory.allocate(words)
-        entries = b"".join(struct.pack("=qii", start, *table[1:]) for start, table in zip(starts, tables, strict=True))
+        entries = b"".join(
+            struct.pack("=qii", start + offset, *shape)
+            for start, (_, offset, *shape) in zip(starts, tables, strict=True)
+        )
         self.memory.upload(spilt.ptr, np.frombuffer(entries, np.int32))
         for start, (block, *_) in zip(starts, tables, strict=True):
             self.memory.copy(spilt.ptr + 4 * start, block.ptr, block.words)

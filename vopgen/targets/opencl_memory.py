@@ -40,7 +40,13 @@ class OpenClMemory:
         weakref.finalize(self, self.queue.finish)  # a driver may crash if the process ends while it works
 
     def block(self, address: int) -> Block:
-        return self._blocks[address >> _OFFSET_BITS]
+        """The nearest, since a rank's columns are addressed from before their start."""
+        return self._blocks[(address + 2 ** (_OFFSET_BITS - 1)) >> _OFFSET_BITS]
+
+    def place(self, address: int) -> tuple[Block, int]:
+        """With the offset in words."""
+        block = self.block(address)
+        return block, (address - block.ptr) // 4
 
     def allocate(self, words: int) -> Block:
         try:
@@ -57,7 +63,7 @@ class OpenClMemory:
     def upload(self, address: int, row: Array) -> None:
         if not row.size:
             return
-        (buffer, offset), waits = self._place(address), row.size > _SMALL_UPLOAD
+        (buffer, offset), waits = self._in_bytes(address), row.size > _SMALL_UPLOAD
         with self._target.waiting():
             sent = self._cl.enqueue_copy(
                 self.queue, buffer, row if waits else row.copy(), dst_offset=offset, is_blocking=waits
@@ -65,16 +71,17 @@ class OpenClMemory:
             self._uploads.extend([] if waits else [sent])
 
     def download(self, row: Array, address: int) -> None:
-        buffer, offset = self._place(address)
+        buffer, offset = self._in_bytes(address)
         with self._target.waiting():
             self._cl.enqueue_copy(self.queue, row, buffer, src_offset=offset)
 
     def copy(self, to: int, source: int, words: int) -> None:
-        (into, at), (out_of, start) = self._place(to), self._place(source)
+        (into, at), (out_of, start) = self._in_bytes(to), self._in_bytes(source)
         self._cl.enqueue_copy(self.queue, into, out_of, byte_count=4 * words, src_offset=start, dst_offset=at)
 
     def fill(self, address: int, words: int, word: int) -> None:
-        self.call("fill", words, self.block(address), np.int64(self._place(address)[1] // 4), words, word)
+        block, offset = self.place(address)
+        self.call("fill", words, block, np.int64(offset), words, word)
 
     def call(self, name: str, items: int, *arguments: Block | int | np.int64) -> None:
         """Launch a kernel of templates/opencl/support.cl."""
@@ -99,7 +106,7 @@ class OpenClMemory:
 
     def flag_setter(self, address: int) -> Callable[[], None]:
         """OpenCL does not promise that a running kernel sees either of these writes."""
-        cl, context, block, offset = self._cl, self._device.context, self.block(address), self._place(address)[1]
+        cl, context, block, offset = self._cl, self._device.context, self.block(address), self._in_bytes(address)[1]
         if not shares_memory(self._device.handle):
             side, one = cl.CommandQueue(context), np.ones(1, np.int32)
             return functools.partial(cl.enqueue_copy, side, block.buffer, one, dst_offset=offset)
@@ -109,5 +116,6 @@ class OpenClMemory:
         weakref.finalize(block, lambda queue, _: queue.finish(), self.queue, words)  # kernels may still read them
         return lambda: words.put(offset // 4, 1)
 
-    def _place(self, address: int) -> tuple[Any, int]:
-        return self.block(address).buffer, address % 2**_OFFSET_BITS
+    def _in_bytes(self, address: int) -> tuple[Any, int]:
+        block, offset = self.place(address)
+        return block.buffer, 4 * offset

@@ -50,7 +50,7 @@ class OpenClTarget(Target):
         changed = [bool(field.changed) for field in signature.tables + signature.columns][OPENCL_TABLES:]
 
         def launch(packed: bytes, count: int, times: int, prepares: bool) -> None:
-            found = [(*memory.place(address), *shape) for address, *shape in _unpack_tables(packed[8:])]
+            found: list[Any] = [(*memory.place(address), *shape) for address, *shape in _unpack_tables(packed[8:])]
             (uniforms, _, *sets), *given = found
             tables = given[columns:] + given[:columns]
             spilt, starts = self._spill(tables[OPENCL_TABLES:]) if changed else (uniforms, [])

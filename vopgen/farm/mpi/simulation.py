@@ -18,7 +18,7 @@ from vopgen.runtime.outputs import FrameWriter
 from vopgen.runtime.program import Program
 from vopgen.runtime.simulation import Simulation
 
-_TARGETS = ("cpu", "cuda", "debug")  # whose kernels take plain addresses, which `launching.py` can shift
+_TARGETS = ("cpu", "cuda", "opencl", "debug")  # whose addresses `launching.py` can shift
 
 
 class SplitSimulation(Simulation):

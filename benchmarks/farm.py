@@ -44,7 +44,7 @@ def kills(target="cpu", count=100):
     with tempfile.TemporaryDirectory() as scratch:
 
         def started(folder):
-            options = ("--set", "rate=3000", "--resume", "--progress", "json")
+            options = ("--set", "rate=500", "--resume", "--progress", "json")
             words = command(GRAPHS / "smoke.json", folder, target, *options)
             process = subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True)
             return process, json.loads(process.stdout.readline())["next"]
@@ -71,6 +71,7 @@ def kills(target="cpu", count=100):
                 from_checkpoints += 1 < following <= 240
                 assert files(folder) == whole, "the resumed run differs"
                 assert {path.name for path in Path(folder).glob(".vopgen/*")} <= {"written"}, "litter is left"
+            print(killed, end=" ", file=sys.stderr, flush=True)
     print(f"{killed} kills: no partial frame, and the same bytes; {from_checkpoints} runs ended from a checkpoint")
     return killed
 
@@ -91,9 +92,9 @@ def swirl(points, frames, octaves, output):
 
 
 def checkpoints(target="cpu"):
-    """Their share of a run that writes one frame in 100, and so has little else to hide them behind."""
-    for points, frames in ((10_000, 20_000), (1_000_000, 400)):
-        simulation = vopgen.Simulation(swirl(points, frames, 1, {"file": "$F.ply", "every": 100}), target)
+    """Their share of a run that writes one frame in 1,000, and so has little else to hide them behind."""
+    for points, frames in ((10_000, 100_000), (1_000_000, 5000)):
+        simulation = vopgen.Simulation(swirl(points, frames, 1, {"file": "$F.ply", "every": 1000}), target)
         with tempfile.TemporaryDirectory() as folder:
             events, started = [], time.perf_counter()
             seconds = simulation.run(folder, report=events.append).seconds["checkpoints"]
@@ -115,12 +116,12 @@ def long(target="cpu"):
         vopgen.Simulation(GRAPHS / "smoke.json", target, parameters={"rate": 300}).run(folder, (1, 10_000), progress)
 
 
-def ranks(target="cpu", points=4_000_000):
+def ranks(target="cpu", points=2_000_000):
     """One thread a rank. Memory is a rank's peak, less that of the same run with 100 points."""
     with tempfile.TemporaryDirectory() as scratch:
 
         def measured(count, points):
-            (graph := Path(scratch, "swirl.json")).write_text(json.dumps(swirl(points, 6, 4, None)))
+            (graph := Path(scratch, "swirl.json")).write_text(json.dumps(swirl(points, 6, 120, None)))
             started = time.perf_counter()
             text = output(command(graph, scratch, target, ranks=count), VOPGEN_THREADS="1")
             simulating = float(re.search(r"simulate ([\d.]+)", text)[1])

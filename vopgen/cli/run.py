@@ -110,7 +110,7 @@ def _variations(wedges: list[str] | None, sets: list[str] | None) -> dict[str, d
 def _tell(report: Report, wedge: str, event: dict[str, Any]) -> None:
     report(event | ({"wedge": wedge} if wedge else {}))
     if event["event"] == "stop":
-        print(f"stopped after frame {event['frame']}; --resume goes on from there", file=sys.stderr)
+        print(f"stopped after frame {event['frame']}; --resume finishes the run", file=sys.stderr)
 
 
 def _counted(count: int, what: str) -> str:

@@ -138,7 +138,7 @@ def _graph_parts(graph: Graph) -> Iterator[tuple[str, str]]:
         yield f"the geometry {name!r}", _hashed([declared.get("reset"), declared.get("source")])
     yield from _includes(graph.folder, _text(document))
     for name, own in graph.definitions.items():
-        bodies = {each: [body.vex, body.parameters, body.match, body.nodes] for each, body in own.bodies.items()}
+        bodies = {each: [b.vex, b.parameters, b.match, b.nodes, b.computed] for each, b in own.bodies.items()}
         yield f"the node type {name!r}", _hashed([own.inputs, own.outputs, own.implementation, bodies])
         yield from _includes(own.folder, _text(bodies))
 

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from vopgen.codegen.plan import Plan
 from vopgen.codegen.signature import Signature
 from vopgen.context.array_attributes import from_column_name
+from vopgen.context.edits import GROUP_CHANGES_COLUMN
 from vopgen.errors import Problems
 from vopgen.lowering.actions import Action
 from vopgen.types import Owner
@@ -53,6 +54,8 @@ def _obstacle(action: Action, plan: Plan, split: Collection[str]) -> str | None:
     if action.geometry in split:
         if action.edits and action.edits.queue:
             return f"it adds to {action.geometry!r}, or changes elements other than its own"
+        if action.edits and any(name == GROUP_CHANGES_COLUMN for _, name, _ in action.edits.columns):
+            return "it works out the names of groups as it runs"
         if plan.contents[action.geometry].has_primitives and action.kind in ("edit", "reap"):
             return f"it removes points of {action.geometry!r}, which has come to have primitives"
     for geometry, names in points_read(plan.kernels[action.kernel], split).items() if action.kernel else ():

@@ -46,9 +46,24 @@ def test_a_copy_that_is_read_and_then_marked_can_be_compiled_again():
     assert made.geometry["h"]["P"][0, 0] == 11
 
 
-def test_a_copy_may_not_take_away_what_an_earlier_step_was_built_for():
-    with pytest.raises(vopgen.Error, match=r"steps\[1\]: 'g' lacks attributes"):
-        simulation({"run": "@P.x = f@w;", "over": "h"}, COPY, setup=[{"run": "f@w = 1;", "over": "h"}])
+def test_a_copy_takes_away_what_an_earlier_step_found():
+    read = {"run": '@P.x += point(1, "w", 0) + haspointattrib(1, "w");', "inputs": ["h"]}
+    made = simulation(read, COPY, setup=[COPY, {"run": "f@w = 10;", "over": "h"}])
+    made.step(3)
+    assert made.geometry["g"]["P"][0, 0] == 11
+
+
+def test_a_copy_may_not_change_a_type_that_an_earlier_step_was_built_for():
+    with pytest.raises(vopgen.Error, match=r"steps\[1\]: leaves the attribute 'w' of 'h' of type vector"):
+        simulation({"run": "f@w = 1;", "over": "h"}, COPY, setup=[{"run": "v@w = 1;"}])
+
+
+def test_a_write_suits_the_type_that_a_copy_brings_on_the_second_substep():
+    made = simulation(COPY, {"run": "i@w = 3;", "over": "h"}, {"run": "f@w = 1;"})
+    made.step(2)
+    assert made.geometry["h"]["w"].tolist() == [3]
+    with pytest.raises(vopgen.Error, match="'w'"):
+        simulation(COPY, {"run": "v@w = 3;", "over": "h"}, {"run": "f@w = 1;"})
 
 
 def test_the_setup_does_not_take_away_an_attribute_that_is_assigned_after_it():

@@ -34,7 +34,7 @@ class VolumeKind(NamedTuple):
 
 @dataclass
 class Contents:
-    """`attributes` exist by the step being lowered. `later` ones exist only once a following step has run."""
+    """`attributes` exist by the step being lowered. `later` ones may, if the substep before has left them."""
 
     attributes: dict[AttributeKey, Type]
     volumes: dict[str, VolumeKind] = field(default_factory=dict)

@@ -134,7 +134,7 @@ class Context:
         if name == "P" and self.owner is not Owner.POINT:
             raise Error("cannot write 'P' except in a step over points")
         own_type = Type.INT if value.type is Type.BOOL else value.type
-        slot = self._store(name, value, contents.attributes.get((self.owner, name), own_type))
+        slot = self._store(name, value, (contents.later | contents.attributes).get((self.owner, name), own_type))
         if default is not None:
             self.defaults[slot] = default
 

@@ -15,6 +15,7 @@ from vopgen.graph import Graph, Network, Parameter, Step
 from vopgen.ir import Routine, Value
 from vopgen.lowering import particles, searches
 from vopgen.lowering.actions import Action, Emission, Task
+from vopgen.lowering.carry_over import CarryOver, check_copy
 from vopgen.lowering.edits import settle
 from vopgen.lowering.networks import compute, lower_network
 from vopgen.nodes.families.globals import VOXEL_NODES
@@ -37,29 +38,23 @@ def lower(
     setup = () if is_set_up else graph.setup
     with located(graph.label):
         first = _Lowering(graph, copy.deepcopy(dict(sources)), dict(parameters))
-        lowered = first.run(setup, {})
-        eventual = _eventual_attributes(graph, lowered.contents)
+        lowered, carried = first.run(setup, CarryOver())
         gaining = {name for name in first.with_primitives if not sources[name].has_primitives}
         any_groups = frozenset(owner for known in lowered.contents.values() for owner in known.any_groups)
-        if not (gaining or any_groups) and not any(
-            known.missed & {EVERY_ATTRIBUTE, *eventual[name]} for name, known in lowered.contents.items()
+        if not (gaining or any_groups or first.replaced) and not any(
+            known.missed & {EVERY_ATTRIBUTE, *known.attributes} for known in lowered.contents.values()
         ):
             return lowered
-        # A step asked for what only a following one makes, so it will find it from the second substep on.
+        # A step may meet what a following one makes or takes away, from the second substep on.
         again = copy.deepcopy(dict(sources))
         for name, known in again.items():
-            is_a_copy = any(step.kind == "copy" and step.geometry == name for step in graph.steps)
-            known.any_groups = any_groups if is_a_copy else lowered.contents[name].any_groups
+            known.any_groups = any_groups if name in first.replaced else lowered.contents[name].any_groups
             known.has_primitives |= name in gaining
-        return _Lowering(graph, again, dict(parameters)).run(setup, eventual)
-
-
-def _eventual_attributes(graph: Graph, contents: Mapping[str, Contents]) -> dict[str, dict[AttributeKey, Type]]:
-    """Those after one substep, and those that copies bring in the substeps that follow."""
-    eventual = {name: known.attributes for name, known in contents.items()}
-    for step in [step for step in graph.steps if step.kind == "copy"] * len(contents):
-        eventual[step.geometry] = eventual[step.source or ""] | eventual[step.geometry]
-    return eventual
+        while True:
+            lowered, found = _Lowering(graph, copy.deepcopy(again), dict(parameters)).run(setup, carried)
+            if all(found.lost[name] <= lost for name, lost in carried.lost.items()):
+                return lowered
+            carried = replace(carried, lost={name: lost | found.lost[name] for name, lost in carried.lost.items()})
 
 
 @dataclass
@@ -68,29 +63,34 @@ class _Lowering:
     contents: dict[str, Contents]
     parameters: dict[str, Parameter]
     with_primitives: set[str] = field(default_factory=set)  # the geometries that a step has found with some
-    replaced: dict[str, tuple[Step, Contents]] = field(default_factory=dict)  # a substep's first copy into each
+    replaced: dict[str, tuple[Step, Contents]] = field(default_factory=dict)  # the first copy into each, and what was
 
-    def run(self, setting_up: Sequence[Step], eventual: Mapping[str, dict[AttributeKey, Type]]) -> Lowered:
+    def run(self, setting_up: Sequence[Step], carried: CarryOver) -> tuple[Lowered, CarryOver]:
+        """Given what is so far known to carry over, it also returns what does."""
         problems = Problems()
-        setup: list[Task] = []
-        steps: list[Task] = []
-        for tasks, section, later in ((setup, setting_up, {}), (steps, self.graph.steps, eventual)):
-            self.replaced = {}
-            for name, attributes in later.items():  # not before the setup, whose copies would replace them
-                self.contents[name].later = attributes
-            for step in section:
-                with problems.at(step.place):
-                    had_none = self.contents[step.geometry].is_read and not self.contents[step.geometry].has_primitives
-                    for task in self._tasks(step):
-                        tasks += self._marking_groups(step, task)
-                        tasks += [task, Task(task.then)] if task.then else [task]
-                    if self.contents[step.geometry].has_primitives and (had_none or step.kind != "copy"):
-                        self.with_primitives.add(step.geometry)
-        for step, old in self.replaced.values():
+        setup = self._section(setting_up, problems)
+        began = {name: dict(known.attributes) for name, known in self.contents.items()}
+        carried.apply(self.contents)
+        self.replaced = {}
+        steps = self._section(self.graph.steps, problems)
+        for name, (step, before) in self.replaced.items():
             with problems.at(step.place):
-                self._check_copy(step, old)
+                check_copy(step, before, self.contents[name])
         problems.raise_any()
-        return Lowered(setup, steps, self.parameters, self.contents)
+        lowered = Lowered(setup, steps, self.parameters, self.contents)
+        return lowered, CarryOver.between(began, self.contents, self.graph.steps)
+
+    def _section(self, section: Sequence[Step], problems: Problems) -> list[Task]:
+        tasks: list[Task] = []
+        for step in section:
+            with problems.at(step.place):
+                had_none = self.contents[step.geometry].is_read and not self.contents[step.geometry].has_primitives
+                for task in self._tasks(step):
+                    tasks += self._marking_groups(step, task)
+                    tasks += [task, Task(task.then)] if task.then else [task]
+                if self.contents[step.geometry].has_primitives and (had_none or step.kind != "copy"):
+                    self.with_primitives.add(step.geometry)
+        return tasks
 
     def _tasks(self, step: Step) -> Iterator[Task]:
         action = Action("launch", step.network or step.kind, step.geometry)
@@ -113,17 +113,10 @@ class _Lowering:
             action = Action("launch", "group", key.geometry, Owner(key.items))
             yield self._task(action, replace(step, geometry=key.geometry), partial(searches.mark_members, key))
 
-    def _check_copy(self, step: Step, old: Contents) -> None:
-        """Steps before a copy meet what it and later steps leave, which must suit what they were built for."""
-        new = self.contents[step.geometry]
-        if old.is_read and not (old.volumes == new.volumes and old.attributes.items() <= new.attributes.items()):
-            raise Error(f"{step.source!r} lacks attributes or volumes that earlier steps found in {step.geometry!r}")
-
     def _copy(self, source: str, target: str) -> None:
         new, old = self.contents[source], self.contents[target]
         new.is_read = True
-        missed = old.missed | new.missed if old.is_read else new.missed
-        self.contents[target] = replace(new, attributes=dict(new.attributes), missed=missed, is_read=old.is_read)
+        self.contents[target] = replace(new, attributes=dict(new.attributes), is_read=old.is_read)
         self.contents[target].has_primitives |= old.has_primitives
         self.contents[target].any_groups |= old.any_groups
 

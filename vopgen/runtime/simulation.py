@@ -137,8 +137,9 @@ class Simulation:
 
     def restart(self) -> None:
         """Go back to the inputs, before the first frame. Parameters stay as they are."""
-        if self._state.is_part_way:
-            self._compiled_for = None  # a kernel may take its uniforms for prepared
+        # A kernel that was cut short may take its uniforms for prepared, and a later program has no setup.
+        if self._state.is_part_way or (self.graph.setup and not self.executor.plan.setup):
+            self._compiled_for = None
         self._load()
 
     def jump(self, frame: int) -> None:
@@ -204,13 +205,12 @@ class Simulation:
                 raise Error(f"the geometry {name!r} is reset on every frame, so set its attributes before the first")
         contents = {name: self._saved.get(name, geometry).contents() for name, geometry in self.geometry.items()}
         strings = {name: each.values for name, each in state.parameters.items() if each.type == "string"}
-        is_set_up = self._is_set_up and bool(self.graph.setup)
-        if (contents, strings, is_set_up) != self._compiled_for:
+        if (contents, strings) != self._compiled_for:
             started = time.perf_counter()
-            program = compile_program(self.graph, contents, state.parameters, self.target, is_set_up)
+            program = compile_program(self.graph, contents, state.parameters, self.target, self._is_set_up)
             state.parameters |= program.plan.parameters | state.parameters
             self.executor = self._executor(program)
-            self._compiled_for = (contents, strings, is_set_up)
+            self._compiled_for = (contents, strings)
             self.seconds["compile"] += time.perf_counter() - started
         self._is_stale = False
 
@@ -218,11 +218,12 @@ class Simulation:
         for name, sequence in self._sequences.items():
             if sequence.held != frame:
                 with located(f"{self.graph.label}: geometry {name!r}"):
-                    self._saved[name] = Geometry(sequence.read(frame), self.target, self._state.strings)
-                sequence.held, self._is_stale = frame, True
+                    read = Geometry(sequence.read(frame), self.target, self._state.strings)
+                self._is_stale |= read.contents() != self._saved[name].contents()
+                self._saved[name], sequence.held = read, frame
             if frame < self.graph.frames.end:
                 sequence.read_ahead(frame + 1)
-        if self._is_stale:  # this frame's file may hold other attributes
+        if self._is_stale:  # this frame's file holds other attributes
             for geometry in self.geometry.values():
                 geometry.was_replaced = False
             self._compile()

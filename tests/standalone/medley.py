@@ -5,7 +5,7 @@ import json
 import numpy as np
 
 from vopgen import formats
-from vopgen.data import GeometryData, Topology
+from vopgen.data import GeometryData, Ragged, Topology
 from vopgen.types import Owner
 
 HOSTILE = 'a"b\\ ??/ */ ${X} ;]] é\U0001f600'
@@ -55,6 +55,13 @@ NETWORKS = {
         i@total = many[@id % 100] + findattribval(1, "point", "group_odd", 1, 2);
         s@word = @id % 3 ? "some" : "";
     """,
+    "sow": "addpoint(0, set(@elemnum, @numelem, 0));",
+    "thin": "if (@ptnum == 7 + @Frame) removepoint(0, @ptnum, 1);",
+    "survey": """
+        int table[] = {3, 1, 4, 1, 5, 9, 2, 6, 5, 3, 5, 8, 9, 7, 9, 3, 2, 3, 8, 4}, list[] = detail(1, "list"), end;
+        f@far = surfacedist(1, "*", "P", @ptnum, end, "edge") + table[@ptnum % 20] + list[@ptnum % 3];
+        f@gap = xyzdist(2, @P + 1) + length(getbbox_max(3)) + volumesample(3, "fog", @P);
+    """,
     "grow": """
         if (@ptnum == int(@Frame)) {
             int made = addpoint(0, @ptnum);
@@ -73,6 +80,11 @@ NETWORKS = {
 def medley(folder):
     for frame in range(1, 5):
         formats.write(folder / f"mesh.{frame}.bgeo", mesh(0.25 * frame))
+    listed = mesh()
+    listed.attributes[Owner.DETAIL]["list"] = Ragged(np.int32([0, 3]), np.int32([7, 8, 9]))
+    formats.write(folder / "listed.bgeo", listed)
+    fog = {"resolution": [3, 4, 5], "min": [-1, -2, -3], "max": [4, 3, 2], "value": 0.5}
+    box = {"source": {"nodes": {"box": {"type": "box"}}, "output": "box"}}
     hows = ["linear", "ease", "cubic", "constant", "linear"]
     keys = [{"frame": at + 0.3, "value": at * at % 5, "interpolation": how} for at, how in enumerate(hows)]
     still = {"file": "mesh.1.bgeo"}
@@ -87,12 +99,35 @@ def medley(folder):
             "turn": {"type": "matrix3", "value": list(range(9))},
             HOSTILE: {"type": "string", "value": HOSTILE},
         },
-        "geometry": {"dust": {}, HOSTILE: still, "moving": {"file": "mesh.$F.bgeo"}, "cut": still, "twin": {}},
-        "emitters": {"skin": {"from": HOSTILE, "rate": 700, "per_area": True, "most_in_all": 1500, "inherit": ""}},
+        "geometry": {
+            "dust": {},
+            HOSTILE: still,
+            "moving": {"file": "mesh.$F.bgeo"},
+            "cut": still,
+            "twin": {},
+            "thinned": still,
+            "box": box,
+            "listed": {"file": "listed.bgeo"},
+            "fog": {"volumes": {"fog": fog}},
+        },
+        "emitters": {
+            "skin": {"from": HOSTILE, "rate": 700, "per_area": True, "most_in_all": 1500, "inherit": ""},
+            "corners": {"from": "box", "shape": "every_point", "rate": 45, "most_at_once": 7},
+        },
         "networks": {name: {"vex": text} for name, text in NETWORKS.items()},
         "steps": [
             {"emit": "skin", "into": "dust"},
             {"run": "shade", "over": "dust", "inputs": [HOSTILE, "moving"]},
+            {"emit": "corners", "into": "dust"},
+            {
+                "run": "sow",
+                "over": "dust",
+                "inputs": ["cut"],
+                "class": "number",
+                "count": {"input": 1, "class": "vertex"},
+            },
+            {"run": "thin", "over": "thinned"},
+            {"run": "survey", "over": "thinned", "inputs": ["listed", "box", "fog"]},
             {"run": "grow", "over": "cut"},
             {"reap": "cut"},
             {"copy": "cut", "into": "twin"},
@@ -103,6 +138,7 @@ def medley(folder):
                 for kind in ("obj", "ply", "ascii.ply", "bgeo")
             ),
             {"geometry": "dust", "file": "dust.$F.bgeo"},
+            {"geometry": "thinned", "file": "thinned.$F.bgeo"},
             {"geometry": "dust", "file": "dust.$F.ply", "attribute": "total", "attributes": ["word"], "every": 2},
             {"geometry": "moving", "file": "moving.$F.obj", "attribute": HOSTILE},
         ],

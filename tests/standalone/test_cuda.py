@@ -12,8 +12,16 @@ import pytest
 import vopgen
 from tests.harness import has_target
 from tests.standalone.medley import medley
-from tests.standalone.test_folders import graph_of
-from tests.standalone.workshop import EXAMPLES, GRAPHS, Workshop, assert_same_files, assert_same_frames, call, succeeds
+from tests.standalone.workshop import (
+    EXAMPLES,
+    GRAPHS,
+    Workshop,
+    assert_same_files,
+    assert_same_frames,
+    call,
+    graph_of,
+    succeeds,
+)
 from vopgen.standalone.building import build
 from vopgen.standalone.profiles import Profiles
 from vopgen.targets import open_target

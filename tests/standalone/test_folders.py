@@ -8,7 +8,7 @@ import pytest
 
 import vopgen
 from tests.standalone.medley import HOSTILE, mesh
-from tests.standalone.workshop import GRAPHS, assert_same_files, call, files_in, succeeds
+from tests.standalone.workshop import GRAPHS, assert_same_files, call, files_in, graph_of, succeeds
 from vopgen import formats
 from vopgen.standalone.building import build
 from vopgen.standalone.precompiled import built_target
@@ -17,16 +17,6 @@ from vopgen.standalone.project import program_name
 
 ROOT = GRAPHS.parent
 VOPGEN = (sys.executable, "-m", "vopgen")
-
-
-def graph_of(vex="@P.y += chf('lift');", step=None, **fields):
-    return {
-        "version": 1,
-        "parameters": {"lift": {"type": "float", "value": 1}},
-        "geometry": {"g": {"source": {"nodes": {"box": {"type": "box"}}, "output": "box"}}},
-        "networks": {"move": {"vex": vex}},
-        "steps": [step or {"run": "move", "over": "g"}],
-    } | fields
 
 
 def saved(graph, path):

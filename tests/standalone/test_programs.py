@@ -9,7 +9,7 @@ import pytest
 
 import vopgen
 from tests.standalone.medley import HOSTILE, medley, ramp
-from tests.standalone.workshop import EXAMPLES, GRAPHS, assert_same_frames, call, succeeds
+from tests.standalone.workshop import EXAMPLES, GRAPHS, assert_same_frames, call, graph_of, succeeds
 from vopgen.toolchain import native_profile
 
 
@@ -29,6 +29,14 @@ def test_the_medley_writes_the_same_bytes(workshop, tmp_path):
     for flags, message in (["--frames", "1-5"], "geometry2.5.bin"), (["--set", f"{HOSTILE}=x"], "text is compiled in"):
         done = call(program, *flags, "-o", tmp_path / "none")
         assert done.returncode and message in done.stderr and not (tmp_path / "none").exists()
+
+
+def test_substeps_that_share_a_launch_write_the_same_bytes(workshop, tmp_path):
+    vex = "f@seen += hasattrib(0, 'point', 'seen') + @Time; @P.y += chf('lift') * sin(f@seen);"
+    graph = graph_of(
+        vex, frames={"start": -2, "substeps": 3}, outputs=[{"geometry": "g", "file": "$F4.ply", "every": 200}]
+    )
+    assert_same_frames(workshop.program("repeated", graph), graph, (-2, 400), tmp_path)
 
 
 def test_settings_reach_the_emitter_and_points_die(workshop, tmp_path):

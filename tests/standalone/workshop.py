@@ -16,6 +16,16 @@ GRAPHS = Path(__file__).parents[2] / "graphs"
 EXAMPLES = sorted(path.stem for path in GRAPHS.glob("*.json"))
 
 
+def graph_of(vex="@P.y += chf('lift');", step=None, **fields):
+    return {
+        "version": 1,
+        "parameters": {"lift": {"type": "float", "value": 1}},
+        "geometry": {"g": {"source": {"nodes": {"box": {"type": "box"}}, "output": "box"}}},
+        "networks": {"move": {"vex": vex}},
+        "steps": [step or {"run": "move", "over": "g"}],
+    } | fields
+
+
 def call(*command, **options):
     return subprocess.run(list(map(str, command)), capture_output=True, text=True, timeout=500, **options)
 
@@ -40,7 +50,8 @@ class Workshop:
         """Moved away from where it was built, with its data and the example."""
         if name not in self.programs:
             graph = replace(checked_graph(graph or GRAPHS / f"{name}.json"), name="effect")
-            assert not build(graph, self.project, compiles=False, **arguments).obstacles
+            obstacles = build(graph, self.project, compiles=False, **arguments).obstacles
+            assert not obstacles, obstacles
             log = succeeds("cmake", "-S", self.project, "-B", self.out, *self.options)
             log += succeeds("cmake", "--build", self.out, "--parallel", min(os.cpu_count(), 8))
             self.warnings[name] = [line for line in log.splitlines() if "warning" in line.lower()]

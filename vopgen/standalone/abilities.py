@@ -19,7 +19,7 @@ FORMATS = {".obj": "OBJ", ".ply": "PLY", ".ascii.ply": "ASCII_PLY", ".bgeo": "BG
 
 _ACTIONS = ("launch", "emit", "birth", "reap", "copy", "edit")
 _FIELDS = {
-    Action: "kind label geometry owner volume count rate kernel source emission edits",
+    Action: "kind label geometry owner volume count rate kernel source emission edits counted",
     Emission: "shape density per_area most_at_once most_in_all",
     EditPlan: "queue columns most_elements drops_degenerate",
     Output: "geometry file attribute attributes every",
@@ -37,6 +37,7 @@ _LACKS = {
     **dict.fromkeys(("journal", "journal_cursor", "journal_tallies"), "prints, warns or raises an error"),
     **dict.fromkeys(("questions", "question_claims", "answers", "answer_buckets"), "works with text as it runs"),
     **dict.fromkeys(("tree", "pieces"), "searches polygons of over four sides that change"),
+    "string_ranks": "puts text in order",
     "new_array_items": "writes an array attribute",
     "array_items": "reads an array attribute of a geometry that is replaced",
     "emission": "emits from a surface that changes",

@@ -13,7 +13,6 @@ import numpy as np
 
 from vopgen.errors import Error, located
 from vopgen.runtime import slots
-from vopgen.runtime.attempts import SUPPLIES
 from vopgen.runtime.emission import surface_of
 from vopgen.runtime.geometry import Geometry
 from vopgen.standalone.survey import Survey
@@ -113,6 +112,4 @@ def _geometry(geometry: Geometry) -> Iterator[bytes]:
 def _tables(survey: Survey) -> Iterator[bytes]:
     yield _numbers(len(survey.baked))
     for kind, key in survey.baked:
-        if kind in SUPPLIES:
-            SUPPLIES[kind](survey.state, *key).prepare(np.zeros(0, np.int32), False)
         yield from _buffer(slots.TABLES[kind](survey.state, *key))

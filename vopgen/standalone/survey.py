@@ -62,7 +62,7 @@ class Survey:
         if kind == "tree" and key[4] == "primitive":
             return self.to_bake(Slot("pieces", key[:3]))
         match kind:
-            case "words" | "string_ranks":
+            case "words":
                 is_baked = True
             case "connectivity":
                 is_baked = key[1] not in LIVE_CONNECTIVITY and self.is_steady(key[0])

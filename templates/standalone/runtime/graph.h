@@ -65,6 +65,8 @@ struct Action {
     Setting count, rate;
     Emission emission;
     EditPlan edits;
+    Text counted;  // in place of `count`, a geometry whose elements are counted; or null
+    Owner counted_owner;
 };
 
 struct DeclaredKey {

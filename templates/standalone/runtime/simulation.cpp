@@ -107,6 +107,10 @@ void Simulation::perform(const Action& action, const Numbers& moments) try {
     case Action::EDIT: return apply_edits(state, geometry, action.edits);
     case Action::EMIT: return emit(action, geometry, moments);
     default:
+        if (action.counted) {
+            const int count = state.geometry.at(action.counted).count(action.counted_owner);
+            return kernels_[action.kernel].run(geometry, 0, count, moments);
+        }
         const int count = action.owner == VOXEL    ? geometry.find(VOXEL, action.volume)->count()
                           : action.owner == NUMBER ? int(amount(action.count))
                                                    : geometry.count(action.owner);

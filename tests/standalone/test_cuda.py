@@ -58,9 +58,9 @@ def test_an_examples_cuda_text_compiles(name, tmp_path):
         assert build(GRAPHS / f"{name}.json", tmp_path).compiled["cuda"].startswith("compiled")
         return
     build(GRAPHS / f"{name}.json", tmp_path, compiles=False)
-    flags = [*nvrtc.FLAGS, "-arch=sm_75", "--ptx", "--Werror=all-warnings"]
+    flags = [*nvrtc.FLAGS, "-arch=sm_90", "--cubin", "--Werror=all-warnings"]
     subprocess.run(["nvcc", *flags, "graph.cu"], cwd=tmp_path, check=True)
-    assert "_kernel_run_on_gpu(" in (tmp_path / "graph.ptx").read_text()
+    assert b"_kernel_run_on_gpu" in (tmp_path / "graph.cubin").read_bytes()
 
 
 @needs_nvcc

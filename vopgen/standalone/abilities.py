@@ -76,8 +76,6 @@ def _of_action(action: Action) -> Iterator[str]:
     yield from (f"it {reason}" for reason in _other_fields(action, action.emission, action.edits))
     if action.kind not in _ACTIONS:
         yield f"it needs an action of the kind {action.kind!r}"
-    if action.counted:
-        yield "it takes its count from a geometry"
     for _, name, type in action.edits.columns if action.edits else ():
         if type is Type.STRING or from_column_name(name):
             yield f"it sets the text or array attribute {name!r} through an edit"

@@ -43,7 +43,7 @@ typedef Int String;
 // that wrong. It does not join them across an instruction that changes nothing.
 VOPGEN_PRIMITIVE IntLanes set_apart(IntLanes x) {
 #if defined(__CUDA_ARCH__)
-    asm("lop3.b32 %0, %0, 0, 0, 0xf0;" : "+r"(x));
+    asm("prmt.b32 %0, %0, 0, 0x3210;" : "+r"(x));  // not lop3, on which it crashes, nor shf, which it drops
 #endif
     return x;
 }

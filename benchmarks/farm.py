@@ -22,15 +22,17 @@ MPIEXEC = Path(sys.executable).with_name("mpiexec")
 MEASURED = """import atexit, resource, sys, vopgen.cli
 atexit.register(lambda: print(f"peak {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss}"))
 vopgen.cli.main()"""
+# So that kills in a short run come after checkpoints, and in the middle of them.
+EAGER = "import vopgen.farm.checkpoints; vopgen.farm.checkpoints.PATIENCE = 1\n"
 
 
 def files(folder):
     return {path.name: path.read_bytes() for path in Path(folder).glob("*") if path.is_file()}
 
 
-def command(graph, folder, target, *options, ranks=0):
+def command(graph, folder, target, *options, ranks=0, script=MEASURED):
     launcher = [MPIEXEC, "-n", ranks] if ranks else []
-    words = [*launcher, sys.executable, "-c", MEASURED, "run", graph, "-o", folder, "--target", target, *options]
+    words = [*launcher, sys.executable, "-c", script, "run", graph, "-o", folder, "--target", target, *options]
     return [*map(str, words), *["--mpi"] * bool(ranks)]
 
 
@@ -45,7 +47,7 @@ def kills(target="cpu", count=100):
 
         def started(folder):
             options = ("--set", "rate=500", "--resume", "--progress", "json")
-            words = command(GRAPHS / "smoke.json", folder, target, *options)
+            words = command(GRAPHS / "smoke.json", folder, target, *options, script=EAGER + MEASURED)
             process = subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True)
             return process, json.loads(process.stdout.readline())["next"]
 

@@ -67,7 +67,7 @@ def saved(folder, document, points=2):
 
 
 def frames_in(folder):
-    found = (path for path in Path(folder).rglob("*") if path.is_file() and ".vopgen" not in path.parts)
+    found = (path for path in Path(folder).rglob("*") if path.is_file() and ".vopgen" not in path.relative_to(folder).parts)
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in found}
 
 

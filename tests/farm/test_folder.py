@@ -5,7 +5,7 @@ import pytest
 from tests.farm.scenes import falling, frames_in, saved
 from vopgen import Error, Simulation
 
-pytestmark = pytest.mark.filterwarnings("ignore:.* keeps")
+pytestmark = pytest.mark.filterwarnings("ignore:.* keeps", "ignore:moved")
 
 
 @pytest.fixture(params=["attributes", "no attributes"])
@@ -30,6 +30,18 @@ def test_a_shorter_rerun_leaves_only_its_own_frames(run):
     assert run((1, 5)) == [1, 2, 3, 4, 5]
     assert run(end=4) == [1, 2, 3, 4]
     assert run((2, 3), lift=2) == [2, 3]
+
+
+def test_older_frames_that_are_not_written_again_are_kept_aside(run, tmp_path):
+    run()
+    first = frames_in(tmp_path / "out")
+    with pytest.warns(UserWarning, match=r"moved 4 files of an older run to .*older.1"):
+        run((1, 2), lift=2)
+    second = frames_in(tmp_path / "out")
+    run((1, 1), lift=3)
+    older = tmp_path / "out/.vopgen/older"
+    assert frames_in(older / "1") == {name: first[name] for name in sorted(first)[2:]}
+    assert frames_in(older / "2") == {"g.0002.obj": second["g.0002.obj"]}
 
 
 def test_parts_of_one_simulation_add_up(run, tmp_path):

@@ -47,7 +47,7 @@ def test_a_device_that_does_less_than_it_reports_is_refused(opencl, monkeypatch)
 
 def test_without_pyopencl(monkeypatch):
     monkeypatch.setitem(sys.modules, "pyopencl", None)
-    with pytest.raises(vopgen.Error, match=r"needs pyopencl; pip install 'vopgen\[opencl\]'"):
+    with pytest.raises(vopgen.Error, match=r"needs pyopencl; pip install pyopencl"):
         open_target("opencl")
     assert open_target("auto").name != "opencl"
 

@@ -12,8 +12,9 @@ import stat
 import sys
 import warnings
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
@@ -143,12 +144,23 @@ class OutputFolder:
             draft.replace(final)
         self.written[entry.name] = entry
 
-    def remove(self, names: Iterable[str]) -> None:
+    def clear(self, names: Iterable[str], rewritten: Container[str]) -> None:
+        """Take older files out of sight. Only those that are to be `rewritten` are deleted."""
+        aside = next(each for number in count(1) if not (each := self.hidden / "older" / str(number)).exists())
+        moved = 0
         with self.changing("clear older frames from"):
             for name in names:
-                if self._is_intact(self.written[name]):
+                is_intact = self._is_intact(self.written[name])
+                if is_intact and name in rewritten:
                     (self.path / name).unlink()
+                elif is_intact:
+                    (aside / name).parent.mkdir(parents=True, exist_ok=True)
+                    (self.path / name).rename(aside / name)
+                    moved += 1
                 del self.written[name]
+        if moved:
+            files = "1 file" if moved == 1 else f"{moved:,} files"
+            warnings.warn(f"moved {files} of an older run to {aside}, which you may delete", stacklevel=1)
 
     def _acquire(self) -> None:
         while self._lock < 0:

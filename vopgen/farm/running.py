@@ -121,7 +121,7 @@ class Run:
         if self._outdated is not None:
             if not self._is_resumed:
                 self._checkpoints.discard()
-            self._folder.remove(self._outdated)
+            self._folder.clear(self._outdated, self._schedule.entries)
             self._outdated = None
 
     def _publish(self, draft: Path) -> None:

@@ -52,7 +52,7 @@ Property = tuple[str, Array, str | None]  # its type, its values and its interpo
 
 def require() -> None:
     if not importlib.util.find_spec("pxr"):
-        raise Error("USD needs the package usd-core: pip install 'vopgen[usd]'")
+        raise Error("USD needs a package that is missing: pip install usd-core")
 
 
 class Stage:

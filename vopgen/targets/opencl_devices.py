@@ -13,7 +13,7 @@ from vopgen.errors import Error
 from vopgen.resources import TEMPLATES
 from vopgen.targets.base import Refused
 
-INSTALL = "pip install 'vopgen[opencl]'"
+INSTALL = "pip install pyopencl"
 OPTIONS = ["-cl-std=CL1.2", "-cl-fp32-correctly-rounded-divide-sqrt", "-w"]
 _NEEDS = {
     "DENORM": "denormals",

@@ -24,7 +24,7 @@ class World(Team):
             from mpi4py.util import pkl5
         except (ImportError, RuntimeError) as error:
             cause = str(error).partition("\n")[0]
-            raise Error(f"--mpi needs an MPI library, and mpi4py: pip install 'vopgen[mpi]' ({cause})") from None
+            raise Error(f"--mpi needs an MPI library, and mpi4py: pip install mpi4py ({cause})") from None
         self._all = MPI.COMM_WORLD
         self._bulk = pkl5.Intracomm(self._all.Dup())  # for messages of any size
         self._ending = self._all.Dup()

@@ -67,8 +67,8 @@ def saved(folder, document, points=2):
 
 
 def frames_in(folder):
-    found = (path for path in Path(folder).rglob("*") if path.is_file() and ".vopgen" not in path.relative_to(folder).parts)
-    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in found}
+    found = {path.relative_to(folder): path for path in Path(folder).rglob("*") if path.is_file()}
+    return {name.as_posix(): path.read_bytes() for name, path in found.items() if ".vopgen" not in name.parts}
 
 
 def start(*arguments, before=(), environment=None, **options):

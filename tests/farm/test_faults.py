@@ -57,7 +57,8 @@ def test_a_full_disk(tmp_path):
         resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
 
     graph = burst(tmp_path, 20_000, life=9)
-    _, errors = finished(start(graph, "-o", tmp_path / "out", "--target", "cpu", preexec_fn=limit), 1)
+    options = {"preexec_fn": limit, "environment": {"PYTHONDONTWRITEBYTECODE": "1"}}  # Python would keep cut-off files
+    _, errors = finished(start(graph, "-o", tmp_path / "out", "--target", "cpu", **options), 1)
     assert f"error: {tmp_path}/out/g.0004.obj: cannot write the file: File too large" in errors
     assert_resumes(graph, 3)
 

@@ -7,7 +7,7 @@ import secrets
 import time
 import warnings
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
@@ -57,7 +57,7 @@ class Checkpoints:
             self._write(path, others)
         except (OSError, MemoryError) as error:
             problem = getattr(error, "strerror", None) or "out of memory"
-        problem = max(team.gather(problem))
+        problem = max(team.gather(problem))  # any rank's
         if problem:
             with suppress(OSError):
                 path.unlink()
@@ -89,10 +89,10 @@ class Checkpoints:
             file.flush()
             os.fsync(file.fileno())
 
-    def discard(self, keeping: list[str] | None = None) -> None:
+    def discard(self, keeping: Container[str] = ()) -> None:
         with self._folder.changing("write to"):
             for path in self._folder.hidden.glob("checkpoint*.zip"):
-                if path.name not in (keeping or ()):
+                if path.name not in keeping:
                     path.unlink()
 
     def frame(self) -> int | None:
@@ -126,17 +126,20 @@ class Checkpoints:
                 described = json.loads(archive.read(_STATE))
                 if described["version"] > VERSION:
                     raise Error(f"{self._path} is from a later release of vopgen; use that, or run without --resume")
-                if testing and (bad := archive.testzip()):
-                    raise zipfile.BadZipFile(f"{bad} fails its checksum")
-                if testing and archive.namelist() != [
-                    *(f"{at}.npy" for at in range(len(archive.filelist) - 1)),
-                    _STATE,
-                ]:
-                    raise zipfile.BadZipFile("arrays are missing")
+                if testing:
+                    _test(archive)
                 return Part(described, partial(_fetch, archive))
 
             first = part(self._path.name)
             yield [first, *map(part, first.described["others"])]
+
+
+def _test(archive: zipfile.ZipFile) -> None:
+    if bad := archive.testzip():
+        raise zipfile.BadZipFile(f"{bad} fails its checksum")
+    arrays = [f"{at}.npy" for at in range(len(archive.filelist) - 1)]
+    if archive.namelist() != [*arrays, _STATE]:
+        raise zipfile.BadZipFile("arrays are missing")
 
 
 def _store(archive: zipfile.ZipFile, array: Array) -> Json:

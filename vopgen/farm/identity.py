@@ -32,14 +32,15 @@ class Identity:
     def __init__(self, simulation: Simulation) -> None:
         self._simulation, self._graph = simulation, simulation.graph
         self._parts = dict(_graph_parts(self._graph))
-        self._parts |= {f"the parameter {name!r}": _shown(p) for name, p in simulation._state.parameters.items()}
+        for name, parameter in simulation.carried().parameters.items():
+            self._parts[f"the parameter {name!r}"] = _shown(parameter)
         for name, geometry in simulation.geometry.items():
             self._parts[f"the input {name!r}"] = simulation.digests.get(name) or geometry_digest(geometry)
         if simulation.frame >= self._graph.frames.start:
             self._parts["the frame that the run began after"] = str(simulation.frame)
         self._digest = _hashed(self._parts)
         self._stamps: dict[Path, object] = {}
-        self._sequences: dict[str, list[str]] = {name: [""] for name in simulation._sequences}
+        self._sequences: dict[str, list[str]] = {name: [""] for name in simulation.sequences}
 
     def parts(self, frame: int) -> dict[str, str]:
         """What the state after this frame depends on."""
@@ -61,7 +62,7 @@ class Identity:
         return chain[frame - start]
 
     def _files(self, name: str, frame: int) -> list[Path]:
-        graph, inputs = self._graph, self._simulation._inputs
+        graph, inputs = self._graph, self._simulation.inputs
         if pattern := source_file(graph, inputs, name):
             return [file_at(pattern, frame)]
         source = None if name in inputs else graph.geometry[name].get("source")
@@ -123,11 +124,9 @@ def _undescribed(given: Mapping[str, Any]) -> dict[str, Any]:
 
 def _graph_parts(graph: Graph) -> Iterator[tuple[str, str]]:
     document, clock = graph.document, graph.frames
-    yield from {
-        "the first frame": str(clock.start),
-        "fps": f"{clock.fps:.17g}",
-        "substeps": str(clock.substeps),
-    }.items()
+    yield "the first frame", str(clock.start)
+    yield "fps", f"{clock.fps:.17g}"
+    yield "substeps", str(clock.substeps)
     yield "the graph's limits", _hashed(astuple(graph.limits))
     for section in ("setup", "steps", "outputs"):
         yield f"the list {section!r}", _hashed([_undescribed(each) for each in document.get(section, ())])

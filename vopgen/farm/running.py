@@ -8,7 +8,7 @@ from typing import Any
 
 from vopgen.errors import Error
 from vopgen.farm.checkpoints import Checkpoints
-from vopgen.farm.folder import OutputFolder
+from vopgen.farm.folder import OutputFolder, Written
 from vopgen.farm.identity import Identity
 from vopgen.farm.schedule import Schedule, due_files
 from vopgen.farm.stopping import Stop
@@ -16,6 +16,7 @@ from vopgen.runtime.outputs import checked_outputs
 from vopgen.runtime.simulation import Simulation, Summary
 
 _STRIDE_SECONDS = 0.1  # for frames that are not written to run together, before signals and checkpoints get a turn
+_STRIDE_GROWTH = 4  # at most, from one stride to the next
 
 
 class Run:
@@ -36,7 +37,8 @@ class Run:
         self._drafts = self._folder.drafts / "frames"
         self._identity = Identity(simulation)
         self._checkpoints = Checkpoints(simulation, self._folder, self._identity)
-        self._writer = simulation._writer(self._outputs, self._drafts, self._publish)
+        self._writer = simulation.frame_writer(self._outputs, self._drafts, self._publish)
+        self._entries: dict[str, Written] = {}  # by name; only the first rank has them
         self._outdated: list[str] | None = None  # None once they are gone, and on other ranks
         self._is_resumed = False
         self._simulating = 0.0
@@ -64,9 +66,10 @@ class Run:
         simulation, clock = self._simulation, self._simulation.graph.frames
         saved = self._checkpoints.frame() if resume else None
         files = due_files(self._outputs, self._numbers, clock)
-        self._schedule = Schedule(self._folder, files, self._numbers, self._identity, resume)
-        self._outdated = self._schedule.outdated(self._outputs, simulation.frame, clock.start)
-        missing = list(self._schedule.missing.values())
+        schedule = Schedule(self._folder, files, self._numbers, self._identity, resume)
+        self._entries = schedule.entries
+        self._outdated = schedule.outdated(self._outputs, simulation.frame, clock.start)
+        missing = list(schedule.missing.values())
         if not (files and resume):
             missing.append(range(self._numbers.stop, self._numbers.stop))  # so that the frames are simulated anyway
         return missing, saved is not None and bool(missing) and saved < min(each.start for each in missing)
@@ -83,18 +86,15 @@ class Run:
         useful = min((each.start for each in missing if len(each) > 1), default=last)
         stride = 1
         while missing and simulation.frame < last:
-            before, started = simulation.frame, time.perf_counter()
-            simulation.step(min(before + stride, wanted[-1] if wanted else last) - before)
-            simulation.target.synchronize()
-            self._simulating += (taken := time.perf_counter() - started)
-            stride = max(1, int((simulation.frame - before) * min(_STRIDE_SECONDS / max(taken, 1e-9), 4)))
+            before = simulation.frame
+            stride = self._simulate(min(stride, (wanted[-1] if wanted else last) - before))
             if wanted and wanted[-1] == simulation.frame:
                 self._clear()
                 self._writer.write(wanted.pop(), simulation.geometry)
             self._note_progress(before)
-            votes = team.gather((stride, stop.signal, self._checkpoints.is_due()))
-            stride, signal = min(vote[0] for vote in votes), max(vote[1] for vote in votes)
-            if simulation.frame < useful and (signal or all(vote[2] for vote in votes)):
+            strides, signals, due = zip(*team.gather((stride, stop.signal, self._checkpoints.is_due())), strict=True)
+            stride, signal = min(strides), max(signals)
+            if simulation.frame < useful and (signal or all(due)):
                 self._clear()
                 if self._checkpoints.save(self._writer.wait):
                     self._report({"event": "checkpoint", "frame": simulation.frame})
@@ -110,21 +110,31 @@ class Run:
             self._checkpoints.discard()
         return range(following, last + 1)
 
+    def _simulate(self, frames: int) -> int:
+        """Returns how many frames may run together next time."""
+        started = time.perf_counter()
+        self._simulation.step(frames)
+        self._simulation.target.synchronize()
+        taken = time.perf_counter() - started
+        self._simulating += taken
+        return max(1, int(frames * min(_STRIDE_SECONDS / max(taken, 1e-9), _STRIDE_GROWTH)))
+
     def _note_progress(self, before: int) -> None:
         frame, first = self._simulation.frame, self._simulation.graph.frames.start
         self._report({"event": "frame", "frame": frame, "done": (frame - first + 1) / (self._numbers.stop - first)})
-        for each in range(max(before + 1, self._numbers[0]), frame + 1) if self._progress else ():
-            self._progress(each)  # type: ignore[misc]
+        if self._progress:
+            for each in range(max(before + 1, self._numbers[0]), frame + 1):
+                self._progress(each)
 
     def _clear(self) -> None:
         """What an older run left goes only when this one has something to put in its place."""
         if self._outdated is not None:
             if not self._is_resumed:
                 self._checkpoints.discard()
-            self._folder.clear(self._outdated, self._schedule.entries)
+            self._folder.clear(self._outdated, self._entries)
             self._outdated = None
 
     def _publish(self, draft: Path) -> None:
-        entry = self._schedule.entries[draft.relative_to(self._drafts).as_posix()]
+        entry = self._entries[draft.relative_to(self._drafts).as_posix()]
         self._folder.publish(draft, entry)
         self._report({"event": "file", "frame": entry.frame, "path": str(self._folder.path / entry.name)})

@@ -1,20 +1,19 @@
 """All that carries over between frames, as JSON and flat arrays that depend on no target. Users keep these, so what
 is written here may change only with `checkpoints.VERSION`, and the older layouts must still be read."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from vopgen.context.array_attributes import from_column_name
-from vopgen.context.contents import AttributeKey
 from vopgen.data import Array, GeometryData, Ragged, Topology, Values, Volume
+from vopgen.farm.columns import column, concatenated, overlap, set_column, sliced
 from vopgen.formats.arrays import components, string_table
 from vopgen.graph import Parameter
 from vopgen.graph.parameters import RampPoint
 from vopgen.runtime.geometry import Geometry
-from vopgen.runtime.simulation import Simulation
+from vopgen.runtime.simulation import Carried, Simulation
 from vopgen.types import Owner, Type
 
 Json = Any
@@ -27,38 +26,6 @@ class Part(NamedTuple):
 
     described: Json
     fetch: Fetch
-
-
-def column(geometry: Geometry, key: AttributeKey) -> Values:
-    """An attribute's values, without a copy where they are plain numbers."""
-    buffer = geometry.buffers[key]
-    return geometry._values(key) if buffer.type is Type.STRING or from_column_name(key[1]) else buffer.values()
-
-
-def set_column(geometry: Geometry, key: AttributeKey, values: Values) -> None:
-    next_id = geometry.next_id
-    geometry._set((key[0], (from_column_name(key[1]) or key[1:])[0]), values)
-    geometry.next_id = next_id
-
-
-def sliced(values: Values, rows: range) -> Values:
-    if not isinstance(values, Ragged):
-        return values[rows.start : rows.stop]
-    offsets = values.offsets[rows.start : rows.stop + 1]
-    return Ragged(offsets - offsets[0], values.values[offsets[0] : offsets[-1]], values.is_tuple)
-
-
-def concatenated(pieces: Sequence[Any]) -> Values:
-    if not isinstance(pieces[0], Ragged):
-        return pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
-    lengths = np.concatenate([[0], *(np.diff(piece.offsets) for piece in pieces)])
-    return Ragged(np.cumsum(lengths).astype(np.int32), np.concatenate([piece.values for piece in pieces]))
-
-
-def overlap(wanted: range, first: int, count: int) -> range:
-    """The wanted elements among `count` that begin at `first`, counted from there."""
-    start, stop = (min(max(end - first, 0), count) for end in (wanted.start, wanted.stop))
-    return range(start, stop)
 
 
 def _saved(values: Values, store: Store) -> Json:
@@ -132,48 +99,33 @@ def _points_of(part: Part, name: str) -> Any:
     return next(_loaded(saved, part.fetch) for *key, saved in part.described["columns"] if key == [Owner.POINT, name])
 
 
-def _groups(simulation: Simulation) -> dict[str, dict[str, Geometry]]:
-    return {"geometry": simulation._state.geometry, "reset": simulation._saved}
-
-
-def _emits(simulation: Simulation) -> list[int]:
-    """The numbers of the actions that emit, which differ between targets that fuse steps and those that do not."""
-    return [number for number, action in enumerate(simulation.executor.plan.steps) if action.kind == "emit"]
-
-
 def save(simulation: Simulation, store: Store) -> Json:
     """Ranks after the first save only their own points."""
-    is_first, state = simulation.team.rank == 0, simulation._state
-    described: Json = {
-        group: {
-            name: describe(geometry, store, only_points=not is_first)
-            for name, geometry in geometries.items()
-            if is_first or name in simulation.split
-        }
-        for group, geometries in _groups(simulation).items()
+    carried, is_first = simulation.carried(), simulation.team.rank == 0
+
+    def described(geometries: Mapping[str, Geometry]) -> Json:
+        names = [name for name in geometries if is_first or name in simulation.split]
+        return {name: describe(geometries[name], store, only_points=not is_first) for name in names}
+
+    return {
+        "geometry": described(carried.geometry),
+        "reset": described(carried.reset),
+        "frame": carried.frame,
+        "owed": carried.owed,
+        "parameters": {name: asdict(parameter) for name, parameter in carried.parameters.items()},
     }
-    owed = [state.owed.get(number, 0.0) for number in _emits(simulation)]
-    parameters = {name: asdict(parameter) for name, parameter in state.parameters.items()}
-    return described | {"frame": simulation.frame, "owed": owed, "parameters": parameters}
 
 
 def restore(simulation: Simulation, parts: Sequence[Part], *, recompile: bool) -> None:
     """Bring a simulation that has not been stepped to the saved frame."""
-    first, state = parts[0].described, simulation._state
-    for group, geometries in _groups(simulation).items():
+    first, geometry = parts[0].described, simulation.geometry  # rebuilt in place, which frees the inputs first
+    reset = {name: Geometry(GeometryData(), simulation.target, geometry[name].strings) for name in first["reset"]}
+    for group, geometries in (("geometry", geometry), ("reset", reset)):
         for name in first[group]:
             holding = [Part(each[group][name], fetch) for each, fetch in parts if name in each[group]]
-            geometry = geometries.setdefault(name, Geometry(GeometryData(), state.target, state.strings))
-            _rebuild(geometry, holding, simulation.team.share if name in simulation.split else range)
-    state.parameters.update({name: _parameter(saved) for name, saved in first["parameters"].items()})
-    state.revision += 1
-    simulation.frame = state.moment = first["frame"]
-    simulation._is_set_up = True
-    for sequence in simulation._sequences.values():
-        sequence.held = simulation.frame
-    if recompile:
-        simulation._compile()
-    state.owed = dict(zip(_emits(simulation), first["owed"], strict=True))
+            _rebuild(geometries[name], holding, simulation.team.share if name in simulation.split else range)
+    parameters = {name: _parameter(saved) for name, saved in first["parameters"].items()}
+    simulation.take_up(Carried(first["frame"], geometry, reset, parameters, first["owed"]), recompile=recompile)
 
 
 def _parameter(saved: Json) -> Parameter:
@@ -187,6 +139,7 @@ def _parameter(saved: Json) -> Parameter:
 
 def words(simulation: Simulation) -> int:
     """Roughly how much this process would save."""
-    geometries = [geometry for group in _groups(simulation).values() for geometry in group.values()]
+    carried = simulation.carried()
+    geometries = [*carried.geometry.values(), *carried.reset.values()]
     buffers = [buffer for each in geometries for buffer in (*each.buffers.values(), each.array_items.buffer)]
     return sum(b.count * b.type.size for b in buffers) + sum(len(each.topology.points) for each in geometries)

@@ -10,7 +10,7 @@ from typing import Any
 
 from vopgen.data import GeometryData
 from vopgen.errors import Error, located, printable, unknown
-from vopgen.graph import GraphSource, Output
+from vopgen.graph import GraphSource, Output, Parameter
 from vopgen.graph.libraries import NodeFiles
 from vopgen.runtime.arguments import by_name, frame_count, frame_span
 from vopgen.runtime.checking import remembered_graph
@@ -35,6 +35,17 @@ class Summary:
     bytes: int
     seconds: dict[str, float]  # by stage; writing overlaps simulating
     simulated: range  # the frames that this run worked out; fewer, if it resumed
+
+
+@dataclass(frozen=True)
+class Carried:
+    """All that one frame hands to the next. The geometries are the simulation's own, not copies."""
+
+    frame: int
+    geometry: Mapping[str, Geometry]
+    reset: Mapping[str, Geometry]  # what the geometries with "reset" go back to
+    parameters: Mapping[str, Parameter]
+    owed: list[float]  # the fraction of a point that each emitting step has left
 
 
 class _Geometries(dict[str, Geometry]):
@@ -62,7 +73,7 @@ class Simulation:
         self.graph = remembered_graph(graph, nodes)
         self.target = open_target(target)
         self.geometry: Mapping[str, Geometry] = (geometries := _Geometries())
-        self._inputs = by_name("inputs", inputs)
+        self.inputs = by_name("inputs", inputs)
         self._state = State(self.target, self.graph.frames, dict(self.graph.parameters), geometry=geometries)
         self.parameters = Parameters(self._state, self._note_stale)
         self.console = self._state.console  # where prints and warnings go
@@ -70,6 +81,7 @@ class Simulation:
         self.timings: dict[str, float] | None = None  # if set, gains the seconds of each step
         self.frame = 0  # the last one simulated
         self._compiled_for: object = None
+        self._saved: dict[str, Geometry] = {}  # what the geometries with "reset" go back to
         self._is_stale = True
         self._load()
         self.seconds["load"] = time.perf_counter() - started
@@ -173,27 +185,52 @@ class Simulation:
             self.restart()
         self._compile()
         folder = Path("outputs", self.graph.name) if out_dir is None else Path(out_dir)
-        check_sequences(self.graph, self._sequences, range(self.frame + 1, last + 1))
+        check_sequences(self.graph, self.sequences, range(self.frame + 1, last + 1))
         return Run(self, folder, range(first, last + 1), progress, report).carry_out(resume)
 
-    def _writer(self, outputs: list[Output], folder: Path, publish: Callable[[Path], None]) -> FrameWriter:
+    def carried(self) -> Carried:
+        owed = [self._state.owed.get(number, 0.0) for number in self._emits()]
+        return Carried(self.frame, self.geometry, self._saved, self._state.parameters, owed)
+
+    def take_up(self, carried: Carried, *, recompile: bool) -> None:
+        """Go on, before any step, from what a simulation of the same graph `carried`.
+
+        `recompile` says that its geometries had come to need other kernels than those it began with.
+        """
+        state = self._state
+        state.geometry.update(carried.geometry)
+        state.parameters.update(carried.parameters)
+        state.revision += 1
+        self._saved, self._is_set_up = dict(carried.reset), True
+        self.frame = state.moment = carried.frame
+        for sequence in self.sequences.values():
+            sequence.held = carried.frame
+        if recompile:
+            self._compile()
+        state.owed = dict(zip(self._emits(), carried.owed, strict=True))
+
+    def frame_writer(self, outputs: list[Output], folder: Path, publish: Callable[[Path], None]) -> FrameWriter:
         return FrameWriter(outputs, folder, self.graph.frames, publish)
 
     def _executor(self, program: Program) -> Executor:
         return Executor(program, self._state)
+
+    def _emits(self) -> list[int]:
+        """The numbers of the actions that emit, which differ between targets that fuse steps and those that do not."""
+        return [number for number, action in enumerate(self.executor.plan.steps) if action.kind == "emit"]
 
     def _note_stale(self) -> None:
         self._is_stale = True
 
     def _load(self) -> None:
         state = self._state
-        for name, data in read_sources(self.graph, self._inputs).items():
+        for name, data in read_sources(self.graph, self.inputs).items():
             with located(f"{self.graph.label}: geometry {name!r}"):
                 state.geometry[name] = Geometry(data, self.target, state.strings)
         self.frame = self.graph.frames.start - 1
         self._is_set_up = False
-        self._sequences = sequences(self.graph, self._inputs)
-        self._saved: dict[str, Geometry] = {}  # what the geometries with "reset" go back to
+        self.sequences = sequences(self.graph, self.inputs)
+        self._saved = {}
         state.moment, state.owed, state.is_part_way = self.graph.frames.start, {}, False
 
     def _compile(self) -> None:
@@ -215,7 +252,7 @@ class Simulation:
         self._is_stale = False
 
     def _read_sequences(self, frame: int) -> None:
-        for name, sequence in self._sequences.items():
+        for name, sequence in self.sequences.items():
             if sequence.held != frame:
                 with located(f"{self.graph.label}: geometry {name!r}"):
                     read = Geometry(sequence.read(frame), self.target, self._state.strings)
@@ -233,7 +270,7 @@ class Simulation:
         self._state.is_part_way = True
         self.executor.setup(self.graph.frames.start)
         for name, declared in self.graph.geometry.items():
-            if declared.get("reset") or name in self._sequences:
+            if declared.get("reset") or name in self.sequences:
                 self._saved[name] = Geometry(GeometryData(), self.target, self._state.strings)
                 self._saved[name].restore(self.geometry[name])
         self._is_set_up, self._state.is_part_way = True, False

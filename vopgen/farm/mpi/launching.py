@@ -5,10 +5,10 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 
 from vopgen.codegen.signature import Signature
+from vopgen.farm.columns import overlap
 from vopgen.farm.mpi.splitting import marks_a_group, points_read
 from vopgen.farm.mpi.whole import Whole
 from vopgen.farm.mpi.world import World
-from vopgen.farm.states import overlap
 from vopgen.lowering.actions import Action
 from vopgen.runtime.executor import Executor
 from vopgen.runtime.geometry import Geometry

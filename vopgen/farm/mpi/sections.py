@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from vopgen.data import GROUP_PREFIX, Array, GeometryData, Ragged, Values
+from vopgen.farm.columns import concatenated, sliced
 from vopgen.farm.mpi.world import World
-from vopgen.farm.states import concatenated, sliced
 from vopgen.formats import native, obj_writer, ply
 from vopgen.formats.arrays import components, in_place_of_p, point_attribute, width
 from vopgen.formats.geo import binary_json

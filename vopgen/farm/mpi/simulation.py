@@ -50,10 +50,10 @@ class SplitSimulation(Simulation):
         return SplitExecutor(program, self._state, self.split, self._world)
 
     def _read_sequences(self, frame: int) -> None:
-        fresh = [name for name, sequence in self._sequences.items() if sequence.held != frame and name in self.split]
+        fresh = [name for name, sequence in self.sequences.items() if sequence.held != frame and name in self.split]
         super()._read_sequences(frame)
         for name in fresh:
             keep_share(self._saved[name], self._world)
 
-    def _writer(self, outputs: list[Output], folder: Path, publish: Callable[[Path], None]) -> FrameWriter:
+    def frame_writer(self, outputs: list[Output], folder: Path, publish: Callable[[Path], None]) -> FrameWriter:
         return SplitWriter(outputs, folder, self.graph.frames, publish, self.split, self._world)

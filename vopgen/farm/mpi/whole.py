@@ -5,8 +5,8 @@ from typing import Any
 
 from vopgen.context.contents import AttributeKey
 from vopgen.errors import Error
+from vopgen.farm.columns import column, concatenated, overlap, set_column, sliced
 from vopgen.farm.mpi.world import World
-from vopgen.farm.states import column, concatenated, overlap, set_column, sliced
 from vopgen.runtime.geometry import Geometry
 from vopgen.targets import Buffer
 from vopgen.targets.buffer import MOST_ELEMENTS

@@ -1,0 +1,44 @@
+"""One attribute's values, cut up and joined by rows."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from vopgen.context.array_attributes import from_column_name
+from vopgen.context.contents import AttributeKey
+from vopgen.data import Ragged, Values
+from vopgen.runtime.geometry import Geometry, shown_name
+from vopgen.types import Type
+
+
+def column(geometry: Geometry, key: AttributeKey) -> Values:
+    """An attribute's values, without a copy where they are plain numbers."""
+    buffer = geometry.buffers[key]
+    return geometry._values(key) if buffer.type is Type.STRING or from_column_name(key[1]) else buffer.values()
+
+
+def set_column(geometry: Geometry, key: AttributeKey, values: Values) -> None:
+    next_id = geometry.next_id
+    geometry._set((key[0], shown_name(key[1])), values)
+    geometry.next_id = next_id
+
+
+def sliced(values: Values, rows: range) -> Values:
+    if not isinstance(values, Ragged):
+        return values[rows.start : rows.stop]
+    offsets = values.offsets[rows.start : rows.stop + 1]
+    return Ragged(offsets - offsets[0], values.values[offsets[0] : offsets[-1]], values.is_tuple)
+
+
+def concatenated(pieces: Sequence[Any]) -> Values:
+    if not isinstance(pieces[0], Ragged):
+        return pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
+    lengths = np.concatenate([[0], *(np.diff(piece.offsets) for piece in pieces)])
+    return Ragged(np.cumsum(lengths).astype(np.int32), np.concatenate([piece.values for piece in pieces]))
+
+
+def overlap(wanted: range, first: int, count: int) -> range:
+    """The wanted elements among `count` that begin at `first`, counted from there."""
+    start, stop = (min(max(end - first, 0), count) for end in (wanted.start, wanted.stop))
+    return range(start, stop)

@@ -1,6 +1,7 @@
 """What `vopgen build` leaves, what it leaves alone, and `vopgen run --build`."""
 
 import json
+import re
 import shutil
 import sys
 
@@ -95,8 +96,7 @@ def test_building_again_removes_only_its_own_stale_files(built, tmp_path):
 )
 def test_what_the_runtime_lacks_is_named(graph, reason, tmp_path):
     obstacles = build(graph, tmp_path, compiles=False).obstacles
-    with pytest.raises(vopgen.Error, match=reason):
-        raise vopgen.Error(*obstacles)
+    assert re.search(reason, "\n".join(obstacles)), obstacles
     assert "move_kernel_run" in (tmp_path / "cpu.h").read_text() and not (tmp_path / "main.cpp").exists()
 
 

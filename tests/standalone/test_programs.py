@@ -10,7 +10,10 @@ import pytest
 import vopgen
 from tests.standalone.medley import HOSTILE, medley, ramp
 from tests.standalone.workshop import EXAMPLES, GRAPHS, assert_same_frames, call, graph_of, succeeds
+from vopgen.data import GeometryData, Topology
+from vopgen.standalone.building import build
 from vopgen.toolchain import native_profile
+from vopgen.types import Owner
 
 
 @pytest.mark.parametrize("name", EXAMPLES)
@@ -80,6 +83,26 @@ def test_data_that_is_damaged_or_foreign_is_refused(workshop, tmp_path):
         (data / "geometry0.bin").write_bytes(content)
         done = call(program, "--data", data, cwd=tmp_path)
         assert done.returncode == 1 and "geometry0.bin is damaged, or belongs to another build" in done.stderr
+
+
+def test_data_for_other_strings_or_another_emitting_area_is_refused(workshop, tmp_path):
+    """The program has both compiled in."""
+    graph = graph_of(
+        geometry={"g": {}, "patch": {}},
+        emitters={"skin": {"from": "patch", "rate": 240, "per_area": True}},
+        steps=[{"emit": "skin", "into": "g"}],
+    )
+
+    def patch(size, name):
+        points = {"P": size * np.eye(3, dtype=np.float32), "name": np.array([name] * 3, object)}
+        triangle = Topology(np.int32([0, 3]), np.int32([0, 1, 2]), np.ones(1, bool))
+        return {"patch": GeometryData({Owner.POINT: points}, triangle)}
+
+    program = workshop.program("patch", graph, inputs=patch(1, "a"))
+    for inputs, status in (patch(1, "a"), 0), (patch(2, "a"), 1), (patch(1, "b"), 1):
+        build(graph, tmp_path / "other", inputs, compiles=False)
+        done = call(program, "--data", tmp_path / "other/data", cwd=tmp_path)
+        assert (done.returncode, "belongs to another build" in done.stderr) == (status, bool(status))
 
 
 def test_the_example_embeds_the_library(workshop):

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from vopgen.errors import Error, located
+from vopgen.lowering.actions import Action
 from vopgen.runtime import slots
 from vopgen.runtime.emission import surface_of
 from vopgen.runtime.geometry import Geometry
@@ -30,8 +31,10 @@ class ChangingContents(Error):
 
 
 def stamp(survey: Survey) -> int:
+    """Of all that a program has compiled in about its data. The strings are complete only after `write_data`."""
     held = [(name, geometry.contents()) for name, geometry in survey.state.geometry.items()]
-    return int(cache.digest(repr((held, survey.baked)).encode())[:16], 16)
+    areas = [emitting_area(survey, action) for action in survey.actions]
+    return int(cache.digest(repr((held, survey.baked, survey.state.strings.texts, areas)).encode())[:16], 16)
 
 
 def file_pattern(survey: Survey, geometry: str) -> str:
@@ -39,19 +42,23 @@ def file_pattern(survey: Survey, geometry: str) -> str:
     return f"geometry{number}{'.$F' * (geometry in survey.sequences)}.bin"
 
 
-def surface_area(survey: Survey, geometry: str, density: str) -> float:
-    return surface_of(survey.state.geometry[geometry], density).area
+def emitting_area(survey: Survey, action: Action) -> float:
+    """0 unless the action emits from a surface."""
+    if not action.emission or action.emission.shape != "surface":
+        return 0.0
+    return float(surface_of(survey.state.geometry[action.source or action.geometry], action.emission.density).area)
 
 
 def write_data(survey: Survey, folder: Path) -> list[Path]:
     """It adds to the survey's strings."""
-    state, clock, seed, paths = survey.state, survey.graph.frames, stamp(survey), []
+    state, clock = survey.state, survey.graph.frames
+    sums: dict[Path, int] = {}
 
     def write(name: str, parts: Iterator[bytes]) -> None:
-        paths.append(folder / name)
         content = b"".join(parts)
-        with paths[-1].open("wb") as file:
-            file.writelines([_TOP, struct.pack("<Q", (seed + _sum(content)) % 2**64), content])
+        sums[folder / name] = _sum(content)
+        with (folder / name).open("wb") as file:
+            file.writelines([_TOP, bytes(8), content])
 
     for name, first in state.geometry.items():
         pattern = file_pattern(survey, name)
@@ -63,7 +70,11 @@ def write_data(survey: Survey, folder: Path) -> list[Path]:
                 raise ChangingContents(f"the geometry {name!r} has other attributes at frame {frame} than at the first")
             write(pattern.replace("$F", str(frame)), _geometry(later))
     write("tables.bin", _tables(survey))
-    return paths
+    seed = stamp(survey)
+    for path, total in sums.items():
+        with path.open("r+b") as file:
+            file.write(_TOP + struct.pack("<Q", (seed + total) % 2**64))
+    return list(sums)
 
 
 def _sum(content: bytes) -> int:

@@ -71,14 +71,8 @@ def _signature(survey: Survey, signature: Signature) -> Any:
     def field(each: Field) -> Any:
         baked = survey.to_bake(each.slot)
         key = [] if each.slot.kind == "words" else [str(part) for part in each.slot.key]
-        return (
-            each.slot.kind,
-            key,
-            each.type,
-            each.loaded,
-            bool(each.changed),
-            survey.baked.index(baked) if baked else -1,
-        )
+        number = survey.baked.index(baked) if baked else -1
+        return each.slot.kind, key, each.type, each.loaded, bool(each.changed), number
 
     traffic = 4 * sum(each.type.size * each.loaded + each.changed.bit_count() for each in signature.columns)
     return (
@@ -97,10 +91,8 @@ def _setting(setting: Any) -> Any:
 def _action(survey: Survey, action: Action) -> Any:
     emitting: Any = ()
     if emission := action.emission:
-        is_surface = emission.shape == "surface"
-        area = data_files.surface_area(survey, action.source or action.geometry, emission.density) if is_surface else 0
         limits = ([] if most is None else [_setting(most)] for most in (emission.most_at_once, emission.most_in_all))
-        emitting = (emission.shape, emission.per_area, float(area), *limits)
+        emitting = (emission.shape, emission.per_area, data_files.emitting_area(survey, action), *limits)
     kernel = list(survey.plan.kernels).index(action.kernel) if action.kernel else -1
     return (
         *(_Code(f"Action::{action.kind.upper()}"), action.label, action.geometry, action.source or "", action.volume),

@@ -105,7 +105,9 @@ int main(int count, char** arguments) {
     const Options options(count, arguments);
     vopgen_simulation* simulation = nullptr;
     const auto check = [&](vopgen_status status) {
-        if (status != VOPGEN_OK) vopgen_destroy(simulation), fail(vopgen_message(), 1);
+        if (status == VOPGEN_OK) return;
+        vopgen_destroy(simulation);
+        fail(vopgen_message(), 1);
     };
     check(vopgen_create(options.target.c_str(), options.data.c_str(), &simulation));
     for (const string& set : options.sets) {

@@ -12,19 +12,25 @@ namespace {
 
 thread_local string last_message;
 
+vopgen_status failure(vopgen_status status, const string& message) {
+    last_message = message;
+    return status;
+}
+
 // Does something that needs some pointers not to be null.
 template <class Work> vopgen_status guarded(List<const void*> needed, Work work) {
     try {
         if (std::count(needed.begin(), needed.end(), nullptr)) throw Error{VOPGEN_BAD_ARGUMENT, "an argument is null"};
         checked_profile();
         const vopgen::StandardArithmetic mode;
-        return work(), VOPGEN_OK;
+        work();
+        return VOPGEN_OK;
     } catch (const Error& error) {
-        return last_message = error.message, error.status;
+        return failure(error.status, error.message);
     } catch (const std::bad_alloc&) {
-        return last_message = "out of memory", VOPGEN_OUT_OF_MEMORY;
+        return failure(VOPGEN_OUT_OF_MEMORY, "out of memory");
     } catch (const std::exception& error) {
-        return last_message = error.what(), VOPGEN_FAILED;
+        return failure(VOPGEN_FAILED, error.what());
     }
 }
 

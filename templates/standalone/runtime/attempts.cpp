@@ -83,8 +83,8 @@ int Attempts::lay_out_stacks(int count) {
     const Count wanted =
         state_.target->memory ? std::max((1 << 26) / depth_, 1LL << 16) : std::max((1 << 22) / depth_, 1LL << 13);
     const Count width = std::min(Count(count), std::max(std::min(wanted, MOST_SCRATCH / depth_ - 16) / 64 * 64, 64LL));
-    const Count stacks =
-        width + 16 * (width > 64 && width % 32 == 0);  // so that an element's words use different cache sets
+    // Staggered, so that an element's words use different cache sets.
+    const Count stacks = width + 16 * (width > 64 && width % 32 == 0);
     state_.shared("scratch_tops").discard(stacks);
     if (Buffer& scratch = state_.shared("scratch"); scratch.count() < stacks * depth_) scratch.discard(stacks * depth_);
     return int(width);
@@ -96,8 +96,8 @@ bool Attempts::lacked_queue(const Words& signals) {
     if (signals[EDITS_OVER] || needed > limit) {
         if (signals[WORDS_NEEDED]) return false;  // the run was spoilt, and may have gone astray
         throw Error{VOPGEN_FAILED, "its edits take over " + to_string(megabytes_) +
-                                       " MB to queue; does a loop add "
-                                       "geometry without end? If not, raise 'edit_megabytes' in the graph's 'limits'"};
+                                       " MB to queue; does a loop add geometry without end? "
+                                       "If not, raise 'edit_megabytes' in the graph's 'limits'"};
     }
     if (needed <= queue_->count()) return false;
     queue_->discard(std::min(needed + needed / 2, limit));

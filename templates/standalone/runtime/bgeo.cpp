@@ -42,7 +42,9 @@ private:
     void put(bool truth) { file_.put(truth ? YES : NO); }
     void put(double number) { raw(FLOAT64, number); }
     void put(int count) {
-        count < 128 ? raw(INT8, char(count)) : count < 32768 ? raw(INT16, short(count)) : raw(INT32, count);
+        if (count < 128) raw(INT8, char(count));
+        else if (count < 32768) raw(INT16, short(count));
+        else raw(INT32, count);
     }
     void put(Text text) { put(string(text)); }
 
@@ -150,7 +152,8 @@ void put_primitives(BinaryJson& put, const Topology& topology) {
         const Words packed = runs_of(sizes);
         put('[', '[', "type", kinds[at] ? "p_r" : "c_r", ']', '[', "s_v", topology.offsets[first], "n_p",
             length(sizes));
-        length(packed) < length(sizes) ? put("r_v", packed, ']', ']') : put("n_v", sizes, ']', ']');
+        if (length(packed) < length(sizes)) put("r_v", packed, ']', ']');
+        else put("n_v", sizes, ']', ']');
     }
 }
 
@@ -162,7 +165,8 @@ void put_sections(BinaryJson& put, const Snapshot& snapshot, bool groups) {
             if (each.owner != owner || is_group(each) != groups) continue;
             if (!entries++)
                 put((owner == DETAIL ? "global" : OWNER_NAMES[owner]) + string(groups ? "groups" : "attributes"), '[');
-            groups ? put_group(put, each) : put_attribute(put, each);
+            if (groups) put_group(put, each);
+            else put_attribute(put, each);
         }
         if (entries) put(']');
     }

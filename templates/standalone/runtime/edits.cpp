@@ -66,8 +66,8 @@ private:
             if (job_.after[owner] <= std::max(most, job_.before[owner])) continue;
             throw Error{VOPGEN_FAILED, "its edits would make " + to_string(job_.after[owner]) + plurals[owner] +
                                            ", which is over the limit of " + to_string(most) +
-                                           "; does the geometry "
-                                           "grow without end? If not, raise 'elements' in the graph's 'limits'"};
+                                           "; does the geometry grow without end? "
+                                           "If not, raise 'elements' in the graph's 'limits'"};
         }
         for (const Attribute& each : geometry_.attributes) {
             const int first = each.buffer->count();
@@ -96,17 +96,11 @@ private:
         for (int at = 0; at < length(buffers); ++at) {
             Buffer& buffer = *buffers[at];
             const Owner owner = at < named ? plan.columns.begin()[at].owner : POINT;
-            if (!(at < named && job_.touched[at]) && !(copies && owner == POINT) && !(adds && &buffer == positions))
-                continue;
+            const bool is_set = at < named && job_.touched[at];
+            if (!is_set && !(copies && owner == POINT) && !(adds && &buffer == positions)) continue;
             const Type type = buffer.type();
-            columns[at] = {buffer.changed_row(),
-                           buffer.stride(),
-                           size_of(type),
-                           is_floating(type),
-                           is_matrix(type),
-                           owner,
-                           std::count(made.begin(), made.end(), &buffer),
-                           {}};
+            columns[at] = {buffer.changed_row(), buffer.stride(), size_of(type), is_floating(type), is_matrix(type),
+                           owner, std::count(made.begin(), made.end(), &buffer), {}};
         }
         job_.columns = columns.data(), job_.column_count = length(columns), job_.joins = held({}, 3 * job_.appends);
         edits::apply(job_, std::find(buffers.begin(), buffers.end(), positions) - buffers.begin());

@@ -8,8 +8,8 @@ extern "C" long long format_table(char* out, long long begin, long long end, con
 namespace vopgen::standalone {
 
 void write_chunks(std::ostream& file, int rows, const std::function<Count(int)>& most_bytes, const FormatRows& format) {
-    constexpr Count CHUNK_BYTES = 1 << 20,
-                    SLACK = 24;  // a chunk stays in a core's cache between formatting and writing
+    constexpr Count CHUNK_BYTES = 1 << 20;  // which stay in a core's cache between formatting and writing
+    constexpr Count SLACK = 24;
     const Count step = std::max(rows / (most_bytes(rows) / CHUNK_BYTES + 1), 1LL), chunks = divided_up(rows, step);
     const auto bound = [&](Count chunk) { return int(std::min(chunk * step, Count(rows))); };
     Count size = 0, taken = 0, written = 0;
@@ -26,9 +26,13 @@ void write_chunks(std::ostream& file, int rows, const std::function<Count(int)>&
             const Count chunk = taken++;
             held.unlock();
             const Count bytes = format(out, bound(chunk), bound(chunk + 1));
-            held.lock(), turn.wait(held, [&] { return written == chunk; }), held.unlock();
+            held.lock();
+            turn.wait(held, [&] { return written == chunk; });
+            held.unlock();
             file.write(out, bytes);
-            held.lock(), ++written, turn.notify_all();
+            held.lock();
+            ++written;
+            turn.notify_all();
         }
     };
     vector<std::thread> others;

@@ -40,7 +40,10 @@ void Kernel::run(Geometry& geometry, int begin, int end, Numbers moments) {
         buffers.push_back(&column(geometry, field, begin, end));
         if (field.changed) changed.push_back(buffers.back());
     }
-    if (begin == end) return packed_.clear(), attempts_.skip();  // the uniforms were not prepared
+    if (begin == end) {
+        packed_.clear();  // the uniforms were not prepared
+        return attempts_.skip();
+    }
     for (Buffer* table : tables) {
         buffers.push_back(table);
         if (std::count(changed.begin(), changed.end(), table)) {  // reads by index see the values from before the step

@@ -76,7 +76,10 @@ Words write_list(std::ostream& file, const Values* values, const Topology& topol
     int flat = 0;
     while (keyword == "vt " && flat < rows && !word_at(columns[2], flat)) ++flat;
     if (flat == rows) columns.pop_back();
-    if (is_by_point) return write_rows(file, columns, rows, keyword), topology.points;
+    if (is_by_point) {
+        write_rows(file, columns, rows, keyword);
+        return topology.points;
+    }
 
     Words slots(rows + rows / 2 + 1), numbers(rows), firsts(rows);
     firsts.resize(

@@ -101,11 +101,9 @@ public:
             file << "element " << element.name << " " << to_string(element.rows) << "\n";
             for (int at = 0; at < length(element.fields); ++at) {
                 const TableField& field = element.fields[at];
-                file << "property "
-                     << (!field.offsets           ? ""
-                         : field.length_size == 1 ? "list uchar "
-                                                  : "list int ")
-                     << (field.is_int ? "int " : "float ") << element.properties[at] << "\n";
+                file << "property ";
+                if (field.offsets) file << (field.length_size == 1 ? "list uchar " : "list int ");
+                file << (field.is_int ? "int " : "float ") << element.properties[at] << "\n";
             }
         }
         file << "end_header\n";
@@ -113,7 +111,7 @@ public:
     }
 
 private:
-    const int* held(Words words) { return held_.push_back(std::move(words)), held_.back().data(); }
+    const int* held(Words words) { return held_.emplace_back(std::move(words)).data(); }
 
     void add_primitives(Text name, int closed) {
         const Topology& topology = *snapshot_.topology;

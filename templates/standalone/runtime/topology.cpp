@@ -76,7 +76,7 @@ Words connectivity_table(const Topology& topology, const string& name, const str
     if (name == "point_neighbours") return part(point_neighbours(topology, points));
     Words linked(topology.points.size(), -1);
     const bool is_forwards = name == "vertex_after" || name == "vertex_next";
-    const auto link = [&](int from, int to) { is_forwards ? linked[from] = to : linked[to] = from; };
+    const auto link = [&](int from, int to) { linked[is_forwards ? from : to] = is_forwards ? to : from; };
     if (name == "vertex_after" || name == "vertex_before") {
         each_half_edge(topology, link);
     } else {

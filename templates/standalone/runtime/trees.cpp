@@ -44,10 +44,10 @@ private:
     void run(Stage stage, int threads, int* counts = nullptr) {
         const auto table = [](Buffer* buffer) { return buffer ? buffer->table() : Table{}; };
         Build build = numbers_;
-        build.end = threads, build.components = size_of(positions_->type()),
+        build.end = threads, build.components = size_of(positions_->type());
         build.thickness = float(GRAPH.curve_thickness);
         build.positions = table(positions_), build.pieces = table(pieces_), build.members = table(members_);
-        build.entries = table(entries_), build.spare = table(spare_), build.counts = table(&counts_),
+        build.entries = table(entries_), build.spare = table(spare_), build.counts = table(&counts_);
         build.tree = table(&tree_);
         if (counts) build.counts.data = counts;
         target_.launch(stage, &build, threads);
@@ -60,7 +60,8 @@ private:
             counts_.discard(level ? 6 * (count / CROWD + 1) : 6), counts_.fill({NO_BOUND});
             numbers_ = {}, numbers_.samples = members_ ? count : std::min(count, SAMPLES);
             numbers_.level = std::max(level - 1, 0);
-            level ? run(Stage::bound_crowds, count) : run(Stage::sample, numbers_.samples);
+            if (level) run(Stage::bound_crowds, count);
+            else run(Stage::sample, numbers_.samples);
             numbers_.level = level;
             run(Stage::place, count), run(Stage::curve, count);
             sort_by_keys(count, level);

@@ -36,7 +36,12 @@ private:
         throw Error{VOPGEN_BAD_ARGUMENT, "expected " + expected_ + ", not " + in_quotes(text_)};
     }
     void skip(Text these = " \t\r\n") { at_ = std::min(text_.find_first_not_of(these, at_), text_.size()); }
-    bool takes(char mark) { return skip(), text_[at_] == mark && ++at_; }
+    bool takes(char mark) {
+        skip();
+        const bool is_next = text_[at_] == mark;
+        at_ += is_next;
+        return is_next;
+    }
     void need(char mark) {
         if (!takes(mark)) refuse();
     }
@@ -50,7 +55,8 @@ private:
     string text() {
         need('"');
         const string inside = up_to("\"");
-        return need('"'), inside;
+        need('"');
+        return inside;
     }
 
     double number() {
@@ -66,6 +72,15 @@ private:
         return word == "-0" ? 0 : value;  // as JSON has it
     }
 
+    Numbers rest_of_colour() {
+        Numbers parts;
+        for (const char after : {',', ',', ']'}) {
+            parts.push_back(number());
+            need(after);
+        }
+        return parts;
+    }
+
     RampPoint point() {
         RampPoint point{NAN, {}, "linear"};
         need('{');
@@ -74,9 +89,8 @@ private:
             need(':');
             if (key == "position") point.position = number();
             else if (key == "interpolation") point.basis = text();
-            else if (key != "value") refuse();
-            else if (!takes('[')) point.value = {number()};
-            else point.value = {number(), (need(','), number()), (need(','), number())}, need(']');
+            else if (key == "value") point.value = takes('[') ? rest_of_colour() : Numbers{number()};
+            else refuse();
         } while (takes(','));
         need('}');
         if (std::isnan(point.position) || point.value.empty()) refuse();

@@ -1,50 +1,24 @@
-"""The output folder: one run at a time, and a record of which files in it are ours.
+"""The output folder: one run at a time, and no harm to files that are not ours.
 
 All bookkeeping is in the hidden folder `HIDDEN`. A file is written there, entered in the record, and only then moved
 to its place, so a run may die at any moment.
 """
 
 import errno
-import json
 import os
 import shutil
 import stat
 import sys
 import warnings
-import zlib
 from collections.abc import Container, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
-from typing import NamedTuple
 
 from vopgen.errors import Error
+from vopgen.farm.record import Record, Written, fingerprint
 
 HIDDEN = ".vopgen"
-_ATTRIBUTE = "user.vopgen.written"  # of the folder itself: it takes the record between runs, where that fits
-_HEADING = b'{"version": 1}\n'
-_SAMPLES, _SAMPLE_BYTES = 16, 4096
-_to_json = json.JSONEncoder(separators=(",", ":")).encode
-
-
-class Written(NamedTuple):
-    name: str  # within the folder
-    frame: int
-    first: int  # the first frame of the run that wrote it
-    key: str  # the identity of that run at this frame
-    fingerprint: str = ""
-
-
-def fingerprint(path: Path) -> str:
-    """The size, and a checksum of a small file or of samples of a large one. Unlike a time, it survives a copy."""
-    with path.open("rb", buffering=0) as file:
-        size, checksum = os.fstat(file.fileno()).st_size, 0
-        if size <= _SAMPLES * _SAMPLE_BYTES:
-            return f"{size} {zlib.crc32(file.read()):x}"
-        for sample in range(_SAMPLES):
-            file.seek((size - _SAMPLE_BYTES) * sample // (_SAMPLES - 1))
-            checksum = zlib.crc32(file.read(_SAMPLE_BYTES), checksum)
-    return f"{size} {checksum:x}"
 
 
 def _take_lock(descriptor: int) -> None:
@@ -68,7 +42,7 @@ class OutputFolder:
         self.drafts = self.hidden / "drafts"
         self.written: dict[str, Written] = {}
         self._lock_file = self.hidden / "lock"
-        self._record = self.hidden / "written"
+        self._record = Record(path, self.hidden / "written")
         self._lock = -1
 
     def __enter__(self) -> "OutputFolder":
@@ -77,8 +51,8 @@ class OutputFolder:
             try:
                 shutil.rmtree(self.drafts, ignore_errors=True)
                 self.drafts.mkdir(exist_ok=True)
-                self.written = {entry.name: entry for entry in self._recorded() if self._is_intact(entry)}
-                self._rewrite()
+                self.written = {entry.name: entry for entry in self._record.read() if self._is_intact(entry)}
+                self._record.rewrite(self.written.values(), self.drafts)
             except BaseException:
                 self._release()
                 raise
@@ -89,10 +63,11 @@ class OutputFolder:
             if self.is_held():
                 shutil.rmtree(self.drafts / "frames", ignore_errors=True)  # first, as the disk may be full
                 with suppress(OSError):
-                    self._fold_away()
-                if self._record.exists():  # replacing a file sends it to the disk, so not if it is about to go
-                    self._rewrite()
-            elif not (self.hidden / "lock").exists():  # it has gone, and a writer may have made it again
+                    if not any(self.hidden.glob("checkpoint*")):  # which must take the record along in a copy
+                        self._record.fold_away(self.written.values())
+                if self._record.file.exists():  # replacing a file sends it to the disk, so not if it is about to go
+                    self._record.rewrite(self.written.values(), self.drafts)
+            elif not self._lock_file.exists():  # it has gone, and a writer may have made it again
                 shutil.rmtree(self.drafts)
                 self.hidden.rmdir()
                 self.path.rmdir()
@@ -137,8 +112,7 @@ class OutputFolder:
             self.require_free([entry.name])
         with self.changing("write to"):
             entry = entry._replace(fingerprint=fingerprint(draft))
-            with self._record.open("ab") as record:
-                record.write(_line(entry))
+            self._record.append(entry)
             if "/" in entry.name:
                 final.parent.mkdir(parents=True, exist_ok=True)
             draft.replace(final)
@@ -191,45 +165,9 @@ class OutputFolder:
             if was_held:
                 self.hidden.rmdir()
 
-    def _recorded(self) -> Iterator[Written]:
-        content = b""
-        if self._record.exists():
-            content = self._record.read_bytes()
-        elif sys.platform == "linux":
-            with suppress(OSError, zlib.error):
-                content = zlib.decompress(os.getxattr(self.path, _ATTRIBUTE))
-        for line in content.splitlines()[1:]:
-            with suppress(ValueError, TypeError, RecursionError):  # a run may have died in the middle of a line
-                entry = Written(*json.loads(line))
-                if tuple(map(type, entry)) == (str, int, int, str, str):
-                    yield entry
-
     def _is_intact(self, entry: Written) -> bool:
         """An empty file is what a power cut leaves of one that had not reached the disk, and is ours to replace."""
         with suppress(OSError, ValueError):
             path = self.path / entry.name
             return stat.S_ISREG(path.lstat().st_mode) and fingerprint(path) in (entry.fingerprint, "0 0")
         return False
-
-    def _content(self) -> bytes:
-        return _HEADING + b"".join(map(_line, sorted(self.written.values())))
-
-    def _rewrite(self) -> None:
-        (self.drafts / "written").write_bytes(self._content())
-        (self.drafts / "written").replace(self._record)
-
-    def _fold_away(self) -> None:
-        """Leave nothing to be seen, unless there is a checkpoint, which must take the record along in a copy."""
-        if any(self.hidden.glob("checkpoint*")):
-            return
-        if sys.platform == "linux":
-            with suppress(OSError):
-                os.removexattr(self.path, _ATTRIBUTE)
-            if self.written:
-                os.setxattr(self.path, _ATTRIBUTE, zlib.compress(self._content()))
-        if sys.platform == "linux" or not self.written:
-            self._record.unlink()
-
-
-def _line(entry: Written) -> bytes:
-    return _to_json(entry).encode() + b"\n"

@@ -14,7 +14,7 @@ import numpy as np
 from vopgen import sources
 from vopgen.data import Array
 from vopgen.farm import states
-from vopgen.farm.folder import fingerprint
+from vopgen.farm.record import fingerprint
 from vopgen.graph import Graph, Node, Parameter
 from vopgen.runtime.geometry import Geometry
 from vopgen.runtime.inputs import file_at, source_file

@@ -8,8 +8,9 @@ from typing import Any
 
 from vopgen.errors import Error
 from vopgen.farm.checkpoints import Checkpoints
-from vopgen.farm.folder import OutputFolder, Written
+from vopgen.farm.folder import OutputFolder
 from vopgen.farm.identity import Identity
+from vopgen.farm.record import Written
 from vopgen.farm.schedule import Schedule, due_files
 from vopgen.farm.stopping import Stop
 from vopgen.runtime.outputs import checked_outputs

@@ -4,8 +4,9 @@ import warnings
 from collections.abc import Sequence
 
 from vopgen.errors import Error
-from vopgen.farm.folder import OutputFolder, Written
+from vopgen.farm.folder import OutputFolder
 from vopgen.farm.identity import Identity
+from vopgen.farm.record import Written
 from vopgen.graph import Frames, Output
 from vopgen.graph.paths import at_frame
 

@@ -43,6 +43,7 @@ class Context:
         self.owner = owner
         self.settings: Settings = settings
         self.volume = volume  # over voxels, a volume whose voxels they are
+        self.aliases: Mapping[str, str] = {}  # over voxels, the volume that each of some names binds to
         self.match = "id"  # the attribute by which elements of other inputs correspond
         self.stores: dict[Slot, Value] = {}
         self.defaults: dict[Slot, Value] = {}  # what a stored attribute is for an element that the step skips
@@ -91,8 +92,8 @@ class Context:
 
     def type_of(self, name: str) -> Type | None:
         """The type of the attribute or volume that a name binds to, if there is one."""
-        if self.owner is Owner.VOXEL and name in self.geometry.contents.volumes:
-            return self.geometry.contents.volumes[name].type
+        if self.owner is Owner.VOXEL and (kind := self.geometry.contents.volumes.get(self.aliases.get(name, name))):
+            return kind.type
         return next(filter(None, (self.geometry.contents.type_of(owner, name) for owner in self._owners)), None)
 
     def is_bound(self, name: str) -> Value:
@@ -138,6 +139,10 @@ class Context:
         if default is not None:
             self.defaults[slot] = default
 
+    def own(self, name: str, type: Type) -> Value:
+        """An attribute of the element's own class, or else the name's default."""
+        return self._read_attribute(name, type, ir.constant(default_of(name, type), type), [self.owner])
+
     def unchanged(self, slot: Slot) -> Value:
         """What a stored attribute holds for an element that the step skips."""
         name, type = str(slot.key[-1]), self.stores[slot].type
@@ -160,7 +165,7 @@ class Context:
         return slot
 
     def _volumes_of(self, name: str) -> list[str]:
-        volumes = self.geometry.contents.volumes
+        volumes, name = self.geometry.contents.volumes, self.aliases.get(name, name)
         parts = [name] if name in volumes else [f"{name}.{letter}" for letter in "xyz"]
         return parts if all(part in volumes for part in parts) else []
 

@@ -14,6 +14,7 @@ from vopgen.data import GROUP_PREFIX
 from vopgen.errors import Error, located, unknown
 from vopgen.ir import Value
 from vopgen.library import strings
+from vopgen.library.topology import span
 from vopgen.types import Owner, Type
 
 _TESTS: dict[str, Callable[[Value, Value], Value]] = {
@@ -25,6 +26,8 @@ _TESTS: dict[str, Callable[[Value, Value], Value]] = {
     "<": operator.lt,
     ">": operator.gt,
 }
+# The classes whose groups can stand for a group of another.
+_CONVERTIBLE = {Owner.POINT: (Owner.PRIMITIVE, Owner.VERTEX), Owner.VERTEX: (Owner.POINT, Owner.PRIMITIVE)}
 _TERM = re.compile(r'(?:[^\s",]|"[^"]*"|,(?=[\d-]))+')
 
 
@@ -46,20 +49,33 @@ class AnyElement:
         return ir.lift(False)
 
 
-class RunningElement(AnyElement):
-    """The element of a step's group field, where a name that finds nothing is a mistake."""
+class _Neighbour(AnyElement):
+    """An element of a step's group field, where a name that finds nothing is a mistake."""
+
+    def find(self, name: str) -> Value | None:
+        if (self.owner, name) == (Owner.PRIMITIVE, "P") and not self.geometry.contents.type_of(self.owner, name):
+            return self.geometry.topology.centre(self.geometry.positions, self.number)
+        return super().find(name)
+
+    def lacks(self, problem: str) -> Value:
+        raise Error(problem)
+
+
+class RunningElement(_Neighbour):
+    """The one that the step runs for."""
 
     def __init__(self, context: Context) -> None:
         super().__init__(context.geometry, context.owner, ir.index())
         self._context = context
 
     def find(self, name: str) -> Value | None:
+        if name.startswith(GROUP_PREFIX) and not self.geometry.contents.type_of(self.owner, name):
+            for owner in _CONVERTIBLE.get(self.owner, ()):
+                if self.geometry.contents.type_of(owner, name):
+                    return ir.to_int(in_group_of(owner, name.removeprefix(GROUP_PREFIX), self._context))
         builtin = self._context.builtin(name)
         type = self._context.type_of(name) if builtin is None else builtin.type
         return self._context.read(name, type or Type.VECTOR) if type or name == "P" else None
-
-    def lacks(self, problem: str) -> Value:
-        raise Error(problem)
 
 
 def in_group(pattern: str, element: AnyElement) -> Value:
@@ -69,6 +85,24 @@ def in_group(pattern: str, element: AnyElement) -> Value:
             found = _matches(term.lstrip("^!"), element)
             member = member & ~found if term[0] == "^" else member | (~found if term[0] == "!" else found)
     return member
+
+
+def in_group_of(owner: Owner, pattern: str, context: Context) -> Value:
+    """Whether the running element belongs to a member of a group, which may be of another class."""
+    if owner is context.owner:
+        return in_group(pattern, RunningElement(context))
+    if owner not in _CONVERTIBLE.get(context.owner, ()):
+        raise Error(f"a {owner} group in a step over the class {context.owner.value!r} is not supported")
+    geometry = context.geometry
+    if context.owner is Owner.VERTEX:
+        return in_group(pattern, _Neighbour(geometry, owner, context.number(owner)))
+
+    def consider(which: Value, found: Value) -> list[Value]:
+        vertex = geometry.topology.point_vertex(ir.index(), which)
+        number = vertex if owner is Owner.VERTEX else geometry.topology.vertex_primitive(vertex)
+        return [found | in_group(pattern, _Neighbour(geometry, owner, number))]
+
+    return ir.repeat(span(geometry.topology.point_offsets, ir.index())[1], [False], consider)[0]
 
 
 def is_member(owner: Owner, geometry: Input, pattern: str, at: Value) -> Value:

@@ -138,6 +138,9 @@ def _step(place: str, given: Json, document: Json) -> Step:
         count=given.get("count"),
         group=given.get("group", ""),
         update_normals=given.get("update_normals", False),
+        group_owner=Owner(given["group_class"]) if "group_class" in given else None,
+        when=tuple((name, int(value)) for name, value in given.get("when", {}).items()),
+        volumes=tuple(given.get("volumes", {}).items()),
     )
     for geometry in (step.geometry, step.source, *step.inputs):
         _require("geometry", geometry, document["geometry"])

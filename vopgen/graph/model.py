@@ -104,6 +104,9 @@ class Step:
     count: Json = None
     group: str = ""
     update_normals: bool = False
+    group_owner: Owner | None = None  # the class that `group` picks from, if it is given
+    when: tuple[tuple[str, int], ...] = ()  # the value that each of some parameters must have
+    volumes: tuple[tuple[str, int | str], ...] = ()  # the volume that a name binds to: its number, or "each"
 
 
 @dataclass(frozen=True)

@@ -9,11 +9,12 @@ from pathlib import PureWindowsPath
 from vopgen.errors import Error, located
 from vopgen.houdini.description import Node, Scene, Translation, is_previous_frame
 from vopgen.houdini.translation import geometries
-from vopgen.houdini.translation.containers import CONTAINERS, translate_container
+from vopgen.houdini.translation.containers import CONTAINERS
 from vopgen.houdini.translation.job import INPUTS, Feed, Job, feeds_of
 from vopgen.houdini.translation.parms import Reader, Timeline, tidy
 from vopgen.houdini.translation.pops import network as pops
-from vopgen.houdini.translation.solver import STATE, Plan, Solver
+from vopgen.houdini.translation.solver import STATE, Plan, Solver, translate_pass
+from vopgen.houdini.translation.transfers import TRANSFERS
 
 NETWORK_TYPES = (*CONTAINERS, "solver", pops.SOLVER)
 
@@ -36,7 +37,7 @@ def attempt(
     node = scene.node(pops.solver_in(scene, path))
     if node is None:
         raise Error(f"there is no node {path}")
-    if node.base_type not in NETWORK_TYPES:
+    if node.base_type not in (*NETWORK_TYPES, *TRANSFERS):
         raise Error(f"{path} is a {node.type or 'folder'} node, not a VOP network, a wrangle or a Solver SOP")
     with located(path):
         clock = pops.clock_of(scene, node) if node.base_type == pops.SOLVER else None
@@ -47,7 +48,7 @@ def attempt(
         elif node.base_type == "solver":
             plan, carries_over = Solver(job, node).translate(), True
         else:
-            plan, carries_over = _single(job, node), CONTAINERS[node.base_type].simulated or _fed_back(job, node)
+            plan, carries_over = _single(job, node), _is_simulated(node) or _fed_back(job, node)
     if node.bypassed:
         job.notes.append(f"{path} is bypassed in the scene; the graph runs it all the same")
 
@@ -88,10 +89,14 @@ def _timeline(scene: Scene, node: Node) -> Timeline:
     return Timeline(start, max(start, timeline.end), max(int(read.number("substep", 1)), 1))
 
 
+def _is_simulated(node: Node) -> bool:
+    return node.base_type in CONTAINERS and CONTAINERS[node.base_type].simulated
+
+
 def _single(job: Job, node: Node) -> Plan:
-    translated = translate_container(job, node)
+    translated = translate_pass(job, node)
     plan = Plan({f"input{index}": translated.feeds.get(index) for index in range(INPUTS)})
-    if CONTAINERS[node.base_type].simulated:
+    if _is_simulated(node):
         plan.feeds[STATE] = Feed()
     plan.run(node.name, translated, STATE, [f"input{index}" for index in range(1, INPUTS)])
     return plan

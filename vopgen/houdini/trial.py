@@ -22,6 +22,7 @@ from vopgen.runtime.geometry import contents_of
 from vopgen.types import Owner
 
 SIDE = 6
+_MOST_VOLUMES = 64
 
 _PLACE = re.compile(r"""graph: (?:(?:steps|setup)\[\d+\]: )?network (['"])(.*?)\1: (?:node (['"])(.*?)\3: )?""")
 _DESCRIPTION = re.compile(r'"description": "(?:[^"\\]|\\.)*"')
@@ -80,11 +81,15 @@ def stand_ins(document: dict[str, Any]) -> dict[str, GeometryData]:
     data = _grid()
     for step in (step for step in document["steps"] if "run" in step):
         if step["class"] == "voxel":
-            data.volumes |= dict(_volumes(document["networks"][step["run"]]))
+            data.volumes |= dict(_volumes(document["networks"][step["run"]], step))
         elif "group" in step:
-            owner = Owner(step["class"])
+            owner = Owner(step.get("group_class", step["class"]))
             for name, values in _group_attributes(step["group"], data.count(owner)):
                 data.attributes[owner].setdefault(name, values)
+        for node in document["networks"][step["run"]].get("nodes", {}).values():
+            if node["type"] == "copyattribs" and (name := node["parms"].get("match")):
+                owner = Owner(step["class"])
+                data.attributes[owner].setdefault(name, np.arange(data.count(owner), dtype=np.int32))
     for emitter in (each for each in document.get("emitters", {}).values() if "density" in each):
         data.points.setdefault(emitter["density"], np.ones(SIDE**2, np.float32))
     return {name: copy.deepcopy(data) for name in document["geometry"]}
@@ -99,7 +104,7 @@ def _grid() -> GeometryData:
     return GeometryData({Owner.POINT: {"P": positions}}, topology)
 
 
-def _volumes(network: dict[str, Any]) -> Iterator[tuple[str, Volume]]:
+def _volumes(network: dict[str, Any], step: dict[str, Any]) -> Iterator[tuple[str, Volume]]:
     code = network.get("vex", "")
     vectors = {*_IMPLIED_VECTORS, *re.findall(r"(?:\bv|\bvector\s+)@(\w+)", code)}
     for node in network.get("nodes", {}).values():
@@ -107,7 +112,10 @@ def _volumes(network: dict[str, Any]) -> Iterator[tuple[str, Volume]]:
         if node["type"] == "bind" and PARM_TYPES.get(parms["parmtype"]) == "vector":
             vectors.add(parms["parmname"])
     ramp = np.linspace(0, 1, SIDE**3, dtype=np.float32).reshape(SIDE, SIDE, SIDE)
-    for name in sorted({"density", *attributes_used(network)[0]}):
+    numbers = [min(number, _MOST_VOLUMES) for number in step.get("volumes", {}).values() if number != "each"]
+    stencils = re.findall(r"@(\w+)", step.get("group", ""))
+    spare = [f"volume{number}" for number in range(max(numbers, default=0))]
+    for name in [*sorted({"density", *attributes_used(network)[0], *stencils}), *spare]:
         if not matches(name, f"{BUILT_IN} P opinput*"):
             values = np.stack([ramp, -ramp, ramp.T], axis=-1) if name in vectors else ramp
             yield name, Volume(values, box_transform([-1] * 3, [1] * 3))

@@ -9,7 +9,7 @@ from typing import Any
 from vopgen import ir
 from vopgen.context import Contents, Context, Settings
 from vopgen.context.contents import EVERY_ATTRIBUTE, AttributeKey
-from vopgen.context.groups import RunningElement, in_group
+from vopgen.context.groups import in_group_of
 from vopgen.errors import Error, Problems, located
 from vopgen.graph import Graph, Network, Parameter, Step
 from vopgen.ir import Routine, Value
@@ -21,6 +21,8 @@ from vopgen.lowering.networks import compute, lower_network
 from vopgen.nodes.families.globals import VOXEL_NODES
 from vopgen.passes.dead_code import prune
 from vopgen.types import Owner, Type
+
+_READS = ("table", "load")
 
 
 @dataclass(frozen=True)
@@ -162,6 +164,8 @@ class _Lowering:
         if owner is Owner.VOXEL:
             yield from self._over_voxels(step, network, action)
             return
+        if step.volumes:
+            raise Error("has 'volumes', but does not run over voxels")
         task = self._network_task(action, step, network)
         yield task
         written = {slot.key[-1] for slot in task.routines[0].stores}
@@ -169,19 +173,49 @@ class _Lowering:
             for each in (Owner.POINT, Owner.VERTEX):
                 if contents.type_of(each, "N"):
                     normals = replace(action, label="normals", owner=each)
-                    yield self._task(normals, step, lambda context: context.write("N", context.computed_normal()))
+                    yield self._task(normals, step, partial(self._update_normals, step))
+
+    def _update_normals(self, step: Step, context: Context) -> None:
+        _only_if(self._is_due(step), context, lambda: context.write("N", context.computed_normal()))
+
+    def _is_due(self, step: Step) -> Value:
+        due = ir.lift(True)
+        with located("when"):
+            for name, wanted in step.when:
+                value = Settings(self.parameters).parameter(name)
+                if value.type is not Type.INT:
+                    raise Error(f"the parameter {name!r} is not an int")
+                due &= ir.eq(value, wanted)
+        return due
 
     def _over_voxels(self, step: Step, network: Network, action: Action) -> Iterator[Task]:
-        """One launch for each layout of voxels among the volumes that the network writes."""
         volumes = self.contents[step.geometry].volumes
         if not volumes:
             raise Error(f"runs over voxels, but the geometry {step.geometry!r} has no volumes")
+        for name, number in step.volumes:
+            if number != "each" and int(number) >= len(volumes):
+                raise Error(f"binds {name!r} to volume {number}, but {step.geometry!r} has only {len(volumes)}")
+        done: set[object] = set()
+        if all(number != "each" for _, number in step.volumes):
+            yield from self._by_layout(step, network, action, done)
+            return
+        for turn, (volume, kind) in enumerate(volumes.items()):
+            if kind.type is not Type.FLOAT:
+                raise Error(f"binds each volume in turn, which is not supported for the vector volume {volume!r}")
+            bound = tuple((name, turn if number == "each" else number) for name, number in step.volumes)
+            for task in self._by_layout(replace(step, volumes=bound), network, action, done):
+                if any(slot.key[-1] != volume for slot in task.routines[0].stores):
+                    raise Error("binds each volume in turn, and so may write no other")
+                yield task
+
+    def _by_layout(self, step: Step, network: Network, action: Action, done: set[object]) -> Iterator[Task]:
+        """One launch for each layout of voxels among the volumes that the network writes. They are added to `done`."""
+        volumes = self.contents[step.geometry].volumes
         first = next(iter(volumes))
         written = [
             str(slot.key[-1])
             for slot in self._network_task(replace(action, volume=first), step, network).routines[0].stores
         ]
-        done: set[object] = set()
         for layout, volume in {volumes[name].layout: name for name in written or [first]}.items():
             task = self._network_task(replace(action, volume=volume), step, network)
             if task.then and done:
@@ -190,7 +224,7 @@ class _Lowering:
             pairs = zip(routine.stores, routine.body.results, strict=True)
             kept = {slot: value for slot, value in pairs if volumes[str(slot.key[-1])].layout == layout}
             body = replace(routine.body, results=tuple(kept.values()))
-            if stale := next((v.attr for v in prune(body).walk() if v.op == "table" and v.attr.key in done), None):
+            if stale := next((v.attr for v in prune(body).walk() if v.op in _READS and v.attr.key in done), None):
                 raise Error(
                     f"writes {volume!r} from {stale.key[-1]!r}, which it also writes on other voxels; use two steps"
                 )
@@ -199,14 +233,13 @@ class _Lowering:
 
     def _network_task(self, action: Action, step: Step, network: Network) -> Task:
         def build(context: Context) -> None:
-            def inside() -> list[Value]:
-                lower_network(network, context, self.graph.definitions)
-                return list(context.stores.values())
-
+            volumes = list(context.geometry.contents.volumes)
+            context.aliases = {name: volumes[int(number)] for name, number in step.volumes}
             compute(network, context)
-            member = in_group(step.group, RunningElement(context)) if step.group.strip() else True
-            results = ir.branch(member, inside, lambda: [context.unchanged(slot) for slot in context.stores])
-            context.stores = dict(zip(context.stores, results, strict=True))
+            member = self._is_due(step)
+            if step.group.strip():
+                member &= in_group_of(step.group_owner or context.owner, step.group, context)
+            _only_if(member, context, lambda: lower_network(network, context, self.graph.definitions))
 
         return self._task(action, step, build, network.parameters)
 
@@ -215,7 +248,9 @@ class _Lowering:
     ) -> Task:
         settings = Settings(self.parameters, renames or {}, self.graph.folder)
         limits, inputs = self.graph.limits, (step.geometry, *step.inputs)
-        number = next((at for at, each in enumerate((*self.graph.setup, *self.graph.steps)) if each is step), -1)
+        number = next(
+            (at for at, each in enumerate((*self.graph.setup, *self.graph.steps)) if each.place == step.place), -1
+        )
 
         def traced(made: dict[AttributeKey, Type]) -> tuple[Context, ir.Block]:
             context = Context(action.owner, inputs, self.contents, settings, action.volume, number)
@@ -234,6 +269,15 @@ class _Lowering:
         block, then = settle(block, context, action, limits.elements)
         self.contents[step.geometry].attributes.update(_made(context))
         return Task(action, (Routine(action.label, block, tuple(context.stores)),), then)
+
+
+def _only_if(condition: Value, context: Context, build: Callable[[], object]) -> None:
+    def inside() -> list[Value]:
+        build()
+        return list(context.stores.values())
+
+    results = ir.branch(condition, inside, lambda: [context.unchanged(slot) for slot in context.stores])
+    context.stores = dict(zip(context.stores, results, strict=True))
 
 
 def _made(context: Context) -> dict[AttributeKey, Type]:

@@ -44,7 +44,7 @@ CONTAINERS = {
 
 _CLASSES = ("detail", "primitive", "point", "vertex", "number")
 _GROUP_TYPES = {"guess": None, "vertices": "vertex", "edges": "edge", "points": "point", "prims": "primitive"}
-_ONLY = {"timescale": 1, "activate": 1, "usetimestep": 1, "bindeach": 0, "bindfield_num": 0, "groupbindings": 0}
+_ONLY = {"timescale": 1, "activate": 1, "usetimestep": 1, "bindfield_num": 0, "groupbindings": 0}
 # What Houdini binds whether or not it binds attributes by name.
 BUILT_IN = (
     "ptnum vtxnum primnum elemnum numpt numvtx numprim numelem Time TimeInc Timeinc Frame SimTime SimFrame "
@@ -88,7 +88,8 @@ def translate_container(job: Job, node: Node) -> Pass:
         result.network = {"description": node.path, **body, **({"parameters": renamed} if renamed else {})}
         if network.computed:
             result.network["computed"] = dict(sorted(network.computed.items()))
-        _bind(result.network, read, container)
+        if volumes := _bind(result.network, read, container):
+            result.step["volumes"] = volumes
     for name, value in _ONLY.items():
         with job.problems.at(node.path):
             if read.number(name, value) != value:
@@ -96,8 +97,6 @@ def translate_container(job: Job, node: Node) -> Pass:
     with job.problems.at(node.path):
         if read.text("vex_precision") == "64":
             raise Error("parm vex_precision: 64-bit precision is not supported")
-        if read.text("vex_stencil"):
-            raise Error("parm vex_stencil: a stencil field is not supported")
     return result
 
 
@@ -121,9 +120,15 @@ def _step(network: Network, container: Container, read: Reader) -> dict[str, Any
             raise Error(f"parm {container.group_parm}: choosing volumes by a group is not supported")
         parm = f"{container.group_parm}type"
         made_of = _GROUP_TYPES[read.choice(parm, list(_GROUP_TYPES), "guess")]
-        if made_of not in (None, runs_over):
-            raise Error(f"parm {parm}: a {made_of} group in a {runs_over} network is not supported")
+        if made_of == "edge" or (runs_over == "primitive" and made_of not in (None, runs_over)):
+            raise Error(f"parm {parm}: a group of the class {made_of} in a {runs_over} network is not supported")
         step["group"] = group
+        if made_of not in (None, runs_over):
+            step["group_class"] = made_of
+    if stencil := read.text("vex_stencil").strip():
+        if runs_over != "voxel" or not stencil.isidentifier():
+            raise Error(f"parm vex_stencil: the stencil {stencil!r} is not supported")
+        step["group"] = f"@{stencil}>0.5"
     return step
 
 
@@ -139,14 +144,18 @@ def _count(network: Network, node: Node) -> Any:
     return int(count) if isinstance(count, float) else count
 
 
-def _bind(body: dict[str, Any], read: Reader, container: Container) -> None:
-    """Apply the container's own bindings, and refuse the settings that would hide a read or a write."""
+def _bind(body: dict[str, Any], read: Reader, container: Container) -> dict[str, Any]:
+    """Apply the container's own bindings, and refuse the settings that would hide a read or a write.
+
+    Returns the bindings that are left to the step, since they go by the order of the volumes.
+    """
     attributes = {}
+    volumes: dict[str, Any] = {"density": "each"} if read.number("bindeach") else {}
     for number in range(1, min(int(read.number("bindings")), 1000) + 1):
         if container.runs_over == "voxel" and not container.simulated:
             name, attribute = read.text(f"bindname{number}"), read.text(f"bindprimname{number}")
             if name and not attribute:
-                raise Error(f"parm bindprim{number}: binding a volume by its number is not supported")
+                volumes.setdefault(name, int(read.number(f"bindprim{number}")))
         else:
             name = read.text(f"bindparm{number}")
             attribute = read.text(f"binddata{number}") or read.text(f"bindname{number}")
@@ -156,7 +165,9 @@ def _bind(body: dict[str, Any], read: Reader, container: Container) -> None:
     built_in = f"{BUILT_IN} P" if container.runs_over == "voxel" else BUILT_IN
     for parm, pattern in (("autobind", "* ^group_*"), ("groupautobind", "group_*")):
         loose = [
-            name for name in sorted(bound - set(attributes)) if matches(name, pattern) and not matches(name, built_in)
+            name
+            for name in sorted(bound - {*attributes, *volumes})
+            if matches(name, pattern) and not matches(name, built_in)
         ]
         if loose and not read.number(parm, 1):
             raise Error(f"parm {parm}: leaving {', '.join(loose)} unbound is not supported")
@@ -170,6 +181,7 @@ def _bind(body: dict[str, Any], read: Reader, container: Container) -> None:
         bindings.rebind(body["nodes"], {name: new for name, new in attributes.items() if name != new})
     elif renamed:
         body["vex"] = wrangles.rebind(body["vex"], renamed)
+    return volumes
 
 
 def attributes_used(body: dict[str, Any]) -> tuple[set[str], set[str]]:

@@ -8,14 +8,29 @@ from dataclasses import dataclass, field
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
-from vopgen.errors import Error
+from vopgen.errors import Error, located
 from vopgen.houdini.description import Node, is_previous_frame
 from vopgen.houdini.translation.containers import CONTAINERS, Pass, translate_container
 from vopgen.houdini.translation.job import INPUTS, Feed, Job, feeds_of
+from vopgen.houdini.translation.parms import numbers_of
+from vopgen.houdini.translation.transfers import TRANSFERS, translate_transfer
 
 STATE = "input0"
 _SOLVER_INPUT = re.compile(r"`opinputpath\(\"\.\./\.\.\", *([0-3])\)`")
 _PASSING = ("null", "output", "cache")
+_MOST_REPEATS = 100
+
+
+def translate_pass(job: Job, node: Node) -> Pass:
+    return (translate_transfer if node.base_type in TRANSFERS else translate_container)(job, node)
+
+
+@dataclass(frozen=True)
+class _Turn:
+    """One of the networks that a SOP of the body runs, one after another, on its first input."""
+
+    sop: Feed
+    when: dict[str, int] = field(default_factory=dict)
 
 
 @dataclass
@@ -47,7 +62,10 @@ class Solver:
         self.inputs = feeds_of(job, solver)
         self.plan = Plan({STATE: self.inputs.get(0)})
         self._passes: dict[Feed, Pass] = {}
+        self._turns: dict[Feed, list[_Turn]] = {}
         self._held: dict[Feed, str] = {}  # the geometry that holds each SOP's result
+        self._refusals: dict[Feed, str] = {}
+        self._unrolled: set[Feed] = set()  # the Block Begins of the loops that became turns
 
     def translate(self) -> Plan:
         read = self.job.read(self.solver)
@@ -66,16 +84,16 @@ class Solver:
         for feed in order:
             node, ins = self._node(feed), reads[feed]
             waiting.subtract(ins.values())
-            if feed in self._passes:
-                self._run(feed, ins, in_place=0 in ins and ins[0] in changing and not waiting[ins[0]])
+            if feed in self._turns:
+                rereads = len(self._turns[feed]) > 1 and list(ins.values()).count(ins.get(0, feed)) > 1
+                self._run(feed, ins.get(0), in_place=ins.get(0) in changing and not waiting[ins[0]] and not rereads)
                 changing.add(feed)
             elif node and is_previous_frame(node):
                 self._held[feed] = STATE
                 changing.add(feed)
-            elif node and changing.intersection(ins.values()):
-                self.job.problems.add(
-                    f"{feed.sop}: the {node.type} SOP is not supported in a solver, only VOPs and wrangles"
-                )
+            elif node and (changing.intersection(ins.values()) or feed in self._unrolled):
+                refusal = self._refusals.get(feed, f"the {node.type} SOP is not supported in a solver")
+                self.job.problems.add(f"{feed.sop}: {refusal}")
                 self._held[feed] = STATE
                 changing.add(feed)
         if self._geometry(last) != STATE:
@@ -102,16 +120,75 @@ class Solver:
                 feed = feeds_of(self.job, node).get(0)
             elif node.type == "subnet":
                 feed = self._result(node.path)
-            elif node.type == "switch":
-                try:
-                    feed = feeds_of(self.job, node).get(int(self.job.read(node).number("input")))
-                except Error as error:
-                    raise Error(f"{node.path}: {error}") from None
+            elif node.type == "switch" and len(choices := self._choices(node)) == 1:
+                feed = feeds_of(self.job, node).get(choices[0])
             elif is_previous_frame(node):  # there may be several, and all are one geometry
                 return Feed(min(n.path for n in self.job.scene.children(node.parent) if is_previous_frame(n)))
             else:
                 break
         return feed
+
+    def _choices(self, switch: Node) -> list[int]:
+        """The inputs that a Switch ever picks."""
+        with located(f"{switch.path}: parm input"):
+            samples = self.job.timeline.samples(switch.parms["input"]) if "input" in switch.parms else [(0, (0,))]
+            return sorted({int([*numbers_of(value), 0][0]) for _, value in samples})
+
+    def _inputs(self, feed: Feed) -> dict[int, Feed]:
+        node = self._node(feed)
+        wired = feeds_of(self.job, node) if node and not node.stored_geometry else {}
+        wired = found.feeds if (found := self._pass(feed)) else wired
+        return {index: source for index, other in sorted(wired.items()) if (source := self._skip(other))}
+
+    def _pass(self, feed: Feed) -> Pass | None:
+        node = self._node(feed)
+        is_network = node and node.base_type in (*CONTAINERS, *TRANSFERS) and not node.stored_geometry
+        if node and is_network and feed not in self._passes:
+            self._passes[feed] = translate_pass(self.job, node)
+        return self._passes.get(feed)
+
+    def _chain(self, last: Feed | None) -> list[Feed]:
+        """Back along the first inputs of networks, up to and with the first SOP that is none."""
+        chain: list[Feed] = []
+        while last and last not in chain:
+            chain.append(last)
+            last = self._inputs(last).get(0) if self._pass(last) else None
+        return chain
+
+    def _switch(self, feed: Feed, node: Node) -> tuple[Feed, list[_Turn]]:
+        """The geometry from which its branches start, and their networks."""
+        wired = self._inputs(feed)
+        chains = {choice: self._chain(wired.get(choice)) for choice in self._choices(node)}
+        shared = [sop for sop in next(iter(chains.values())) if all(sop in chain for chain in chains.values())]
+        if not shared:
+            raise Error("an animated Switch is supported only between VOPs and wrangles that start from one geometry")
+        name = self.job.parameters.of(node, "input", "int", f"{node.name}_input")
+        return shared[0], [
+            _Turn(sop, {name: choice})
+            for choice, chain in chains.items()
+            for sop in reversed(chain[: chain.index(shared[0])])
+        ]
+
+    def _loop(self, feed: Feed, node: Node) -> tuple[Feed, list[_Turn]]:
+        """The geometry from which a For Loop starts, and its networks as often as they run."""
+        read, chain = self.job.read(node), self._chain(self._inputs(feed).get(0))
+        begin = self._node(chain[-1]) if chain else None
+        if not begin or begin.path != node.resolve(read.text("blockpath")):
+            raise Error("a loop is supported only around VOPs and wrangles")
+        start, count = self._inputs(chain[-1]).get(0), int(read.number("iterations"))
+        methods = (read.text("itermethod"), read.text("method"), self.job.read(begin).text("method"))
+        if not start or methods != ("count", "feedback", "feedback"):
+            raise Error("a loop is supported only by count, and with feedback")
+        if read.number("dosinglepass") or read.number("stopcondition"):
+            raise Error("a loop's Single Pass and Stop Condition are not supported")
+        count = min(count, int(read.number("maxiter"))) if read.number("usemaxiter") else count
+        if count > _MOST_REPEATS:
+            raise Error(f"it repeats {count:,} times, and the limit is {_MOST_REPEATS}")
+        for other in self.job.scene.children(node.parent):
+            if other.type == "block_begin" and other.resolve(self.job.read(other).text("blockpath")) == node.path:
+                self._unrolled.add(Feed(other.path))
+                self._refusals[Feed(other.path)] = "in a loop, only the chain of first inputs can read a Block Begin"
+        return start, [_Turn(sop) for sop in reversed(chain[:-1])] * count
 
     def _gather(self, last: Feed) -> dict[Feed, dict[int, Feed]]:
         """Each SOP that the result depends on, with its inputs."""
@@ -120,24 +197,35 @@ class Solver:
         while pending:
             if (feed := pending.pop()) in reads:
                 continue
-            node = self._node(feed)
-            wired = feeds_of(self.job, node) if node and not node.stored_geometry else {}
-            if node and node.base_type in CONTAINERS and not node.stored_geometry:
-                self._passes[feed] = translate_container(self.job, node)
-                wired = self._passes[feed].feeds
-            reads[feed] = {index: found for index, other in sorted(wired.items()) if (found := self._skip(other))}
+            node, reads[feed] = self._node(feed), self._inputs(feed)
+            if self._pass(feed):
+                self._turns[feed] = [_Turn(feed)]
+            elif node and node.type in ("switch", "block_end") and not node.stored_geometry:
+                try:
+                    start, self._turns[feed] = (self._switch if node.type == "switch" else self._loop)(feed, node)
+                except Error as error:
+                    self._refusals[feed] = str(error)
+                else:
+                    sops = dict.fromkeys(turn.sop for turn in self._turns[feed])
+                    others = [other for sop in sops for index, other in self._inputs(sop).items() if index]
+                    reads[feed] = dict(enumerate([start, *others]))
             pending += reads[feed].values()
         return reads
 
-    def _run(self, feed: Feed, ins: dict[int, Feed], *, in_place: bool) -> None:
-        name = feed.sop[len(self.body) + 1 :]
-        over = self._geometry(ins[0]) if 0 in ins else self._new("empty", None)
+    def _run(self, feed: Feed, first: Feed | None, *, in_place: bool) -> None:
+        over = self._geometry(first) if first else self._new("empty", None)
         if not in_place:
-            source, over = over, self._new(name, None)
+            source, over = over, self._new(self._name(feed), None)
             self.plan.steps.append({"copy": source, "into": over})
         self._held[feed] = over
-        inputs = [self._geometry(ins[index]) if index in ins else None for index in range(1, INPUTS)]
-        self.plan.run(name, self._passes[feed], over, inputs)
+        for turn in self._turns[feed]:
+            ins = self._inputs(turn.sop)
+            inputs = [self._geometry(ins[index]) if index in ins else None for index in range(1, INPUTS)]
+            self.plan.run(self._name(turn.sop), self._passes[turn.sop], over, inputs)
+            self.plan.steps[-1].update({"when": turn.when} if turn.when else {})
+
+    def _name(self, feed: Feed) -> str:
+        return feed.sop[len(self.body) + 1 :]
 
     def _new(self, name: str, feed: Feed | None) -> str:
         name = re.sub(r"\W", "_", name)

@@ -1,9 +1,15 @@
 """Attributes of any element, on any input."""
 
 from vopgen import ir
+from vopgen.context import Context, array_attributes
 from vopgen.context import Input as Geometry
-from vopgen.context.contents import attribute_key
+from vopgen.context.contents import EVERY_ATTRIBUTE, attribute_key
+from vopgen.context.point_clouds import Cloud
+from vopgen.data import GROUP_PREFIX
+from vopgen.errors import Error
 from vopgen.ir import Value
+from vopgen.library import arrays, strings
+from vopgen.library.arithmetic import modulo
 from vopgen.library.conversion import conversion_cost, convert
 from vopgen.nodes.call import Call
 from vopgen.nodes.declaration import EVERY, OPINPUT, Input, Outputs, Setting, T, node, over
@@ -141,3 +147,55 @@ def uv_coordinates(call: Call) -> Outputs:
     call.text("mode", ["uv"])
     uv = call.context.read(call.setting("uvattrib"), Type.VECTOR)
     return {"uv": uv, "s": uv.x, "t": uv.y, "u": uv.x, "v": uv.y, "w": uv.z}
+
+
+@node(
+    "copyattribs",
+    inputs=[
+        Input("file", Type.STRING, "opinput:1"),
+        Input("attribs", Type.STRING, "* ^P"),
+        Input("maxdist", Type.FLOAT),
+        Input("match", Type.STRING, ""),
+    ],
+    settings=[Setting("strict", 0)],
+)
+def copy_attributes(call: Call) -> None:
+    """Takes the attributes that fit a pattern from an element of another geometry, if there is one: the nearest point
+    within `maxdist`, or else the last with the same value of the attribute `match`, or else each in turn. With
+    `strict`, it is an error if an attribute that fits is only in another class. Houdini has no such node."""
+    context, source, pattern = call.context, call.geometry("file"), call.text("attribs")
+    owner = context.owner
+    if owner not in (Owner.POINT, Owner.VERTEX, Owner.PRIMITIVE):
+        raise Error("works only in a step over points, vertices or primitives")
+    if not call.given("maxdist"):
+        at = _corresponding(context, source, call.text("match"))
+    elif owner is Owner.POINT:
+        at = Cloud(context, source).nearest(context.read("P", Type.VECTOR), call["maxdist"])
+    else:
+        raise Error("takes a `maxdist` only in a step over points")
+    source.contents.missed.add(EVERY_ATTRIBUTE)  # since a following step may make one that fits
+    held = source.contents.later | source.contents.attributes
+    for (of, column), type in held.items():
+        name, item = array_attributes.from_column_name(column) or (column, None)
+        if name.startswith(GROUP_PREFIX) or not strings.matches.compute(pattern, name):
+            continue
+        if of is not owner:
+            if call.setting("strict") and (owner, column) not in held:
+                raise Error(f"{name!r} is a {of} attribute, and only {owner} attributes can be copied here")
+        elif item:
+            raise Error(f"copying the array attribute {name!r} is not supported")
+        else:
+            kept = context.geometry.contents.type_of(owner, name) or type
+            found = source.holds(owner, at) & source.has(owner, name)
+            context.write(name, ir.select(found, source.attribute(owner, name, at, kept), context.own(name, kept)))
+
+
+def _corresponding(context: Context, source: Geometry, match: str) -> Value:
+    owner = context.owner
+    if not match:
+        return modulo(ir.index(), source.count(owner))
+    type = context.geometry.contents.type_of(owner, match)
+    if type not in (Type.INT, Type.STRING) or not source.contents.type_of(owner, match):
+        raise Error(f"both geometries need an int or string {owner} attribute {match!r} to match by")
+    alike = source.lookup(owner, match, type).elements_with(context.own(match, type))
+    return arrays.get(alike, ir.lift(-1), ir.lift(-1))

@@ -404,9 +404,6 @@ class OpNode(Node):
     def type(self):
         return _new(OpNodeType, _name=self._described.type)
 
-    def isLockedHDA(self):
-        return self._described.locked_asset
-
     def parmTuple(self, parm_path):
         return self._tuple(parm_path)
 

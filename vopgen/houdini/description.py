@@ -103,7 +103,6 @@ class Node:
     parms: Mapping[str, Parm] = field(default_factory=dict)
     bypassed: bool = False
     displayed: bool = False
-    locked_asset: bool = False  # an asset that matches its definition, whose children are not the artist's
     has_pretransform: bool = False  # an object that is moved by more than its parms
     bypass_inputs: Mapping[str, str] = field(default_factory=dict)  # the input that each output passes on, if known
     stored_geometry: Callable[[], bytes] | None = None  # the .bgeo that a locked SOP or a Stash SOP keeps

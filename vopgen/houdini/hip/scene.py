@@ -67,7 +67,6 @@ class SavedScene(Scene):
             _Parms(self._evaluator, record),
             bypassed=bypassed,
             displayed=flags.get("display") == "on",
-            locked_asset="matchesdef = 1" in record.text("init"),
             has_pretransform=record.type == "geo" and _has_pretransform(record),
             bypass_inputs={output: input for output, input in passing if input != "__default__"},
             stored_geometry=_stored_geometry(record),

@@ -88,7 +88,6 @@ def _described(node: Operator) -> Node:
         parms=_Parms(node),
         bypassed=bypassed,
         displayed=_flag(node, hou.nodeFlag.Display),
-        locked_asset=node.isLockedHDA(),
         has_pretransform=isinstance(node, hou.ObjNode) and node.preTransform().asTuple() != IDENTITY,
         bypass_inputs={output: name for output, name in passed.items() if name},
         stored_geometry=partial(_stored, node) if is_stored else None,

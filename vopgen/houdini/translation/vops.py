@@ -177,7 +177,7 @@ class Flattening:
         port = source.outputs[output]
         if source.type in ("subnet", *CONTROL_SUBNETS):
             inner = self.suboutput(source)
-            index = self._subnet_output(inner, port, output)
+            index = self._subnet_output(inner, port)
             if source.bypassed:
                 return source, index
             return (inner, index) if source.type == "subnet" else self.blocks.after(source, index)
@@ -193,7 +193,7 @@ class Flattening:
             port = vop_parms.users_name(self.network, source)
         return f"{self.name(source)}.{port}"
 
-    def _subnet_output(self, inner: Node, port: str, position: int) -> int:
+    def _subnet_output(self, inner: Node, port: str) -> int:
         """A subnet may show only some of its outputs, so they go by name."""
         read = self.job.read(inner)
         names = [input.name for input in inner.inputs]

@@ -82,26 +82,33 @@ def _upstream(job: Job, last: Node) -> Iterator[tuple[Node, list[Node]]]:
 class Objects:
     """What the particles are part of."""
 
-    body: Node | None = None
+    body: Node
     gravities: list[Node] = field(default_factory=list)
     colliders: list[Node] = field(default_factory=list)
 
 
-def _objects(job: Job, solver: Node) -> Objects:
+def _walk_through(job: Job, solver: Node) -> list[tuple[Node, list[Node]]]:
+    """`_upstream` of the shown node or of an output, whichever the solver reaches, or else of the solver."""
     shown = [node for node in job.scene.children(solver.parent) if node.displayed]
     outputs = [node for node in job.scene.children(solver.parent) if node.type == "output"]
     walks = (list(_upstream(job, last)) for last in (*shown, *outputs, solver))
-    walk = next(walk for walk in walks if any(node.path == solver.path for node, _ in walk))
-    found = Objects()
+    return next(walk for walk in walks if any(node.path == solver.path for node, _ in walk))
+
+
+def _body(job: Job, solver: Node) -> Node:
     own = [node for node, _ in _upstream(job, solver) if node.base_type == "popobject" and not node.bypassed]
     if len(own) != 1:
         raise Error(f"its first input must lead to one POP Object, not {len(own)}")
-    found.body = own[0]
+    return own[0]
+
+
+def _objects(job: Job, solver: Node) -> Objects:
+    walk, found = _walk_through(job, solver), Objects(_body(job, solver))
     flowing: dict[str, list[Node]] = {}  # the objects that leave each node
     for node, sources in walk:
         streams = [flowing[other.path] for other in sources]
         objects = flowing[node.path] = [each for stream in streams for each in stream]
-        holding = [at for at, stream in enumerate(streams) if any(each.path == own[0].path for each in stream)]
+        holding = [at for at, stream in enumerate(streams) if any(each.path == found.body.path for each in stream)]
         kind, read = "null" if node.bypassed else node.base_type, job.read(node)
         with job.problems.at(node.path):
             if kind == "merge" and holding:
@@ -109,7 +116,7 @@ def _objects(job: Job, solver: Node) -> Objects:
             elif kind == "gravity":
                 if holding and read.text("group", "*") != "*":
                     raise Error("parm group: only * is supported")
-                found.gravities += [node] * bool(holding)
+                found.gravities += [node] if holding else []
             elif not sources and kind not in _PASSING:
                 objects.append(node)
             elif kind not in (*_PASSING, "staticsolver") and node.path != solver.path:
@@ -183,7 +190,7 @@ def _first_solved(job: Job, solver: Node, start: int) -> int:
 
 def translate_pops(job: Job, node: Node) -> Plan:
     network, objects = job.scene.node(node.parent), _objects(job, node)
-    assert network and objects.body
+    assert network
     builder = Builder(job, network, Plan({PARTICLES: None}, result=PARTICLES))
     solver, body = Pop(builder, node, motion.SOLVER_PARMS), Pop(builder, objects.body, None)
     if solver.read.number("substeps", 1) > max(solver.read.number("minimumsubsteps", 1), 1):

@@ -1,11 +1,13 @@
-"""Running nodes and library functions on arrays."""
+"""Running commands, and running nodes and library functions on arrays."""
 
 import functools
 
 import numpy as np
+import pytest
 
 import vopgen
 from vopgen import ir
+from vopgen.cli import main
 from vopgen.codegen.layout import Layout
 from vopgen.context import attribute_slot
 from vopgen.data import GeometryData, type_of
@@ -25,6 +27,13 @@ def has_target(name):
         return bool(open_target(name))
     except vopgen.Error:
         return False
+
+
+def run_command(capsys, *arguments):
+    """The exit status of `vopgen`, run in this process, and all that it printed."""
+    with pytest.raises(SystemExit) as ended:
+        main([str(each) for each in arguments])
+    return ended.value.code, "".join(capsys.readouterr())
 
 
 def evaluate(build, *arrays, target="cpu"):

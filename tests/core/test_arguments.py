@@ -6,8 +6,7 @@ import numpy as np
 import pytest
 
 import vopgen
-from tests.harness import graph_of
-from vopgen.cli import main
+from tests.harness import graph_of, run_command
 
 GRAPH = graph_of("i[]@near = array(7, @ptnum);", frames={"end": 4})
 TRIANGLE = "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n"
@@ -15,12 +14,6 @@ TRIANGLE = "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n"
 
 def simulation(graph=GRAPH, **attributes):
     return vopgen.Simulation(graph, "cpu", {"g": {"P": np.eye(3), **attributes}})
-
-
-def command(capsys, *arguments):
-    with pytest.raises(SystemExit) as exit:
-        main([str(each) for each in arguments])
-    return exit.value.code, "".join(capsys.readouterr())
 
 
 @pytest.mark.parametrize(
@@ -83,17 +76,17 @@ def test_check_finds_a_missing_frame_and_an_idle_network(tmp_path, capsys, monke
         monkeypatch.setenv(name, str(tmp_path))
     for frame in (1, 2, 4):
         (tmp_path / f"a.{frame}.obj").write_text(TRIANGLE)
-    status, text = command(capsys, "check", tmp_path / "g.json", "--input", "g=~/a.$F.obj")
+    status, text = run_command(capsys, "check", tmp_path / "g.json", "--input", "g=~/a.$F.obj")
     assert status == 1
     assert "frame 3 of the sequence is missing" in text
-    status, text = command(capsys, "check", tmp_path / "g.json", "--input", "g=~/a.1.obj")
+    status, text = run_command(capsys, "check", tmp_path / "g.json", "--input", "g=~/a.1.obj")
     assert not status
     assert "no step runs the network 'idle'" in text
 
 
 def test_a_run_that_writes_nothing_says_why(tmp_path, capsys):
     (tmp_path / "g.json").write_text(json.dumps(GRAPH | {"steps": []}))
-    assert '"outputs" lists them' in command(capsys, "run", tmp_path / "g.json", "-o", tmp_path / "out")[1]
+    assert '"outputs" lists them' in run_command(capsys, "run", tmp_path / "g.json", "-o", tmp_path / "out")[1]
 
 
 def test_an_output_names_an_array_attribute(tmp_path):

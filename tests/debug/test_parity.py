@@ -7,8 +7,7 @@ import numpy as np
 import pytest
 
 import vopgen
-from tests.harness import export, graph_of, node
-from vopgen.cli import main
+from tests.harness import export, graph_of, node, run_command
 from vopgen.debug import assert_parity, parity
 from vopgen.debug.differences import ulps
 from vopgen.targets.cpu import CpuTarget, DebugTarget
@@ -38,12 +37,6 @@ class Perturbed(CpuTarget):
         source, changes = re.subn(rf"const Float ({self.variable}) = (.*);", wrong, source)
         assert changes == ("net_step" in source)
         return super().compile(source)
-
-
-def vopgen_(capsys, *arguments):
-    with pytest.raises(SystemExit) as stop:
-        main(list(map(str, arguments)))
-    return stop.value.code, "".join(capsys.readouterr())
 
 
 @pytest.fixture
@@ -79,7 +72,7 @@ def test_a_difference_that_is_only_printed_is_traced_to_its_line():
 
 
 def test_the_command_says_what_it_compared(files, capsys):
-    status, out = vopgen_(capsys, "parity", *files, "--set", "gain=3", "--frames", "2-3")
+    status, out = run_command(capsys, "parity", *files, "--set", "gain=3", "--frames", "2-3")
     assert status == 0
     assert "compared  cpu (" in out and "compared  debug (" in out and re.search("(compared|skipped) +cuda", out)
     assert f"2 frames, {2 * 9 * 7} values" in out
@@ -87,7 +80,7 @@ def test_the_command_says_what_it_compared(files, capsys):
 
 @pytest.mark.parametrize("targets", ["cpu", "cpu,cpu", f"cpu,cpu:{CpuTarget().profile.name}"])
 def test_one_target_is_no_pass(files, capsys, targets):
-    status, out = vopgen_(capsys, "parity", *files, "--targets", targets)
+    status, out = run_command(capsys, "parity", *files, "--targets", targets)
     assert status == 1 and "needs two different targets" in out
 
 
@@ -105,19 +98,19 @@ def test_against_frames(files, capsys, tmp_path):
     for frame in (1, 2, 3):
         rows = POINTS["v"] * frame + 1e-3 * (frame == 3) * (np.arange(9) == 5)[:, None]
         (folder / f"out.{frame:04}.obj").write_text("".join(f"v {x} {y} {z}\n" for x, y, z in rows))
-    status, out = vopgen_(capsys, "parity", *files, "--against", folder)
+    status, out = run_command(capsys, "parity", *files, "--against", folder)
     assert status == 1 and "out.0003.obj, first on frame 3: point 5: 'P'" in out and "'heat': only in the run" in out
-    assert vopgen_(capsys, "parity", *files, "--against", folder / "out.$F4.obj", "--tolerance", "0.01")[0] == 0
-    status, out = vopgen_(capsys, "parity", *files, "--against", *sorted(folder.iterdir())[:2])
+    assert run_command(capsys, "parity", *files, "--against", folder / "out.$F4.obj", "--tolerance", "0.01")[0] == 0
+    status, out = run_command(capsys, "parity", *files, "--against", *sorted(folder.iterdir())[:2])
     assert status == 0 and "within a tolerance of 1e-05: 2 frames, 54 values" in out
-    assert "no file is of a frame" in vopgen_(capsys, "parity", *files, "--against", folder, "--frames", "4")[1]
+    assert "no file is of a frame" in run_command(capsys, "parity", *files, "--against", folder, "--frames", "4")[1]
 
 
 def test_against_printed_text(files, capsys, tmp_path):
     files[0].write_text(json.dumps(graph_of('if (@ptnum < 2) printf("v: %g\\n", v@v / 3);')))
     for text, status in (("{ 0.3333333, 0, 0 }", 0), ("{0.34,0,0}", 1), ("{0.333333,0,0}\r\nmore", 1)):
         (tmp_path / "console.txt").write_text(f"v: {{0.0,0,0}}\r\n\r\nv: {text}\r\n")
-        assert vopgen_(capsys, "parity", *files, "--against", tmp_path / "console.txt")[0] == status
+        assert run_command(capsys, "parity", *files, "--against", tmp_path / "console.txt")[0] == status
 
 
 def test_ulps():

@@ -1,14 +1,15 @@
 """Small scenes, imported and run."""
 
 import json
+from functools import partial
 
 import numpy as np
 import pytest
 
 import vopgen
+from tests.harness import run_command
 from tests.houdini.scene_writer import SceneWriter, expression, keys, ramp
 from vopgen import formats
-from vopgen.cli import main
 from vopgen.data import GeometryData
 from vopgen.houdini.hip import SavedScene
 from vopgen.houdini.translate import translate
@@ -198,12 +199,7 @@ def test_the_command_lists_imports_and_keeps_stored_geometry(tmp_path, capsys, m
     vop_scene("asset", path="other", scene=scene).node("other/asset", "studio::swirl::2", outputs=["y"])
     path = str(scene.save(tmp_path, "hiplc"))
     monkeypatch.chdir(tmp_path)
-
-    def command(*arguments):
-        with pytest.raises(SystemExit) as stop:
-            main(list(arguments))
-        return stop.value.code, "".join(capsys.readouterr())
-
+    command = partial(run_command, capsys)
     code, listed = command("import", path)
     assert code == 0 and "asset: the asset studio::swirl::2 is not supported" in listed and "1 of 2" in listed
     assert command("import", path, "--node", VOP, "-o", path)[0] == 1

@@ -2,11 +2,12 @@
 
 import json
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
 
-from vopgen.cli import main
+from tests.harness import run_command
 
 
 @pytest.fixture
@@ -15,13 +16,7 @@ def command(tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(Path, "home", lambda: tmp_path)
     monkeypatch.setattr("platformdirs.user_documents_path", lambda: tmp_path / "Documents")
     monkeypatch.setenv("HOUDINI_USER_PREF_DIR", str(tmp_path / "studio/h__HVER__/prefs"))
-
-    def run(*arguments):
-        with pytest.raises(SystemExit) as stop:
-            main(["houdini", *map(str, arguments)])
-        return stop.value.code, "".join(capsys.readouterr())
-
-    return run
+    return partial(run_command, capsys, "houdini")
 
 
 def test_it_installs_for_each_houdini_and_removes_only_its_own(command, tmp_path):

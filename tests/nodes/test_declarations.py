@@ -8,10 +8,9 @@ import numpy as np
 import pytest
 
 import vopgen
-from tests.harness import export, graph_of, node
+from tests.harness import export, graph_of, node, run_command
 from tests.nodes import test_geometry, test_maths, test_queries
 from tests.nodes.table import parsed
-from vopgen.cli import main
 from vopgen.nodes import node_type, node_types, reference
 from vopgen.vex.signatures import declarations
 
@@ -61,20 +60,14 @@ def test_ports_and_parms_are_those_of_real_scenes(shared):
         assert set(re.findall(r"(\w+) \(", row["signatures"])) <= set(declared.signatures), row
 
 
-def command(capsys, *arguments):
-    with pytest.raises(SystemExit) as exit:
-        main(["nodes", *arguments])
-    return exit.value.code, "".join(capsys.readouterr())
-
-
 def test_the_nodes_command(capsys):
-    code, listing = command(capsys)
+    code, listing = run_command(capsys, "nodes")
     assert code == 0
     assert {declared.name for declared in node_types().values()} <= set(listing.split())
-    code, entry = command(capsys, "twoway")
+    code, entry = run_command(capsys, "nodes", "twoway")
     assert code == 0
     assert all(line in entry for line in ("condition: int = 0", "result: T", 'condtype: true | false = "true"'))
-    code, message = command(capsys, "normalise")
+    code, message = run_command(capsys, "nodes", "normalise")
     assert code == 1
     assert "did you mean 'normalize'" in message
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from vopgen.cli import main
+from tests.harness import run_command
 
 
 @pytest.fixture
@@ -10,10 +10,8 @@ def cli(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
 
     def run(*arguments, status=0):
-        with pytest.raises(SystemExit) as stopped:
-            main([str(each) for each in arguments])
-        printed = "".join(capsys.readouterr())
-        assert stopped.value.code == status, printed
+        code, printed = run_command(capsys, *arguments)
+        assert code == status, printed
         return printed
 
     return run

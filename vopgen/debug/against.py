@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from vopgen import formats
-from vopgen.debug.comparing import Difference, Report, Run, frames_of
+from vopgen.debug.comparing import Difference, Report, Run
 from vopgen.debug.differences import Found, columns, in_columns, size, unequal
 from vopgen.errors import Error, unknown
 from vopgen.formats.files import about
@@ -32,7 +32,7 @@ def against(
     """`files` are frames, folders of them, names with $F, and text of all that was printed over the frames."""
     if not 0 <= tolerance < math.inf:
         raise Error(f"the tolerance is {tolerance}; expected a number that is not below 0")
-    numbers, target = frames_of(simulation.graph, frames), simulation.target
+    numbers, target = simulation.graph.frames.span(frames), simulation.target
     texts = [file for file in files if file.suffix.lower() in _TEXT]
     name = _geometry(simulation, geometry) if len(texts) < len(files) else ""
     saved = _frames([file for file in files if file not in texts], numbers, name)

@@ -72,7 +72,7 @@ def parity(
     """Compare each target, by default all, with the first. `start` may make the simulations in its own way."""
     graph, report = checked_graph(graph), Report()
     start = start or (lambda graph, target: Simulation(graph, target, inputs, parameters))
-    numbers = frames_of(graph, frames)
+    numbers = graph.frames.span(frames)
     opened = _open(targets or list(TARGETS), report)
     if len(opened) < 2:
         return report
@@ -105,14 +105,6 @@ def assert_parity(graph: GraphSource, targets: Sequence[str] | Mapping[str, Targ
     if not report.passed:
         raise AssertionError(str(report))
     return report
-
-
-def frames_of(graph: Graph, wanted: tuple[int, int] | None) -> range:
-    clock = graph.frames
-    first, last = wanted or (clock.start, clock.end)
-    if not clock.start <= first <= last:
-        raise Error(f"frames {first} to {last} are not a range from frame {clock.start} on, where the graph starts")
-    return range(first, last + 1)
 
 
 class Run:

@@ -15,6 +15,7 @@ from typing import Any
 import platformdirs
 
 from vopgen.errors import Error, located
+from vopgen.formats.files import about, replacing
 from vopgen.graph.definitions import definitions_in
 from vopgen.graph.libraries import NodeFiles, listed
 from vopgen.houdini.description import Node, Translation
@@ -146,7 +147,7 @@ def store_geometry(translation: Translation, places: Mapping[str, tuple[Path, st
         for sop in given.get("source", {}).get("nodes", {}).values():
             if (name := sop.get("parms", {}).get("file")) in places:
                 path, sop["parms"]["file"] = places[name]
-                write_whole(path, translation.files[name])
+                _write(path, translation.files[name])
     return translation.graph
 
 
@@ -158,20 +159,12 @@ def save(translation: Translation, path: Path) -> None:
         with suppress(ValueError):  # on Windows, another drive
             relative = [Path(os.path.relpath(file, path.parent.resolve())).as_posix() for file in graph["libraries"]]
             graph = graph | {"libraries": relative}
-    write_whole(path, (json.dumps(graph, indent=2, ensure_ascii=False) + "\n").encode())
+    _write(path, (json.dumps(graph, indent=2, ensure_ascii=False) + "\n").encode())
 
 
-def write_whole(path: Path, data: bytes) -> None:
-    partial = path.with_name(f"{path.name}.{os.getpid()}.part")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            partial.write_bytes(data)
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
-    except OSError as error:
-        raise Error(f"cannot write {path}: {error.strerror}") from None
+def _write(path: Path, data: bytes) -> None:
+    with about(path, "write"), replacing(path) as draft:
+        draft.write_bytes(data)
 
 
 def _is_network(type: str) -> bool:

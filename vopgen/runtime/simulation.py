@@ -175,18 +175,15 @@ class Simulation:
         """
         from vopgen.farm.running import Run  # which builds on this class
 
-        clock = self.graph.frames
-        first, last = (clock.start, clock.end) if frames is None else frame_span(frames)
+        numbers = self.graph.frames.span(None if frames is None else frame_span(frames))
         if not isinstance(out_dir, str | os.PathLike | None):
             raise Error(f"out_dir: expected a folder's path, not {out_dir!r}")
-        if not clock.start <= first <= last:
-            raise Error(f"frames {first} to {last} are not a range from frame {clock.start} on, where the graph starts")
-        if self.frame >= first or (resume and self._is_set_up) or self._state.is_part_way:
+        if self.frame >= numbers.start or (resume and self._is_set_up) or self._state.is_part_way:
             self.restart()
         self._compile()
         folder = Path("outputs", self.graph.name) if out_dir is None else Path(out_dir)
-        check_sequences(self.graph, self.sequences, range(self.frame + 1, last + 1))
-        return Run(self, folder, range(first, last + 1), progress, report).carry_out(resume)
+        check_sequences(self.graph, self.sequences, range(self.frame + 1, numbers.stop))
+        return Run(self, folder, numbers, progress, report).carry_out(resume)
 
     def carried(self) -> Carried:
         owed = [self._state.owed.get(number, 0.0) for number in self._emits()]

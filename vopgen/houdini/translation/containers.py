@@ -149,6 +149,21 @@ def _bind(body: dict[str, Any], read: Reader, container: Container) -> dict[str,
 
     Returns the bindings that are left to the step, since they go by the order of the volumes.
     """
+    attributes, volumes = _bindings(read, container)
+    bound, written = attributes_used(body)
+    _refuse_hiding(read, container, bound - {*attributes, *volumes}, written)
+    if read.text("vex_matchattrib", "id") != "id" and "opinput" in str(body):
+        body["match"] = read.text("vex_matchattrib")
+    renamed = {name: attribute for name, attribute in attributes.items() if name != attribute and name in bound}
+    if "nodes" in body:
+        bindings.rebind(body["nodes"], {name: new for name, new in attributes.items() if name != new})
+    elif renamed:
+        body["vex"] = wrangles.rebind(body["vex"], renamed)
+    return volumes
+
+
+def _bindings(read: Reader, container: Container) -> tuple[dict[str, str], dict[str, Any]]:
+    """The attribute behind each name, and the names that stand for a volume by its place."""
     attributes = {}
     volumes: dict[str, Any] = {"density": "each"} if read.number("bindeach") else {}
     for number in range(1, min(int(read.number("bindings")), 1000) + 1):
@@ -161,27 +176,19 @@ def _bind(body: dict[str, Any], read: Reader, container: Container) -> dict[str,
             attribute = read.text(f"binddata{number}") or read.text(f"bindname{number}")
         if name and attribute:
             attributes[name] = attribute
-    bound, written = attributes_used(body)
+    return attributes, volumes
+
+
+def _refuse_hiding(read: Reader, container: Container, by_name: set[str], written: set[str]) -> None:
+    """`by_name` are the names that no binding covers."""
     built_in = f"{BUILT_IN} P" if container.runs_over == "voxel" else BUILT_IN
     for parm, pattern in (("autobind", "* ^group_*"), ("groupautobind", "group_*")):
-        loose = [
-            name
-            for name in sorted(bound - {*attributes, *volumes})
-            if matches(name, pattern) and not matches(name, built_in)
-        ]
+        loose = [name for name in sorted(by_name) if matches(name, pattern) and not matches(name, built_in)]
         if loose and not read.number(parm, 1):
             raise Error(f"parm {parm}: leaving {', '.join(loose)} unbound is not supported")
     for parm in ("exportlist", "vex_exportlist", "vex_outputmask"):
         if hidden := [name for name in sorted(written) if not matches(name, f"{read.text(parm, '*')} {built_in}")]:
             raise Error(f"parm {parm}: the network writes {', '.join(hidden)}, and leaving that out is not supported")
-    if read.text("vex_matchattrib", "id") != "id" and "opinput" in str(body):
-        body["match"] = read.text("vex_matchattrib")
-    renamed = {name: attribute for name, attribute in attributes.items() if name != attribute and name in bound}
-    if "nodes" in body:
-        bindings.rebind(body["nodes"], {name: new for name, new in attributes.items() if name != new})
-    elif renamed:
-        body["vex"] = wrangles.rebind(body["vex"], renamed)
-    return volumes
 
 
 def attributes_used(body: dict[str, Any]) -> tuple[set[str], set[str]]:

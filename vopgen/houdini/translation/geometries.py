@@ -13,7 +13,7 @@ from vopgen.houdini.translation.solver import STATE
 
 
 def declare(result: Translation, name: str, feed: Feed | None) -> dict[str, Any]:
-    """An input with no wire is empty, as in Houdini. One that comes from a SOP must be supplied, until it gets a source."""
+    """An input with no wire is empty, as in Houdini. One that comes from a SOP is required until it has a source."""
     if feed is None:
         return {}
     if feed.file:

@@ -1,6 +1,7 @@
 """The `cuda` target, through CuPy. All work goes to one stream, and the host waits only when it reads."""
 
 import functools
+import struct
 import warnings
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -14,6 +15,7 @@ from vopgen.data import Array
 from vopgen.errors import Error
 from vopgen.targets.base import Allocation, Launch, Target
 from vopgen.targets.buffer import Buffer
+from vopgen.targets.cuda_launch import DirectLauncher, Launcher
 from vopgen.targets.transfers import SideStream
 from vopgen.toolchain import nvrtc
 
@@ -55,42 +57,42 @@ class CudaTarget(Target):
         return nvrtc.cubin(source, self.architecture)
 
     def load(self, binary: Path, signature: Signature) -> Launch:
-        module = self._cupy.RawModule(path=str(binary))
-        run = module.get_function(f"{signature.name}_run")
-        prepare = module.get_function(f"{signature.name}_prepare") if signature.hoisted else None
-        by_value = (np.zeros(1, [("bytes", np.uint8, signature.argument_bytes)]),)
-        place, block = by_value[0].view(np.uint8).data, (CUDA_BLOCK,)
+        module, sizes = self._cupy.RawModule(path=str(binary)), [signature.argument_bytes]
+        run = self._launcher(module.get_function(f"{signature.name}_run"), sizes)
+        prepare = self._launcher(module.get_function(f"{signature.name}_prepare"), sizes) if signature.hoisted else None
 
         def launch(arguments: bytes, count: int, times: int, prepares: bool) -> None:
-            place[:] = arguments  # a launch copies them before it returns
-            if prepare and prepares:
-                prepare((_blocks(times),), block, by_value)
-            run((_blocks(count),), block, by_value)
+            if prepares and prepare:
+                prepare(_blocks(times), arguments)
+            run(_blocks(count), arguments)
 
         return launch
 
+    def _launcher(self, kernel: Any, sizes: Sequence[int]) -> Launcher:
+        return DirectLauncher(self._cupy.cuda, self._device.id, kernel, sizes).__call__
+
     def compact(self, keep: Buffer, buffers: Sequence[Buffer]) -> int:
-        blocks, flags, count = _blocks(keep.count), np.uint64(keep.address()), keep.count
+        blocks, flags, count = _blocks(keep.count), keep.address(), keep.count
         offsets, left = self.allocate(blocks + 1), np.zeros(1, np.int32)
-        self._call("count_kept", blocks, flags, count, np.uint64(offsets.ptr))
-        self._call("offsets", 1, np.uint64(offsets.ptr), blocks)
+        self._call("count_kept", blocks, flags, count, offsets.ptr)
+        self._call("offsets", 1, offsets.ptr, blocks)
         self.download(left, offsets.ptr + 4 * blocks)
         for buffer in buffers if left[0] < count else ():
             moved = self.allocate(buffer.type.size * buffer.stride)
-            places = map(np.uint64, (offsets.ptr, buffer.address(), moved.ptr))
+            places = offsets.ptr, buffer.address(), moved.ptr
             self._call("move_kept", blocks, flags, count, *places, buffer.stride, buffer.type.size)
             buffer.replace_device_side(moved)
         return int(left[0])
 
     def bounds(self, positions: Buffer, chosen: Buffer | None, keys: Buffer) -> None:
         keys.fill([_NO_BOUND])
-        count, numbers = (chosen or positions).count, np.uint64(chosen.address() if chosen else 0)
-        arguments = (np.uint64(positions.address()), positions.stride, numbers, count, np.uint64(keys.address()))
+        count, numbers = (chosen or positions).count, chosen.address() if chosen else 0
+        arguments = (positions.address(), positions.stride, numbers, count, keys.address())
         self._call("bounds", min(_blocks(count), _BOUNDS_BLOCKS), *arguments)
 
     def pack(self, voxels: Buffer, resolution: Sequence[int], wraps: bool, packed: Buffer) -> None:
-        source, to = np.uint64(voxels.address()), np.uint64(packed.address(writing=True))
-        self._call("pack", _blocks(packed.count), source, voxels.stride, *resolution, int(wraps), to)
+        source, to = voxels.address(), packed.address(writing=True)
+        self._call("pack", _blocks(packed.count), source, voxels.stride, *resolution, wraps, to)
 
     def flag_setter(self, address: int) -> Callable[[], None]:
         stream, runtime = self._side_stream, self._runtime
@@ -139,22 +141,27 @@ class CudaTarget(Target):
         self._runtime.memcpyAsync(to, source, 4 * words, self._runtime.memcpyDeviceToDevice, self._stream)
 
     def fill(self, address: int, words: int, word: int) -> None:
-        self._call("fill", _blocks(words), np.uint64(address), words, word)
+        self._call("fill", _blocks(words), address, words, word)
 
     @property
     def _stream(self) -> int:
         return int(self._cupy.cuda.get_current_stream().ptr)
 
     @functools.cached_property
-    def _support(self) -> Any:
+    def _support(self) -> Callable[[str, int], tuple[Launcher, Callable[..., bytes]]]:
         module = self._module_of(support_source())
-        return functools.cache(lambda name: module.get_function(f"vopgen_{name}"))
 
-    def _call(self, name: str, blocks: int, *arguments: int | np.uint64) -> None:
-        """Launch a support kernel. Addresses are given as uint64, and plain numbers pass as 32-bit ints."""
+        @functools.cache
+        def kernel(name: str, count: int) -> tuple[Launcher, Callable[..., bytes]]:
+            return self._launcher(module.get_function(f"vopgen_{name}"), [8] * count), struct.Struct(f"<{count}q").pack
+
+        return kernel
+
+    def _call(self, name: str, blocks: int, *arguments: int) -> None:
+        """Launch a support kernel. Each argument takes eight bytes, of which an int is the first four."""
         if blocks:
-            words = tuple(np.int32(each) if isinstance(each, int) else each for each in arguments)
-            self._support(name)((blocks,), (CUDA_BLOCK,), words)
+            launch, pack = self._support(name, len(arguments))
+            launch(blocks, pack(*arguments))
 
 
 def support_source() -> str:

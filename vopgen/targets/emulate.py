@@ -17,12 +17,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from vopgen.codegen.signature import Signature
+from vopgen.codegen.signature import CUDA_BLOCK, Signature
 from vopgen.codegen.templates import render
 from vopgen.data import Array
 from vopgen.errors import Error
 from vopgen.targets.base import Launch, Target
 from vopgen.targets.cuda import CudaTarget
+from vopgen.targets.cuda_launch import Launcher
 from vopgen.targets.emulated_stream import stand_in_for_cuda
 from vopgen.targets.transfers import SideStream
 from vopgen.toolchain import Compiler, host, native_profile
@@ -89,6 +90,10 @@ class EmulatedTarget(CudaTarget):
     def load(self, binary: Path, signature: Signature) -> Launch:
         self._table_names[str(binary)] = ["uniforms", *(field.name for field in signature.columns + signature.tables)]
         return super().load(binary, signature)
+
+    def _launcher(self, kernel: Any, sizes: Sequence[int]) -> Launcher:
+        layout = np.uint64 if len(sizes) > 1 else [("bytes", np.uint8, sizes[0])]
+        return lambda blocks, arguments: kernel((blocks,), (CUDA_BLOCK,), np.frombuffer(arguments, layout))
 
     def flag_setter(self, address: int) -> Callable[[], None]:
         return Target.flag_setter(self, address)

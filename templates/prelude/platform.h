@@ -16,11 +16,13 @@
 #endif
 #endif
 
-// Before a loop that usually runs once.
+// Before a loop that usually runs once, and before one that does something on every fourth turn.
 #if defined(__CUDA_ARCH__)
 #define VOPGEN_ROLLED _Pragma("unroll 1")
+#define VOPGEN_FOURFOLD _Pragma("unroll 4")
 #else
 #define VOPGEN_ROLLED
+#define VOPGEN_FOURFOLD
 #endif
 
 #if defined(_WIN32)

@@ -104,3 +104,20 @@ typedef Floats<0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15> Matrix;
 VOPGEN_ARITHMETIC(+) VOPGEN_ARITHMETIC(-) VOPGEN_ARITHMETIC(*) VOPGEN_ARITHMETIC(/)
 VOPGEN_COMPONENTWISE(operator-(Floats<I...> x), -x.c[I])
 VOPGEN_COMPONENTWISE(select(Mask mask, Floats<I...> a, Floats<I...> b), select(mask, a.c[I], b.c[I]))
+
+// Which lanes of a loop are running. Clang would carry a Mask from turn to turn in vector registers, not mask ones.
+#if VOPGEN_LANES > 1 && defined(VOPGEN_WIDE_BUILTINS) && defined(__AVX512F__)
+struct Running {
+    typedef bool Bits __attribute__((ext_vector_type(VOPGEN_LANES)));
+    Bits bits;
+    VOPGEN_PRIMITIVE Running(Mask mask) : bits(__builtin_convertvector(mask.raw < 0, Bits)) {}
+    VOPGEN_PRIMITIVE operator Mask() const { return Mask(__builtin_convertvector(bits, IntLanes) != 0); }
+};
+#else
+typedef Mask Running;
+#endif
+
+// A loop's next value, for the lanes that are still running. A single lane always is.
+template <class T> VOPGEN_PRIMITIVE T advance(Mask running, T next, T last) {
+    return VOPGEN_LANES == 1 ? next : select(running, next, last);
+}

@@ -180,6 +180,7 @@ static inline float __fsqrt_rn(float x) { return __builtin_sqrtf(x); }
 #define fmaxf __builtin_fmaxf
 #define __clzll __builtin_clzll
 #define __ffs __builtin_ffs
+#define __popc __builtin_popcount
 #define floorf __builtin_floorf
 #define ceilf __builtin_ceilf
 #define truncf __builtin_truncf
@@ -200,6 +201,7 @@ static inline int max(int a, int b) { return a > b ? a : b; }
 static inline int atomicAdd(int* place, int amount) { return __atomic_fetch_add(place, amount, __ATOMIC_RELAXED); }
 static inline int atomicMin(int* place, int value) { const int old = *place; *place = min(old, value); return old; }
 static inline int atomicMax(int* place, int value) { const int old = *place; *place = max(old, value); return old; }
+static inline unsigned __activemask() { return 1u << threadIdx.x % 32; }  // a warp may diverge at any time
 static inline void __syncthreads() { emulator::pause(emulator::AT_BARRIER); }
 static inline int __syncthreads_count(int vote) { return emulator::count_votes(vote); }
 static inline int __shfl_sync(unsigned, int value, int lane) { return emulator::shuffle(value, lane % 32); }

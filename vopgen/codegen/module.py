@@ -8,6 +8,7 @@ from vopgen.codegen.layout import Layout
 from vopgen.codegen.names import Names, spell
 from vopgen.codegen.signature import CUDA_BLOCK
 from vopgen.codegen.statements import Statements, takes_mask
+from vopgen.codegen.stragglers import impatient_loops
 from vopgen.codegen.templates import render
 from vopgen.ir import Block, Function, Value
 from vopgen.passes.stages import functions_used, varying_values
@@ -37,11 +38,14 @@ class Module:
         self._names = Names()
         self._varying = varying_values(blocks)
         self._functions = {function: self._names.new(function.name) for function in functions_used(blocks)}
+        impatient = {layout.signature.name: impatient_loops(layout, self._varying) for layout in layouts}
+        self._impatient = {loop: how for loops in impatient.values() for loop, how in loops.items()}
         crowded = max((layout.signature.cost for layout in layouts), default=0) > INLINING_BUDGET
         self._context: dict[str, Any] = {
             "functions": [self._function(function, crowded) for function in self._functions],
             "kernels": [layout.signature for layout in layouts],
             "bodies": {layout.signature.name: self._routines(layout) for layout in layouts},
+            "regrouped": {name for name, loops in impatient.items() if loops},
             "block": CUDA_BLOCK,
             "host_flags": " ".join(host.FLAGS),
             "cuda_flags": " ".join(nvrtc.FLAGS),
@@ -63,7 +67,7 @@ class Module:
             raise AssertionError(f"the library function {function.name} reaches for {value.attr}")
 
         names, body = Names(self._names), function.body
-        written = Statements(body, names, self._functions, self._varying, no_field)
+        written = Statements(body, names, self._functions, self._varying, no_field, {})
         parameters = [f"{spell(p.type)} {name}" for p, name in zip(body.parameters, written.parameters, strict=True)]
         parameters += ["Mask active"] * takes_mask(function)
         if len(body.results) == 1:
@@ -84,7 +88,7 @@ class Module:
 
             def write(block: Block, endings: list[str], number: int = number) -> str:
                 field = functools.partial(layout.spell, number)
-                written = Statements(block, Names(names), self._functions, self._varying, field)
+                written = Statements(block, Names(names), self._functions, self._varying, field, self._impatient)
                 return written.text([end.format(code) for end, code in zip(endings, written.results, strict=True)])
 
             name = names.new(f"{routine.name}_step")

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from vopgen.codegen.names import Names, literal, spell
+from vopgen.codegen.stragglers import Impatient
 from vopgen.ir import Block, Function, Value
 from vopgen.ir.ops import OPS
 from vopgen.types import Type
@@ -35,7 +36,9 @@ class Statements:
         functions: Mapping[Function, str],
         varying: set[Value],
         field: Callable[[Value], str],
+        impatient: Mapping[Value, Impatient],
     ) -> None:
+        self._impatient = impatient
         self._names, self._functions, self._varying, self._field = names, functions, varying, field
         self._lines: list[str] = []
         self._depth = 1
@@ -173,13 +176,19 @@ class Statements:
         self._results[value] = names
         diverges = test.results[0] in self._varying
         running = self._names.new("running") if diverges else mask
-        self._line(f"for (Mask {running} = {mask};;) {{" if diverges else "for (;;) {")
+        if impatient := self._impatient.get(value):
+            patience = self._names.new("patience")
+            self._line(f"Patience {patience}(element.stragglers, {impatient.first_look});")
+        unrolling = "VOPGEN_FOURFOLD " if impatient and impatient.is_tight else ""
+        self._line(f"{unrolling}for (Running {running} = {mask};;) {{" if diverges else "for (;;) {")
         self._block(test, running)
         if diverges:
             self._line(f"{running} = {running} & {self._code(test.results[0], _UNARY)};")
         self._line(
             f"if (!any({running})) break;" if diverges else f"if (!shared({self._code(test.results[0])})) break;"
         )
+        if impatient:
+            self._line(f"if ({patience}.runs_out({running}, active)) break;")
         self._block(body, running)
         updates = []
         for at, (name, carried, result) in enumerate(zip(names, test.parameters, body.results, strict=True)):
@@ -187,7 +196,9 @@ class Statements:
                 # All the next values are worked out before any is assigned, since one may use another.
                 code = self._define(carried.type, f"next_{name}", self._code(result))
                 frozen = diverges and (value, at) in self._labels
-                updates.append(f"{name} = {f'select({running}, {code}, {name})' if frozen else code};")
+                updates.append(f"{name} = {f'advance({running}, {code}, {name})' if frozen else code};")
         for update in updates:
             self._line(update)
         self._line("}")
+        if impatient:
+            self._line("if (!any(active)) return;")

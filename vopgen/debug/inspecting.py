@@ -6,6 +6,7 @@ from dataclasses import replace
 from vopgen.codegen.layout import Layout
 from vopgen.codegen.module import Module
 from vopgen.codegen.plan import fused, plan, why_apart, why_not_repeated
+from vopgen.codegen.stragglers import impatient_loops
 from vopgen.graph import Graph
 from vopgen.ir import Value
 from vopgen.ir.listing import listing
@@ -101,6 +102,9 @@ def _described(layout: Layout) -> Iterator[str]:
     if tests:
         masked = sum(test in varying for test in tests)
         yield f"branches and loops: {len(tests) - masked} on uniforms stay scalar, and {masked} take a mask"
+    if loops := impatient_loops(layout, varying):
+        soonest = 2 * min(loop.first_look for loop in loops.values())
+        yield f"stragglers in a loop are regrouped, after {soonest} turns at the soonest"
     yield f"CPU registers for each value: {signature.registers}, since {layout.why_registers}"
 
 

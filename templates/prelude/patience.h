@@ -1,0 +1,49 @@
+// When a loop gives up on its stragglers, to run them again among others: see vopgen/codegen/stragglers.py.
+#if defined(__CUDACC__)
+VOPGEN_PRIMITIVE bool are_few(Mask) { return __popc(__activemask()) <= 16; }
+#elif VOPGEN_LANES > 1 && defined(VOPGEN_WIDE_BUILTINS)
+VOPGEN_PRIMITIVE bool are_few(Mask running) {
+    typedef bool Bits __attribute__((ext_vector_type(VOPGEN_LANES)));
+    typedef unsigned char Counts __attribute__((ext_vector_type(VOPGEN_LANES)));
+    const Counts ones = __builtin_convertvector(__builtin_convertvector(running.raw < 0, Bits), Counts) & 1;
+    return 2 * __builtin_reduce_add(ones) <= VOPGEN_LANES;
+}
+#else
+VOPGEN_PRIMITIVE bool are_few(Mask running) {
+    int count = 0;
+    for (int lane = 0; lane < VOPGEN_LANES; ++lane) count += lanes::get(running.raw, lane) & 1;
+    return 2 * count <= VOPGEN_LANES;
+}
+#endif
+
+struct Stragglers {
+    bool may_wait;
+    Mask put_off;
+};
+
+// It looks each time that the turns have doubled, and runs out one look after half the lanes have gone idle.
+struct Patience {
+    Stragglers& stragglers;
+    unsigned next_look, turn;
+    int were_few;
+
+    VOPGEN_PRIMITIVE Patience(Stragglers& of, unsigned first_look)
+        : stragglers(of), next_look(of.may_wait ? first_look : 1), turn(0), were_few(0) {}
+    VOPGEN_PRIMITIVE bool runs_out(Mask running, Mask& active) {
+        if (__builtin_expect(++turn % 4 || turn != next_look, 1)) return false;
+        if (were_few) {
+            stragglers.put_off = stragglers.put_off | running, active = active & ~running;
+            return true;
+        }
+        were_few = are_few(running), next_look *= 2;
+        return false;
+    }
+};
+
+// Stores the lanes of a column that are `done`. They hold the elements from `first` on, unless that is negative.
+template <int changed, class T> VOPGEN_PRIMITIVE void store_done(Table column, int first, Int index, const T& value, Mask done) {
+    if (first < 0 || VOPGEN_LANES == 1) return write(column, index, value, done);
+    T before;
+    load_column(column, first, before);
+    store_column<changed>(column, first, select(done, value, before));
+}

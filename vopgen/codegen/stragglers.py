@@ -1,0 +1,38 @@
+"""Which loops may put off their stragglers, so that few elements do not keep many lanes waiting.
+
+An element that is put off stores nothing, and runs again from the start in a group of other stragglers. So the kernel
+must have no other effects. templates/prelude/patience.h decides when.
+"""
+
+from typing import NamedTuple
+
+from vopgen.codegen import lanes
+from vopgen.codegen.layout import Layout
+from vopgen.ir import Value
+from vopgen.ir.builder import writes
+from vopgen.ir.control import cost
+
+SCATTERED_WORD = 100  # instructions, roughly, to move a word of an element that has left its place
+FEWEST_TURNS = 4
+
+
+class Impatient(NamedTuple):
+    first_look: int  # turns, a multiple of FEWEST_TURNS
+    is_tight: bool  # so that counting the turns would show, unless it is unrolled
+
+
+def impatient_loops(layout: Layout, varying: set[Value]) -> dict[Value, Impatient]:
+    """Outermost loops whose length differs by element."""
+    signature = layout.signature
+    values = [value for routine in layout.routines for value in routine.body.values]
+    if any(map(writes, values)) or any(field.slot.kind in ("order", "tree") for field in signature.tables):
+        return {}
+    words = sum(field.type.size * (field.loaded + bool(field.changed)) for field in signature.columns)
+    found = {}
+    for loop in (value for value in values if value.op == "loop" and value.blocks[0].results[0] in varying):
+        turn = max(sum(map(lanes.work, loop.blocks)), 1)
+        again = signature.work - lanes.TURNS * turn + SCATTERED_WORD * words
+        # At most half the lanes run again, after twice this many turns, so that this is no more than those cost.
+        looks = again // (4 * turn * FEWEST_TURNS) + 1
+        found[loop] = Impatient(looks * FEWEST_TURNS, sum(map(cost, loop.blocks)) <= lanes.TIGHT_LOOP)
+    return found

@@ -34,24 +34,10 @@ struct Nearest {
 
 constexpr int SHORT_LIST = 128;
 
+#if !defined(__CUDACC__)
 // The best `most`, up to SHORT_LIST, in order.
 struct ShortList {
     int most, count;
-#if defined(__CUDACC__)
-    Rank* ranks;
-
-    VOPGEN_PRIMITIVE void take(unsigned close, const float* away, const int* items, Rank& to_beat) {
-        VOPGEN_EACH_SET(at, close) {
-            const Rank rank = rank_of(away[at], items[at]);
-            if (rank >= to_beat) continue;
-            count = lesser(count + 1, most);
-            int place = count - 1;
-            for (; place && ranks[place - 1] > rank; --place) ranks[place] = ranks[place - 1];
-            ranks[place] = rank;
-            if (count == most) to_beat = ranks[most - 1];
-        }
-    }
-#else
     // Ranks order as doubles do, which every processor takes the least of without a branch.
     static constexpr int LANES = WIDTH / 2;
     typedef double Ranks __attribute__((vector_size(8 * LANES)));
@@ -86,8 +72,8 @@ struct ShortList {
         else merge<4>(close, away, items, rows);
         if (count == most) to_beat = ranks[most - 1];
     }
-#endif
 };
+#endif
 
 // Where a list goes: word k is at first[k * step], and there is room for so many.
 struct Room {
@@ -154,6 +140,7 @@ VOPGEN_CALLED int many_points(const Table tree, Point p, float radius, int most,
     return heap.count;
 }
 
+#if !defined(__CUDACC__)
 // Lists the points and returns how many they are. If there is no room for that, it returns more words than there are.
 // No other point is nearer than the squared distance `farthest`.
 VOPGEN_CALLED int some_points(const Table tree, Point p, float radius, int most, Room room, float& farthest) {
@@ -167,3 +154,4 @@ VOPGEN_CALLED int some_points(const Table tree, Point p, float radius, int most,
     for (int at = 0; at < lesser(count, room.words); ++at) room[at] = item_of(ranks[at]);
     return count;
 }
+#endif

@@ -1,0 +1,120 @@
+// Lists of points on a GPU. A warp's queries lie close together, so it walks the tree once for all of them, and no thread
+// waits while another takes a branch of its own. Each piles up whatever may be near enough, and ranks that at the end.
+
+// The threads that are in one tree at once. Before sm_80 each goes alone, as the vote on distances is missing.
+struct Warp {
+#if __CUDA_ARCH__ + 0 >= 800
+    const unsigned threads;
+    VOPGEN_PRIMITIVE Warp(const int* tree) : threads(__match_any_sync(__activemask(), Rank(tree))) {}
+    VOPGEN_PRIMITIVE bool any(bool vote) const { return __any_sync(threads, vote); }
+    VOPGEN_PRIMITIVE unsigned least(unsigned own) const { return __reduce_min_sync(threads, own); }
+#else
+    VOPGEN_PRIMITIVE Warp(const int*) {}
+    VOPGEN_PRIMITIVE bool any(bool vote) const { return vote; }
+    VOPGEN_PRIMITIVE unsigned least(unsigned own) const { return own; }
+#endif
+};
+
+// In no order. It holds the best `most` of the points met so far, and some others; all of them rank below `to_beat`.
+struct Pile {
+    static constexpr int MOST_SLACK = 32, CAPACITY = SHORT_LIST + MOST_SLACK + FAN;
+    Rank* ranks;
+    Rank to_beat;
+    int most, count;
+
+    VOPGEN_PRIMITIVE int slack() const { return lesser(greater(most, FAN), +MOST_SLACK); }
+
+    VOPGEN_PRIMITIVE void add(const Point& p, const int* leaf) {
+        const AllPoints points(leaf, 1);
+        const float4* const numbers = reinterpret_cast<const float4*>(leaf);
+        const float4 low = __ldg(numbers), high = __ldg(numbers + 1);
+        const float items[FAN] = {low.x, low.y, low.z, low.w, high.x, high.y, high.z, high.w};
+        VOPGEN_WHOLE for (int at = 0; at < FAN; ++at) {
+            const Rank rank = rank_of((p - points.rows[at]).squared(), bits_of(items[at]));
+            if (rank < to_beat) ranks[count++] = rank;
+        }
+    }
+
+    // Lowers `to_beat` by bisection until few more than `most` are left.
+    VOPGEN_PRIMITIVE void thin() {
+        if (count < most) return;
+        Rank low = 0, high = 0, step = Rank(1) << 54;  // about two thirds of the squared distance
+        for (int i = 0; i < count; ++i) high = greater(high, ranks[i] + 1);
+        for (int left = count; left > most + slack() / 4; step = lesser(2 * step, Rank(1) << 62)) {
+            const Rank middle = high - lesser(step, (high - low) / 2);
+            int below = 0;
+            for (int i = 0; i < count; ++i) below += ranks[i] < middle;
+            if (below >= most) high = middle, left = below;
+            else low = middle;
+        }
+        const int before = count;
+        count = 0, to_beat = high;
+        for (int i = 0; i < before; ++i) if (ranks[i] < high) ranks[count++] = ranks[i];
+    }
+
+    // A point's place is the number of those that beat it.
+    VOPGEN_PRIMITIVE void list(const Room& room) const {
+        const int end = lesser(lesser(most, count), room.words);
+        for (int first = 0; first < count; first += FAN) {
+            Rank own[FAN];
+            int places[FAN] = {};
+            VOPGEN_WHOLE for (int at = 0; at < FAN; ++at) own[at] = first + at < count ? ranks[first + at] : ~Rank(0);
+            for (int i = 0; i < count; ++i) {
+                VOPGEN_WHOLE for (int at = 0; at < FAN; ++at) places[at] += ranks[i] < own[at];
+            }
+            VOPGEN_WHOLE for (int at = 0; at < FAN; ++at) if (places[at] < end) room[places[at]] = item_of(own[at]);
+        }
+    }
+};
+
+// The children of a node that some thread may need, nearest first: four bits each, of which the highest is set.
+VOPGEN_PRIMITIVE unsigned children_in_order(const Warp& warp, const int* node, const Point& p, Rank to_beat) {
+    const AllPoints low(node, 1), high(node, 4);
+    unsigned turns[FAN], order = 0;
+    VOPGEN_WHOLE for (int at = 0; at < FAN; ++at) {
+        const unsigned away = bits_of(to_box(p, low.rows[at], high.rows[at]));
+        turns[at] = warp.least(away <= unsigned(to_beat >> 32) ? (away & unsigned(-FAN)) | at : ~0u);
+    }
+    VOPGEN_WHOLE for (int at = 0; at < FAN; ++at) {
+        int place = 0;
+        VOPGEN_WHOLE for (int other = 0; other < FAN; ++other) place += turns[other] < turns[at];
+        if (turns[at] != ~0u) order |= unsigned(FAN | at) << 4 * place;
+    }
+    return order;
+}
+
+// Lists the points and returns how many they are. If there is no room for that, it returns more words than there are.
+VOPGEN_CALLED int some_points(const Table tree, Point p, float radius, int most, Room room) {
+    if (!tree.size) return 0;
+    const Warp warp(tree.data);
+    Rank ranks[Pile::CAPACITY];
+    Pile pile{ranks, most > 0 ? rank_within(p, radius) : 0, greater(lesser(most, +SHORT_LIST), 1), 0};
+    const int* const words = tree.data;
+    const int root = words[0];
+    unsigned orders[MOST_LEVELS];
+    const int* node = words + words[1 + root];
+    unsigned order = children_in_order(warp, node, p, pile.to_beat);
+    for (int level = root, block = 0; order || level < root;) {
+        if (!order) {
+            order = orders[++level], block /= FAN;
+            node = words + words[1 + level] + block * (NODE_ROWS * FAN);
+            continue;
+        }
+        const int child = order & (FAN - 1);
+        order >>= 4;
+        const float away = to_box(p, points_at(node + child, 1), points_at(node + child, 4));
+        if (!warp.any(rank_of(away, __ldg(node + child)) < pile.to_beat)) continue;
+        if (level > 1) {
+            orders[level--] = order, block = block * FAN + child;
+            node = words + words[1 + level] + block * (NODE_ROWS * FAN);
+            order = children_in_order(warp, node, p, pile.to_beat);
+            continue;
+        }
+        pile.add(p, words + words[1] + (block * FAN + child) * (POINT_ROWS * FAN));
+        if (most > SHORT_LIST && pile.count > SHORT_LIST) pile.to_beat = 0, pile.count = -1;
+        if (warp.any(pile.count >= pile.most + pile.slack()) && most <= SHORT_LIST) pile.thin();
+    }
+    if (pile.count < 0) return many_points(tree, p, radius, most, room);
+    pile.list(room);
+    return lesser(pile.count, pile.most);
+}

@@ -4,9 +4,10 @@ import functools
 import itertools
 
 import numpy as np
-from numpy.linalg import inv
-from scipy.linalg import block_diag
-from scipy.spatial.transform import Rotation
+from numpy.linalg import inv, norm
+from scipy.linalg import block_diag, polar
+from scipy.spatial import geometric_slerp
+from scipy.spatial.transform import Rotation, Slerp
 
 from tests.nodes.vector_cases import unit
 
@@ -24,6 +25,16 @@ def euler(angles, order=0, degrees=False):
 
 def angles_of(rotation, order):
     return rotation.as_euler(XYZ[order])[[XYZ[order].index(axis) for axis in "xyz"]]
+
+
+def polar_blend(a, b, amount):
+    turns, stretches = zip(polar(a, "left"), polar(b, "left"), strict=True)
+    turn = Slerp([0, 1], Rotation.from_matrix(turns))(amount).as_matrix()
+    return (stretches[0] * (1 - amount) + stretches[1] * amount) @ turn
+
+
+def swung(a, b, amount):
+    return geometric_slerp(unit(a), unit(b), amount) * (norm(a) * (1 - amount) + norm(b) * amount)
 
 
 def shortest(start, end):
@@ -83,6 +94,15 @@ QUATERNIONS = [
      lambda p, q: (quat(p).inv() * quat(q)).magnitude()),
     ("slerp quaternion1=p quaternion2=q bias=s > blend", "slerp(p, q, s)", lambda p, q, s: blended(p, q, s)),
     (None, "slerp(p, -p, t)", lambda p: p),
+    (None, "slerp(m3, turn, t)", lambda m3, turn, t: polar_blend(m3, turn, t)),
+    (None, "matrix e = m3, f = turn; translate(e, a); translate(f, b); c * slerp(e, f, t)",
+     lambda m3, turn, a, b, c, t: c @ polar_blend(m3, turn, t) + a + (b - a) * t),
+    (None, "slerpv(a, b, t)", lambda a, b, t: swung(a, b, t)),
+    (None, "slerpv(u, w, t)", lambda u, w, t: swung(u, w, t)),
+    (None, "length(slerpv(u, -u, t)) + length(slerpv(a, a * 0, t))", lambda u, a, t: norm(u) + norm(a) * (1 - t)),
+    (None, "matrix e = m3; translate(e, b); ptransform(a, e)", lambda a, b, m3: a @ m3 + b),
+    (None, "matrix e = m3; translate(e, b); vtransform(a, e)", lambda a, m3: a @ m3),
+    (None, "matrix e = m3; translate(e, b); ntransform(a, e)", lambda a, m3: np.linalg.solve(m3, a)),
     ("eulertoquat::2.0 rot=a xyz=k > quat", "eulertoquaternion(a, k)", lambda a, k: euler(a, k).as_quat()),
     ("quattoeuler quat=p xyz=k > rot", "quaterniontoeuler(p, k)", lambda p, k: angles_of(quat(p), k)),
     (None, "qconvert(eulertoquaternion(quaterniontoeuler(eulertoquaternion(set(x, PI / 2, y), 0), 0), XFORM_XYZ))",

@@ -70,6 +70,14 @@ VECTORS = [
     (None, "ptlined(a, b, c)", lambda a, b, c: to_segment(a, b, c)),
     (None, "vector o; planepointdistance(a, b, c, o)", lambda a, b, c: abs((c - a) @ unit(b))),
     (None, "vector o; planepointdistance(a, n, c, o); o", lambda a, n, c: c - n * ((c - a) @ n)),
+    (None, "vector o; float r, e; int m = planesphereintersect(a, n, c, 1, o, r, e); set(m, r * r, e, o.x)",
+     lambda a, n, c: [abs(h := (c - a) @ n) <= 1, max(1 - h * h, 0), abs(h), (c - n * h)[0]]),
+    (None, "set(sinpi(x), cospi(x), sinpi(i + 1e6) == 0, cospi(i + 0.5) == 0)",
+     lambda x: [np.sin(np.pi * x), np.cos(np.pi * x), 1, 1]),
+    (None, "float e, f; int m = solvequadratic(x, y, z, e, f); set(m, e, f)",
+     lambda x, y, z: [2 * np.isreal(r := np.roots([x, y, z])).all(), *sorted(r.real)]),
+    (None, "float e, f; int m = solvequadratic(0, y, z, e, f); set(m, e, f)", lambda y, z: [1, -z / y, -z / y]),
+    (None, "float e, f; int m = solvequadratic(1, -2 * i, i * i, e, f); set(m, e, f)", lambda i: [1.0, i, i]),
     (None, "vector e, f; makebasis(e, f, n, a); f", lambda n, a: unit(a - n * (a @ n))),
     (None, "vector e, f, g = j ? n : {0, -1, 0}; makebasis(e, f, g); cross(e, f) - g", lambda: np.zeros(3)),
 ]
@@ -190,6 +198,10 @@ HUE = np.array([1, 0, 0])
 _MIX, _LAYERS = "colormix primary=rgb secondary=tint bias=s", "composite A=rgb Aa=t B=tint Ba=s"
 # fmt: off
 COLOURS = [
+    # CIE's illuminant A, and the point of the Planckian locus at 6,500 K, to two places.
+    (None, "vector e = blackbody(2856, t), f = blackbody(6500, 1); rint(set(e.x, e.y, 0, 0) * 100 / sum(e))"
+     " + rint(set(0, 0, f.x, f.y) * 100 / sum(f))", lambda: [45.0, 41, 31, 32]),
+    (None, "blackbody(1000 + t * 30000, t).y", lambda t: t),
     ("rgbtohsv rgb=rgb > hsv", "rgbtohsv(rgb)", lambda rgb: to_hsv(rgb)),
     ("hsvtorgb hsv=rgb > rgb", "hsvtorgb(rgb)", lambda rgb: to_rgb(*rgb)),
     (None, "hsvtorgb(x, t, 2)", lambda x, t: to_rgb(x, t, 2)),

@@ -49,7 +49,7 @@ MISTAKES = {
     "@ptnum = 1;": "cannot write 'ptnum'",
     "@opinput0_P = 1;": "an attribute of another input",
     '@a = point(2, "P", 0);': "reads input 2",
-    "@a = point(0, itoa(@ptnum), 0);": "must be known when the code is compiled",
+    "f[]@a = point(0, itoa(@ptnum), 0);": "must be known when the code is compiled",
     "void f(float a) { a = 1; } int i; f(i);": "exactly that type",
     "struct s { int size; } s a; a.sise = 1;": "did you mean 'size'",
     "int f(int n) { return n ? f(n - 1) : 0; }": "VEX has no recursion",

@@ -27,6 +27,16 @@ def test_arrays_that_are_read(fast_target):
         "i: find(@a, 1, 2, 6)": lambda r: [*(at for at in places(r) if 2 <= at < 6), -len(r) - 1][0],
         "i[]: find(@a, 1)": places,
         "i[]: sort(@a)": sorted,
+        "i: max(findsorted(sort(@a), 5), -1)": lambda r: sorted(r).index(5) if 5 in r else -1,
+        "i[]: int b[] = @a; resize(b, 5, 7); b": lambda r: [*r, 7, 7, 7, 7, 7][:5],
+        "f[]: float f[] = @a; resample_linear(f, 3)": lambda r: np.interp(
+            [0, 0.5, 1], np.linspace(0, 1, len(r) or 1), r or [0]
+        ).tolist(),
+        's[]: array(makevalidvarname("foo:bar"), makevalidvarname("123"), makevalidvarname("foo:?bar", ":"))': [
+            "foo_bar",
+            "_123",
+            "foo:_bar",
+        ],
         "i[]: argsort(@a)": lambda r: np.argsort(r, kind="stable").tolist(),
         's[]: sort(array("b", itoa(len(@a)), "a", "B"))': lambda r: [str(len(r)), "B", "a", "b"],
         "f[]: sort(array(2.5, len(@a), -1))": lambda r: sorted([2.5, len(r), -1]),

@@ -10,10 +10,12 @@ from vopgen import ir
 from vopgen.context.contents import EVERY_ATTRIBUTE
 from vopgen.context.element import Context
 from vopgen.context.inputs import Input
+from vopgen.context.made_groups import MadeGroup
 from vopgen.data import GROUP_PREFIX
 from vopgen.errors import Error, located, unknown
 from vopgen.ir import Value
 from vopgen.library import strings
+from vopgen.library.group_terms import COMPARISON, TERM, ranges
 from vopgen.library.topology import span
 from vopgen.types import Owner, Type
 
@@ -28,7 +30,6 @@ _TESTS: dict[str, Callable[[Value, Value], Value]] = {
 }
 # The classes whose groups can stand for a group of another.
 _CONVERTIBLE = {Owner.POINT: (Owner.PRIMITIVE, Owner.VERTEX), Owner.VERTEX: (Owner.POINT, Owner.PRIMITIVE)}
-_TERM = re.compile(r'(?:[^\s",]|"[^"]*"|,(?=[\d-]))+')
 
 
 @dataclass
@@ -80,7 +81,7 @@ class RunningElement(_Neighbour):
 
 def in_group(pattern: str, element: AnyElement) -> Value:
     member = ir.lift(pattern.lstrip().startswith("^"))
-    for term in _TERM.findall(pattern):
+    for term in TERM.findall(pattern):
         with located(f"group {term!r}"):
             found = _matches(term.lstrip("^!"), element)
             member = member & ~found if term[0] == "^" else member | (~found if term[0] == "!" else found)
@@ -105,15 +106,17 @@ def in_group_of(owner: Owner, pattern: str, context: Context) -> Value:
     return ir.repeat(span(geometry.topology.point_offsets, ir.index())[1], [False], consider)[0]
 
 
-def is_member(owner: Owner, geometry: Input, pattern: str, at: Value) -> Value:
+def is_member(owner: Owner, geometry: Input, pattern: str | Value, at: Value) -> Value:
     """Whether an element exists and is in a group. The empty pattern is everything."""
+    if isinstance(pattern, Value):
+        return MadeGroup(geometry, owner, pattern).holds(at)
     return geometry.holds(owner, at) & in_group(pattern.strip() or "*", AnyElement(geometry, owner, at))
 
 
 def _matches(term: str, element: AnyElement) -> Value:
     if term == "*":
         return ir.lift(True)
-    if match := re.fullmatch(r"@(\w+)(?:\.([xyzwrgba]))?(==|=|!=|<=|>=|<|>)(.+)", term):
+    if match := COMPARISON.fullmatch(term):
         return _compare(element, *match.groups())
     if term[:1].isdigit():
         return _among(element.number, term)
@@ -134,13 +137,10 @@ def _matches(term: str, element: AnyElement) -> Value:
     return member
 
 
-def _among(number: Value, ranges: str) -> Value:
+def _among(number: Value, text: str) -> Value:
     member = ir.lift(False)
-    for part in re.split(r"[,\s]+", ranges.strip()):
-        if not (match := re.fullmatch(r"(-?\d{1,9})(?:-(\d{1,9})(?::([1-9]\d{0,8}))?)?", part)):
-            raise Error("expected numbers or ranges such as 3, 0-9 or 0-99:2")
-        low, high = sorted((int(match[1]), int(match[2] or match[1])))
-        step, offset = int(match[3] or 1), number - low
+    for low, high, step in ranges(text):
+        offset = number - low
         member = member | ((number >= low) & (number <= high) & ir.eq(offset / step * step, offset))
     return member
 

@@ -12,6 +12,7 @@ from weakref import WeakKeyDictionary
 from vopgen import ir
 from vopgen.context.element import Context
 from vopgen.context.inputs import Input
+from vopgen.context.made_groups import MadeGroup
 from vopgen.context.searches import tree_of
 from vopgen.ir import Operand, Slot, Value
 from vopgen.library import arrays, assumptions, scratch
@@ -33,14 +34,22 @@ class Cloud(NamedTuple):
     context: Context
     geometry: Input
     channel: str = "P"
-    group: str = ""
+    group: str | Value = ""
 
     def nearest(self, position: Value, radius: Operand) -> Value:
-        return tree_of(self.context, self.geometry, Owner.POINT, self.group, self.channel).nearest_point(
-            position, radius
-        )
+        if isinstance(self.group, Value):
+            top = scratch.mark()
+            point = arrays.get(self.find(position, radius, 1), ir.lift(0), ir.lift(-1))
+            scratch.release(top, [])
+            return point
+        tree = tree_of(self.context, self.geometry, Owner.POINT, self.group, self.channel)
+        return tree.nearest_point(position, radius)
 
     def find(self, position: Value, radius: Operand, most: Operand = MOST_POINTS) -> Array:
+        if isinstance(self.group, Value):
+            group = MadeGroup(self.geometry, Owner.POINT, self.group)
+            most = ir.select(group.may_have_members, most, 0)
+            return self._replace(group="")._find_passing(position, ir.lift(radius), most, group.holds)
         tree = tree_of(self.context, self.geometry, Owner.POINT, self.group, self.channel)
         return tree.nearest_points(position, radius, most)
 

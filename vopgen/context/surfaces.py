@@ -1,12 +1,14 @@
 """Nearest places on a geometry's primitives, rays, and attributes between the vertices."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 from vopgen import ir
 from vopgen.context import array_attributes
 from vopgen.context.element import Context
 from vopgen.context.inputs import Input
+from vopgen.context.made_groups import MadeGroup, PartOfTree
 from vopgen.context.searches import tree_of
 from vopgen.errors import Error
 from vopgen.ir import Operand, Slot, Value
@@ -15,11 +17,10 @@ from vopgen.library.arithmetic import normalize
 from vopgen.library.arrays import Array
 from vopgen.library.conversion import convert
 from vopgen.library.scratch import Stored
-from vopgen.library.searches import LARGEST_FLOAT, Hit, Tree
+from vopgen.library.searches import LARGEST_FLOAT, PIECE_PRIMITIVE, PIECE_WHICH, PIECE_WORDS, Hit, Tree
 from vopgen.library.surfaces import Blend
 from vopgen.types import Owner, Type
 
-_PIECE_WORDS, _PRIMITIVE, _WHICH = 6, 4, 5  # as in templates/trees/build.cpp.j2
 _OWNERS = (Owner.VERTEX, Owner.POINT, Owner.PRIMITIVE, Owner.DETAIL)
 # Far apart, and along no axis or diagonal, so that a flaw in a mesh seldom misleads two of them.
 _PROBES = ((0.8191, 0.4873, 0.3027), (-0.6353, 0.2141, -0.7419), (-0.1763, -0.8923, 0.4157))
@@ -41,7 +42,7 @@ class Surface:
 
     context: Context
     geometry: Input
-    group: str = ""
+    group: str | Value = ""
     space: str = "P"
 
     def nearest(self, position: Value, radius: Value | None = None) -> tuple[Place, Value]:
@@ -122,13 +123,19 @@ class Surface:
         return ir.select(inside & (distance > 0.0), -distance, distance)
 
     @property
-    def _tree(self) -> Tree:
-        return tree_of(self.context, self.geometry, Owner.PRIMITIVE, self.group, self.space)
+    def _tree(self) -> Tree | PartOfTree:
+        if isinstance(self.group, str):
+            return tree_of(self.context, self.geometry, Owner.PRIMITIVE, self.group, self.space)
+        tree = tree_of(self.context, self.geometry, Owner.PRIMITIVE, "", self.space)
+        corner = partial(self.geometry.attribute, Owner(tree.key.owner), self.space, type=Type.VECTOR)
+        return PartOfTree(tree, MadeGroup(self.geometry, Owner.PRIMITIVE, self.group), corner)
 
     def _place(self, hit: Hit) -> Place:
         key = self._tree.key
         pieces, topology = ir.table(Slot("pieces", key[:3])), self.geometry.topology
-        primitive, which = (ir.gather(pieces, hit.piece * _PIECE_WORDS + at, Type.INT) for at in (_PRIMITIVE, _WHICH))
+        primitive, which = (
+            ir.gather(pieces, hit.piece * PIECE_WORDS + at, Type.INT) for at in (PIECE_PRIMITIVE, PIECE_WHICH)
+        )
         primitive = ir.select(hit.piece >= 0, primitive, -1)
 
         def place_of(vertex: Value) -> Value:

@@ -7,6 +7,7 @@ from vopgen.errors import Error, unknown
 from vopgen.ir import Value
 from vopgen.library import interpolation, matrices, transcendental
 from vopgen.library.arithmetic import clamp, divide, dot, frac, multiply
+from vopgen.library.polynomials import horner
 from vopgen.types import Type
 
 # Rows are the CIE XYZ of the sRGB primaries, under D65.
@@ -91,3 +92,22 @@ def correct(rgb: Value, shift: Value, saturation: Value, value: Value, bias: Val
         return ir.select(ir.eq(gamma, 1.0), level, transcendental.pow(level, divide(1.0, gamma)))
 
     return ir.per_component(channel, adjusted, bias, gain)
+
+
+@ir.function
+def black_body(kelvin: Value, luminance: Value) -> Value:
+    """CIE XYZ, by the cubics of Kang and others (2002), which hold from 1,667 to 25,000 K."""
+    kelvin = ir.minimum(ir.maximum(kelvin, 1666.0), 25000.0)
+    inverse, is_warm = 1000.0 / kelvin, kelvin < 4000.0
+    x = ir.select(
+        is_warm,
+        horner(inverse, (0.179910, 0.8776956, -0.2343589, -0.2661239)),
+        horner(inverse, (0.240390, 0.2226347, 2.1070379, -3.0258469)),
+    )
+    warm = ir.select(
+        kelvin < 2222.0,
+        horner(x, (-0.20219683, 2.18555832, -1.34811020, -1.1063814)),
+        horner(x, (-0.16748867, 2.09137015, -1.37418593, -0.9549476)),
+    )
+    y = ir.select(is_warm, warm, horner(x, (-0.37001483, 3.75112997, -5.87338670, 3.0817580)))
+    return ir.vector(x / y, 1.0, (1.0 - x - y) / y) * luminance

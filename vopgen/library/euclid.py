@@ -83,3 +83,10 @@ def slide_frame(x0: Value, t0: Value, normal: Value, x1: Value, t1: Value) -> Va
     """A normal carried along a curve with the least twist, by the two reflections of Wang, Juettler, Zheng and Liu."""
     chord = unit_or(x1 - x0, normalize(t0))
     return reflect(reflect(normal, chord), normalize(normalize(t1) - reflect(normalize(t0), chord)))
+
+
+def sphere_on_plane(origin: Value, normal: Value, centre: Value, radius: Value) -> tuple[Value, Value, Value, Value]:
+    """Whether they meet, the centre and radius of the circle where they do, and how far that is from the sphere's."""
+    away, middle = nearest_on_plane(origin, normal, centre)
+    meets = away <= radius
+    return meets, middle, ir.select(meets, ir.sqrt((radius - away) * (radius + away)), 0.0), away

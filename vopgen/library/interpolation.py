@@ -72,6 +72,11 @@ def linear(position: Value, keys: Array) -> Value:
     return lerp(_key(keys, at), _key(keys, at + 1), along)
 
 
+def resampled(keys: Array, length: Value) -> Array:
+    last = ir.to_float(ir.maximum(length - 1, 1))
+    return Array(keys.type, ir.maximum(length, 0), lambda at: linear(ir.to_float(at) / last, keys), keys.borrowed)
+
+
 def catmull_rom(position: Value, keys: Array) -> Value:
     """From the second key to the last but one. The outer two give only slopes."""
     at, t = _segment(position, keys.length - 3)

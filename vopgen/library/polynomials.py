@@ -1,4 +1,4 @@
-"""Small pieces that the transcendental functions share."""
+"""Small pieces that the transcendental functions share, and the roots of a quadratic."""
 
 import functools
 from collections.abc import Callable, Sequence
@@ -25,6 +25,19 @@ def horner(x: Value, coefficients: Sequence[float]) -> Value:
 def odd_series(x: Value, square: Value, coefficients: Sequence[float]) -> Value:
     """x, plus x cubed times a polynomial in its square."""
     return ir.fma(x * square, horner(square, coefficients), x)
+
+
+@ir.function
+def quadratic_roots(a: Value, b: Value, c: Value) -> tuple[Value, Value, Value]:
+    """How many there are, the lesser and the greater. This form loses no digits to a small a or c."""
+    product = a * c * 4.0
+    discriminant = ir.fma(b, b, -product) + ir.fma(a * -4.0, c, product)
+    half = (b + flipped(ir.sqrt(discriminant), ir.float_bits(b))) * -0.5
+    is_line = ir.eq(a, 0.0)
+    count = ir.select(is_line, ir.to_int(ir.ne(b, 0.0)), ir.to_int(discriminant > 0.0) + ir.to_int(discriminant >= 0.0))
+    single = ir.select(is_line, ir.select(ir.eq(b, 0.0), 0.0, -c / b), b / a * -0.5)
+    first, second = (ir.select(ir.eq(count, 2), root, single) for root in (half / a, c / half))
+    return count, ir.minimum(first, second), ir.maximum(first, second)
 
 
 def split(number: Fraction | float, count: int) -> list[float]:

@@ -115,3 +115,15 @@ def slerp(a: Value, b: Value, amount: Value) -> Value:
     shares = ir.vector(1.0 - amount, amount)
     weights = ir.select(angle > 1e-4, transcendental.sin(shares * angle) / transcendental.sin(angle), shares)
     return a * weights.x + near * weights.y
+
+
+def slerp_vectors(a: Value, b: Value, amount: Value) -> Value:
+    """The direction turns evenly, and the length is blended. Beside a zero vector it is a plain blend."""
+    start, end = (ir.vector(*[*ir.components(each), ir.lift(0.0)][:3]) for each in (a, b))
+    turn = between(start, end)
+    if a.type.size == 2:  # so that opposite directions turn within the plane
+        turn = ir.vector(0.0, 0.0, ir.select(turn.z < 0.0, -1.0, 1.0) * length(_imaginary(turn)), turn[3])
+    size = length(a) + (length(b) - length(a)) * amount
+    turned = rotate(slerp(identity(), turn, amount), normalize(start)) * size
+    has_directions = (dot(a, a) > 0.0) & (dot(b, b) > 0.0)
+    return ir.select(has_directions, ir.vector(*ir.components(turned)[: a.type.size]), a + (b - a) * amount)

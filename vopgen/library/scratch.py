@@ -170,9 +170,9 @@ def assign(array: Stored, new: Array) -> Stored:
     return extend(replace(array, length=ir.lift(0)), kept(new))
 
 
-def resize(array: Stored, length: Value) -> Stored:
+def resize(array: Stored, length: Value, filler: Value | None = None) -> Stored:
     resized = _sized(array, length)
-    _fill(resized, array.length, resized.length, lambda _: ir.zero(array.type))
+    _fill(resized, array.length, resized.length, lambda _: ir.zero(array.type) if filler is None else filler)
     return resized
 
 

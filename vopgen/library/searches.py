@@ -11,6 +11,7 @@ from vopgen.types import Owner, Type
 
 LARGEST_FLOAT = 3.4028234663852886e38
 MOST_POINTS = 2**31 - 1
+PIECE_WORDS, PIECE_PRIMITIVE, PIECE_WHICH = 6, 4, 5  # as in templates/trees/build.cpp.j2
 
 
 class TreeKey(NamedTuple):

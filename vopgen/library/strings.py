@@ -207,3 +207,8 @@ def code_point(text: str) -> int:
 @on_host(Type.STRING)
 def from_code_point(number: int) -> str:
     return chr(number) if 0 < number < 0xD800 or 0xE000 <= number < 0x110000 else ""
+
+
+@on_host(Type.STRING)
+def variable_name(text: str, allowed: str = "") -> str:
+    return "_" * bool(re.match("[0-9]", text)) + re.sub(rf"[^\w{re.escape(allowed)}]", "_", text, flags=re.ASCII)

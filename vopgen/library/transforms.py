@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from vopgen import ir
 from vopgen.ir import Value
-from vopgen.library import assumptions, euclid, euler, matrices, quaternions, transcendental
-from vopgen.library.arithmetic import cross, divide, dot, length, multiply, radians
+from vopgen.library import assumptions, decompositions, euclid, euler, matrices, quaternions, transcendental
+from vopgen.library.arithmetic import cross, divide, dot, length, lerp, multiply, radians
 from vopgen.library.conversion import convert
 from vopgen.types import Type
 
@@ -140,3 +140,20 @@ def instance(position: Value, aligned: Value, size: Value, rot: Value, pivot: Va
     """A copy's transform: away from the pivot, scaled, turned by a matrix3 and a quaternion, and into position."""
     linear = _chain(matrices.from_diagonal(size), aligned, quaternions.to_matrix(rot))
     return affine(linear, position - multiply(pivot, linear))
+
+
+def blend(a: Value, b: Value, amount: Value) -> Value:
+    """By polar decomposition: the rotation turns evenly, and the stretch before it and the move are blended."""
+
+    def parts(matrix: Value) -> tuple[Value, Value]:
+        linear = convert(matrix, Type.MATRIX3)
+        turn = decompositions.nearest_orthogonal(linear)
+        turn *= ir.select(matrices.determinant(turn) < 0.0, -1.0, 1.0)
+        return multiply(linear, matrices.transpose(turn)), quaternions.from_matrix(turn)
+
+    stretches, turns = zip(parts(a), parts(b), strict=True)
+    turn = quaternions.to_matrix(quaternions.slerp(turns[0], turns[1], amount))
+    linear = multiply(lerp(stretches[0], stretches[1], amount), turn)
+    if a.type is Type.MATRIX3:
+        return linear
+    return affine(linear, convert(lerp(matrices.rows(a)[3], matrices.rows(b)[3], amount), Type.VECTOR))

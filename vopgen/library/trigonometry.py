@@ -116,3 +116,22 @@ def atan2(y: Value, x: Value) -> Value:
     diagonal = ir.select(ir.eq(rise, 0.0), 0.0, math.pi / 4)
     angle = ir.select(ir.eq(rise, run), diagonal, _first_quadrant(rise, run, rise > run))
     return flipped(ir.select(ir.float_bits(x) < 0, math.pi - angle, angle), ir.float_bits(y))
+
+
+def _half_turns(x: Value) -> tuple[Value, Value]:
+    """The sine and cosine of pi times x. Quarter turns come off exactly, so whole ones give exact results."""
+    rest = x - ir.round_even(x * 0.5) * 2.0
+    quarters = ir.round_even(rest * 2.0)
+    sine, cosine = sincos((rest - quarters * 0.5) * math.pi)
+    is_odd, sign = ir.eq(ir.absolute(quarters), 1.0), ir.select(ir.eq(ir.absolute(quarters), 2.0), -1.0, 1.0)
+    return ir.select(is_odd, quarters * cosine, sign * sine), ir.select(is_odd, -quarters * sine, sign * cosine)
+
+
+@componentwise
+def sinpi(x: Value) -> Value:
+    return _half_turns(x)[0]
+
+
+@componentwise
+def cospi(x: Value) -> Value:
+    return _half_turns(x)[1]

@@ -6,7 +6,7 @@ from functools import reduce
 
 from vopgen import ir
 from vopgen.ir import Value
-from vopgen.library import arrays, scratch, searching
+from vopgen.library import arrays, interpolation, scratch, searching
 from vopgen.library.arrays import Array
 from vopgen.library.scratch import Stored
 from vopgen.types import Type
@@ -52,7 +52,7 @@ pure(
     "Whether an index, which may count from the end, is in range.",
     lambda array, at: (at < array.length) & (at >= -array.length),
 )
-pure("void resize(T[] &array, int size)", "Sets the length; new items are zero.", scratch.resize)
+pure("void resize(T[] &array, int size, T value=)", "Sets the length; new items are zero, or `value`.", scratch.resize)
 for _name in ("append", "push"):
     pure(f"void {_name}(T[] &array, T value); void {_name}(T[] &array, T[] values)", "Adds items at the end.", _add)
 pure(
@@ -74,6 +74,10 @@ pure(
     arrays.find,
 )
 pure("int[] find(T[] array, T target, int start=, int end=)", "Every place where an item is.", searching.find_all)
+pure("int findsorted(S[] array, S target, int start=, int end=)", "`find`, for a sorted array.", arrays.find)
+pure(
+    "F[] resample_linear(F[] values, int length)", "So many blends, evenly from first to last.", interpolation.resampled
+)
 pure("S[] sort(S[] values)", "In increasing order.", searching.in_order)
 pure("int[] argsort(S[] values)", "The indices in sorted order; equal items keep theirs.", searching.order)
 pure("T[] reorder(T[] values, int[] indices)", "The items at some indices.", arrays.reorder)

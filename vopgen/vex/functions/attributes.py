@@ -1,13 +1,16 @@
 """Attributes and groups of any element, as they were before the step."""
 
+import math
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from vopgen import ir
 from vopgen.context import Input, array_attributes
-from vopgen.context.contents import CLASSES, attribute_key
+from vopgen.context.contents import CLASSES, EVERY_ATTRIBUTE, attribute_key
 from vopgen.context.groups import is_member
+from vopgen.context.made_groups import MadeGroup
 from vopgen.data import GROUP_PREFIX
 from vopgen.errors import Error
 from vopgen.ir import Value
@@ -43,10 +46,29 @@ def _read(call: Call, geometry: Input, owner: Owner, name: str, at: Value) -> Va
     return geometry.attribute(owner, name, at, call.type)
 
 
+def _read_any(call: Call, geometry: Input, owner: Owner, name: Value, at: Value) -> Value:
+    """By a name that is known only as the code runs."""
+    if isinstance(call.returns, ArrayType):
+        raise Error("the name of an array attribute must be known when the code is compiled")
+    contents = geometry.contents
+    contents.missed.add(EVERY_ATTRIBUTE)  # since a following step may make the one that is named
+    implied = {} if owner is Owner.DETAIL else {(owner, "P"): Type.VECTOR}
+    found = ir.zero(call.type)
+    for (of, column), type in sorted((implied | contents.later | contents.attributes).items()):
+        if (
+            of is owner
+            and conversion_cost(type, call.type) < math.inf
+            and not array_attributes.from_column_name(column)
+        ):
+            read: Callable[[], Any] = partial(_read, call, geometry, owner, column, at)
+            (found,) = ir.branch(ir.eq(name, ir.text(column)), lambda: [read()], lambda: [found])  # noqa: B023
+    return found
+
+
 def _read_checked(call: Call, geometry: Input, owner: Owner, name: str, at: Value) -> tuple[Value | Array, Value]:
     found = _has(geometry, owner, name) & (owner is Owner.DETAIL or geometry.holds(owner, at))
     stored = geometry.contents.type_of(owner, name)
-    if stored and isinstance(call.returns, Type) and conversion_cost(stored, call.type) == float("inf"):
+    if stored and isinstance(call.returns, Type) and conversion_cost(stored, call.type) == math.inf:
         return ir.zero(call.type), ir.lift(0)
     return _read(call, geometry, owner, name, at), ir.to_int(found)
 
@@ -70,9 +92,11 @@ def _either(signature: str) -> str:
 def _declare_class(word: str, owner: Owner) -> None:
     number = "int ignored=" if owner is Owner.DETAIL else f"int {word}"
 
-    @builtin(_either(f"{word}(geometry input, text attribute_name, {number})"), reads=owner)
-    def read(call: Call, geometry: Input, name: str, at: Value | int = 0) -> Value | Array:
+    @builtin(_either(f"{word}(geometry input, key attribute_name, {number})"), reads=owner)
+    def read(call: Call, geometry: Input, name: str | Value, at: Value | int = 0) -> Value | Array:
         """An element's attribute; zero if either does not exist."""
+        if isinstance(name, Value):
+            return _read_any(call, geometry, owner, name, ir.lift(at))
         return _read(call, geometry, owner, name, ir.lift(at))
 
     @builtin(_either(f"{word}attrib(geometry input, text attribute_name, int number, int &success)"), reads=owner)
@@ -90,6 +114,11 @@ def _classed(use: Callable[..., Any]) -> Callable[..., Any]:
     return lambda geometry, class_name, name, *rest: use(geometry, *attribute_key(class_name, name), *rest)
 
 
+def _fact_of_any_class(tell: Callable[..., Value], geometry: Input, class_name: str, name: str) -> Value:
+    """The empty class, which `attribclass` gives for a missing attribute, has none."""
+    return tell(geometry, *(attribute_key(class_name, name) if class_name else (Owner.DETAIL, "")))
+
+
 _FACTS = [
     ("has{}attrib", "Whether an attribute exists.", _has),
     ("{}attribtype", "0, 1 or 2 for ints, floats or strings, 3 more for arrays of them, or -1.", _type_code),
@@ -99,7 +128,7 @@ _NAMED = "geometry input, text class_name, text attribute_name"
 for _word, _owner in CLASSES.items():
     _declare_class(_word, _owner)
 for _pattern, _summary, _tell in _FACTS:
-    pure(f"int {_pattern.format('')}({_NAMED})", _summary, _classed(_tell))
+    pure(f"int {_pattern.format('')}({_NAMED})", _summary, partial(_fact_of_any_class, _tell))
 pure("int geoself()", "The step's own geometry: 0.", lambda: ir.lift(0))
 
 
@@ -122,6 +151,21 @@ def getattrib(
 ) -> tuple[Value | Array, Value]:
     """An attribute of an element of any class, and whether both exist."""
     return _read_checked(call, geometry, *attribute_key(class_name, name), at)
+
+
+@builtin(
+    "int getattribute(geometry input, T &value, text class_name, text attribute_name, int number, int vertex_number)"
+)
+def getattribute(
+    call: Call, geometry: Input, old: Value, class_name: str, name: str, at: Value, which: Value
+) -> tuple[Value, Value]:
+    """The older form of `getattrib`. A vertex is one of the primitive `number`, or if that is -1 a linear one."""
+    owner, name = attribute_key(class_name, name)
+    if owner is Owner.VERTEX:
+        at = ir.select(ir.eq(at, -1), which, geometry.topology.primitive_vertex(at, which))
+    value, found = _read_checked(replace(call, returns=old.type), geometry, owner, name, at)
+    assert isinstance(value, Value)
+    return found, ir.select(ir.ne(found, 0), value, old)
 
 
 @builtin("string attribclass(geometry input, text attribute_name)")
@@ -197,7 +241,13 @@ def uniqueval(call: Call, geometry: Input, class_name: str, name: str, which: Va
     return values if which is None else arrays.get(values, which)
 
 
-def _members(owner: Owner, geometry: Input, pattern: str) -> Array:
+def _members(owner: Owner, geometry: Input, pattern: str | Value) -> Array:
+    if isinstance(pattern, Value):
+        group = MadeGroup(geometry, owner, pattern)
+        low, end = group.bounds
+        return arrays.mapped(
+            scratch.collect(end - low, lambda at: group.holds(low + at)), Type.INT, lambda at: low + at
+        )
     if pattern.isidentifier():
         return Lookup(geometry.name, owner, GROUP_PREFIX + pattern).members()
     if pattern.strip() in ("", "*"):
@@ -205,15 +255,15 @@ def _members(owner: Owner, geometry: Input, pattern: str) -> Array:
     return scratch.collect(geometry.count(owner), partial(is_member, owner, geometry, pattern))
 
 
-def _count_members(owner: Owner, geometry: Input, pattern: str) -> Value:
-    if pattern.isidentifier():
+def _count_members(owner: Owner, geometry: Input, pattern: str | Value) -> Value:
+    if isinstance(pattern, Value) or pattern.isidentifier():
         return _members(owner, geometry, pattern).length
     every = Array(Type.INT, geometry.count(owner), lambda at: ir.to_int(is_member(owner, geometry, pattern, at)))
     return arrays.fold(every, lambda count, one: count + one)
 
 
 for _plural, _word in _COUNTED.items():
-    _owner, _group = CLASSES[_word], "geometry input, text group_name"
+    _owner, _group = CLASSES[_word], "geometry input, key group_name"
     pure(f"int n{_plural}(geometry input)", "How many there are.", partial(Input.count, owner=_owner))
     pure(f"int n{_plural}group({_group})", "How many are in a group.", partial(_count_members, _owner))
     pure(f"int in{_word}group({_group}, int {_word})", "Whether an element is in a group.", partial(is_member, _owner))

@@ -39,3 +39,8 @@ pure(
     "The same from RGB.",
     lambda space, colour: colours.change_space("rgb", space, colour),
 )
+pure(
+    "vector blackbody(float kelvin, float luminance)",
+    "A glowing body's colour in CIE XYZ, from 1,666 to 25,000 K.",
+    colours.black_body,
+)

@@ -54,7 +54,7 @@ pure(
     ),
 )
 pure(
-    with_group("float windingnumber(geometry input, vector position, float accuracy=)"),
+    with_group("float windingnumber(geometry input, vector position, float accuracy=)", "text"),
     "1 inside a closed surface and 0 outside. It adds up every polygon, whatever the `accuracy`.",
     _winding_number,
 )

@@ -30,7 +30,7 @@ for _name, _rest, _known in (("primintrinsic", ", int prim", OF_A_PRIMITIVE), ("
     builtin(f"T {_form}; T[] {_form}", summary=f"One of {', '.join(_known)}.")(_intrinsic)
 
 
-@builtin(with_group("int[] primfind(geometry input, vector min, vector max)"))
+@builtin(with_group("int[] primfind(geometry input, vector min, vector max)", "text"))
 def primfind(call: Call, geometry: Input, *given: str | Value) -> Array:
     """The primitives whose boxes meet a box. It tries every one."""
     group = next((each for each in given if isinstance(each, str)), "")

@@ -8,20 +8,26 @@ from vopgen.context import Input
 from vopgen.context.point_clouds import Cloud, Handle, open_handle
 from vopgen.errors import Error
 from vopgen.ir import Value
+from vopgen.library import arrays
 from vopgen.library.arrays import Array
 from vopgen.library.searches import LARGEST_FLOAT
+from vopgen.types import Type
 from vopgen.vex.evaluation import Call
 from vopgen.vex.signatures import builtin
 
 
-def with_group(signature: str) -> str:
+def with_group(signature: str, kind: str = "key") -> str:
     """A signature that starts with a geometry, and the same with a group after it."""
-    return f"{signature}; {signature.replace('geometry input, ', 'geometry input, text group, ')}"
+    return f"{signature}; {signature.replace('geometry input, ', f'geometry input, {kind} group, ')}"
+
+
+def is_text(argument: object) -> bool:
+    return isinstance(argument, str) or (isinstance(argument, Value) and argument.type is Type.STRING)
 
 
 def _cloud(call: Call, geometry: Input, given: tuple[Any, ...], channels: int = 0) -> tuple[Any, ...]:
     """The cloud that leading arguments name, and the rest. So many `channels` come after any group."""
-    if sum(isinstance(each, str) for each in given) == channels:
+    if not is_text(given[channels]):
         given = ("", *given)
     named = min(channels, 1)
     return Cloud(call.context, geometry, given[1] if named else "P", given[0]), *given[1 + named :]
@@ -44,6 +50,18 @@ def nearpoints(call: Call, geometry: Input, *given: Any) -> Array:
 def pcfind(call: Call, geometry: Input, *given: Any) -> Array:
     """`nearpoints`, with the points placed by any vector attribute."""
     return Cloud.find(*_cloud(call, geometry, given, 1))
+
+
+@builtin(
+    with_group(
+        "int[] pcfind(geometry input, text channel, vector position, float radius, int maxpoints, float[] &distances)"
+    )
+)
+def pcfind_with_distances(call: Call, geometry: Input, *given: Any) -> tuple[Array, Array]:
+    """The same, giving their distances too."""
+    cloud, position, radius, most, _ = _cloud(call, geometry, given, 1)
+    found = cloud.find(position, radius, most)
+    return found, arrays.mapped(found, Type.FLOAT, lambda point: cloud.distance(point, position))
 
 
 @builtin(with_group("int[] pgfind(geometry input, vector position, float radius, int maxpoints, float divsize)"))

@@ -42,3 +42,13 @@ pure(
     "The angles nearest to the reference that give the same rotation.",
     euler.nearest,
 )
+pure(
+    "matrix3 slerp(matrix3 a, matrix3 b, float bias); matrix slerp(matrix a, matrix b, float bias)",
+    "The same for the rotations of two transforms, whose stretches and moves are blended.",
+    transforms.blend,
+)
+pure(
+    "vector slerpv(vector a, vector b, float bias); vector2 slerpv(vector2 a, vector2 b, float bias)",
+    "Turns the direction evenly, and blends the length.",
+    quaternions.slerp_vectors,
+)

@@ -83,3 +83,8 @@ pure("int match(string pattern, string s)", "Whether a string fits a pattern wit
 pure("int random_shash(string seed)", "A hash, never negative. It is not Houdini's number.", strings.hashed)
 pure("int ord(string s)", "The code point of the first character, or -1.", strings.code_point)
 pure("string chr(int code)", "The character of a code point.", strings.from_code_point)
+pure(
+    "string makevalidvarname(string name, string safe_chars=)",
+    "With `_` for what a variable's name cannot hold, and before a leading digit.",
+    strings.variable_name,
+)

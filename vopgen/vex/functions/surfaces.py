@@ -11,14 +11,14 @@ from vopgen.ir import Value
 from vopgen.library.arrays import Array
 from vopgen.types import Owner, Type
 from vopgen.vex.evaluation import Call
-from vopgen.vex.functions.neighbours import with_group
+from vopgen.vex.functions.neighbours import is_text, with_group
 from vopgen.vex.signatures import builtin, pure
 from vopgen.vex.types import ArrayType
 
 
 def _surface(call: Call, geometry: Input, given: tuple[Any, ...], names: int = 0) -> tuple[Surface, tuple[Any, ...]]:
     """The surface that leading arguments name, and the rest. So many `names` come after any group."""
-    grouped = sum(isinstance(each, str) for each in given) > names
+    grouped = is_text(given[names])
     return Surface(call.context, geometry, given[0] if grouped else ""), given[grouped:]
 
 

@@ -1,6 +1,6 @@
 """Powers, logarithms and trigonometry. Angles are in radians."""
 
-from vopgen.library import distributions
+from vopgen.library import distributions, polynomials, trigonometry
 from vopgen.library import transcendental as maths
 from vopgen.vex.signatures import pure
 
@@ -30,3 +30,10 @@ pure(
 pure("F erf(F x)", "The error function.", distributions.erf)
 pure("F erfc(F x)", "One minus the error function.", distributions.erfc)
 pure("F erf_inv(F x)", "The inverse of the error function.", distributions.erf_inv)
+pure("F sinpi(F x)", "The sine of pi times x.", trigonometry.sinpi)
+pure("F cospi(F x)", "The cosine of pi times x.", trigonometry.cospi)
+pure(
+    "int solvequadratic(float a, float b, float c, float &t1, float &t2)",
+    "How many real roots ax^2 + bx + c has, and those in order. With none, both are where it comes nearest to zero.",
+    lambda a, b, c, *_: polynomials.quadratic_roots(a, b, c),
+)

@@ -7,6 +7,7 @@ from vopgen.errors import Error
 from vopgen.ir import Value
 from vopgen.library import arrays, euclid, euler, matrices, quaternions, transforms
 from vopgen.library.arithmetic import degrees, multiply, radians
+from vopgen.library.conversion import convert
 from vopgen.types import Type
 from vopgen.vex.signatures import pure
 
@@ -133,4 +134,19 @@ pure(
     "matrix instance(vector P, vector N, vector scale, vector4 rot, vector4 orient, vector pivot=)",
     "The same, turned by `N` and `up` or by `orient`, and then by `rot`.",
     _turned_instance,
+)
+pure(
+    "vector ptransform(vector position, matrix m); vector4 ptransform(vector4 position, matrix m)",
+    "`position * m`. Named spaces are not supported.",
+    multiply,
+)
+pure(
+    "vector vtransform(vector direction, matrix m)",
+    "The same without the move.",
+    lambda direction, matrix: multiply(direction, convert(matrix, Type.MATRIX3)),
+)
+pure(
+    "vector ntransform(vector normal, matrix m)",
+    "The same by the inverse transpose, which keeps a normal at right angles to its surface.",
+    lambda normal, matrix: multiply(normal, matrices.transpose(matrices.invert(convert(matrix, Type.MATRIX3)))),
 )

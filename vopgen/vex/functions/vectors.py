@@ -66,3 +66,9 @@ pure(
     "A normal, carried with the least twist from one position and tangent of a curve to the next.",
     euclid.slide_frame,
 )
+pure(
+    "int planesphereintersect(vector origin, vector normal, vector centre, float radius, vector &middle, "
+    "float &circle_radius, float &distance)",
+    "Whether a plane meets a sphere, the circle where it does, and how far the plane is from the centre.",
+    lambda *given: euclid.sphere_on_plane(*given[:4]),
+)

@@ -1,0 +1,102 @@
+"""The terms of a group pattern, and the table of them that Python makes for a pattern that code has put together."""
+
+import re
+import struct
+from collections.abc import Iterator
+from enum import IntEnum
+from fnmatch import fnmatchcase
+from typing import NamedTuple
+
+from vopgen.data import GROUP_PREFIX
+from vopgen.errors import Error, located
+from vopgen.ir.ops import INT_MAX, to_float32
+from vopgen.library.questions import on_host
+from vopgen.types import Type
+
+TERM = re.compile(r'(?:[^\s",]|"[^"]*"|,(?=[\d-]))+')
+COMPARISON = re.compile(r"@(\w+)(?:\.([xyzwrgba]))?(==|=|!=|<=|>=|<|>)(.+)")
+HEADER = 3  # words: whether it starts with everything, and the lowest and highest numbers that can be members
+
+Test = IntEnum("Test", "NEVER RANGE NONZERO EQUAL LESS AT_MOST MORE AT_LEAST TEXT WILDCARD")
+Ending = IntEnum("Ending", "NONE ADD REMOVE")  # what a term does with its hits, on its last row
+_OF_FLOATS = {"<": Test.LESS, "<=": Test.AT_MOST, ">": Test.MORE, ">=": Test.AT_LEAST}
+
+
+class Row(NamedTuple):
+    """A term hits if any of its rows does."""
+
+    test: int
+    column: int = 0  # 0 is the element's number
+    low: int = 0  # or a float's bits, or for a string the number of the term
+    high: int = 0  # or for a float, its component
+    step: int = 1
+    ending: int = Ending.NONE
+    inverts: int = 0
+
+
+def ranges(text: str) -> Iterator[tuple[int, int, int]]:
+    """The lowest number, the highest and the step of each."""
+    for part in re.split(r"[,\s]+", text.strip()):
+        if not (match := re.fullmatch(r"(-?\d{1,9})(?:-(\d{1,9})(?::([1-9]\d{0,8}))?)?", part)):
+            raise Error("expected numbers or ranges such as 3, 0-9 or 0-99:2")
+        low, high = sorted((int(match[1]), int(match[2] or match[1])))
+        yield low, high, int(match[3] or 1)
+
+
+@on_host(Type.INT, many=True)
+def group_table(pattern: str, listing: str) -> list[int]:
+    """The header and the rows. Each line of `listing` is a column's type and name."""
+    lines = [line.split(" ", 1) for line in listing.split("\n")]
+    columns = {name: (number, Type(type)) for number, (type, name) in enumerate(lines)}
+    terms = TERM.findall(pattern.strip() or "*")
+    starts_full = bool(terms) and terms[0].startswith("^")
+    spans = [(0, INT_MAX)] * starts_full
+    words: list[int] = []
+    for number, term in enumerate(terms):
+        with located(f"group {term!r}"):
+            rows, inverts = _rows(term.lstrip("^!"), number, columns)
+        inverts ^= term[0] == "!"
+        *first, last = rows or [Row(Test.NEVER)]
+        for row in (*first, last._replace(ending=Ending.REMOVE if term[0] == "^" else Ending.ADD, inverts=inverts)):
+            words += map(int, row)
+        if term[0] != "^":
+            is_numbers = not inverts and all(row.test == Test.RANGE and not row.column for row in rows)
+            spans += [(row.low, row.high) for row in rows] if is_numbers else [(0, INT_MAX)]
+    lows, highs = zip(*spans or [(0, -1)], strict=True)
+    return [int(starts_full), min(lows), max(highs), *words]
+
+
+@on_host(Type.STRING)
+def compared_text(pattern: str, number: int) -> str:
+    """What a term compares a string with."""
+    terms = TERM.findall(pattern)
+    match = COMPARISON.fullmatch(terms[number].lstrip("^!")) if 0 <= number < len(terms) else None
+    return match[4].strip('"') if match else ""
+
+
+def _rows(term: str, number: int, columns: dict[str, tuple[int, Type]]) -> tuple[list[Row], bool]:
+    """And whether the term hits where they do not."""
+    if term == "*":
+        return [], True
+    if term[:1].isdigit():
+        return [Row(Test.RANGE, 0, *each) for each in ranges(term)], False
+    if not (match := COMPARISON.fullmatch(term)):
+        groups = [name for name in columns if fnmatchcase(name, GROUP_PREFIX + term)]
+        return [Row(Test.NONZERO, columns[name][0]) for name in groups], False
+    name, letter, test, text = *match.groups()[:3], match[4].strip('"')
+    if name not in columns:
+        return [], False
+    column, type = columns[name]
+    if type is Type.STRING:
+        if test in _OF_FLOATS:
+            raise Error("a string can only be tested with == or !=")
+        return [Row(Test.WILDCARD if "*" in text else Test.TEXT, column, number)], test == "!="
+    if type is Type.INT and test not in _OF_FLOATS:
+        return [Row(Test.RANGE, column, *each) for each in ranges(text)], test == "!="
+    if (which := "xyzwrgba".index(letter or "x") % 4) >= type.size:
+        raise Error(f"{name!r} has no component {letter!r}")
+    try:
+        (bits,) = struct.unpack("i", struct.pack("f", to_float32(float(text))))
+    except ValueError:
+        raise Error(f"{text!r} is not a number") from None
+    return [Row(_OF_FLOATS.get(test, Test.EQUAL), column, bits, which)], test == "!="

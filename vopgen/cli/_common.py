@@ -6,17 +6,19 @@ import json
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from vopgen.errors import Error
+from vopgen.errors import Error, located, unknown
 from vopgen.errors import printable as printable
+from vopgen.types import Type
 
 if TYPE_CHECKING:
     from vopgen import Simulation
-    from vopgen.graph import GraphSource
+    from vopgen.graph import Graph, GraphSource, Parameter
     from vopgen.targets import Target
 
 GraphFile = Annotated[Path, typer.Argument(metavar="GRAPH", help="The graph's JSON file.", show_default=False)]
@@ -70,6 +72,30 @@ def with_nodes(graph: Path, nodes: list[Path] | None) -> GraphSource:
     return remembered_graph(graph, nodes) if nodes else graph
 
 
+def with_sets(source: GraphSource, sets: Iterable[str] | None, inputs: Iterable[str] | None) -> Graph:
+    """The graph as if its file held these values. It needs no compiler."""
+    from vopgen.graph import Graph
+    from vopgen.runtime.checking import check, checked_graph
+
+    graph, settings = source if isinstance(source, Graph) else checked_graph(source), pairs("--set", sets)
+
+    def changed(parameters: Mapping[str, Parameter]) -> Graph:
+        result = dict(parameters)
+        for name in settings.keys() & parameters.keys():
+            with located(f"parameter {name!r}"):
+                is_text = parameters[name].type is Type.STRING
+                result[name] = parameters[name].fixed_at(settings[name] if is_text else parameter_value(settings[name]))
+        return replace(graph, parameters=result)
+
+    if settings.keys() <= graph.parameters.keys():
+        return changed(graph.parameters)
+    known = check(changed(graph.parameters), pairs("--input", inputs))[1].parameters  # with those that nodes declare
+    for name in settings:
+        if name not in known:
+            raise Error(unknown("parameter", name, known))
+    return changed(known)
+
+
 def open_simulation(
     graph: GraphSource,
     target: str | Target,
@@ -78,9 +104,13 @@ def open_simulation(
     make: Callable[..., Simulation] | None = None,
 ) -> Simulation:
     from vopgen import Simulation
+    from vopgen.runtime.checking import remembered_graph
 
     settings = pairs("--set", sets)
-    simulation = (make or Simulation)(graph, target, pairs("--input", inputs))
+    declared = remembered_graph(graph).parameters if settings else {}
+    # Strings decide what is compiled, so they are set first.
+    strings = {name: settings[name] for name, each in declared.items() if name in settings and each.type is Type.STRING}
+    simulation = (make or Simulation)(graph, target, pairs("--input", inputs), strings)
     set_parameters(simulation, settings)
     return simulation
 

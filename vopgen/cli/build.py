@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from vopgen.cli._common import GraphFile, Inputs, Nodes, pairs, printable, with_nodes
+from vopgen.cli._common import GraphFile, Inputs, Nodes, Sets, pairs, printable, with_nodes, with_sets
 
 _PROFILE = "x86-64-v2, x86-64-v3, x86-64-v4, arm64, opencl, or a GPU such as sm_90. Default: this machine."
 _ARCH = "GPUs for a fat binary, as sm_75,sm_90; compute_75 is PTX alone."
@@ -14,18 +14,20 @@ def command(
     out: Annotated[
         Path | None, typer.Option("-o", "--out", metavar="DIR", help="Default: outputs/GRAPH/build.")
     ] = None,
+    sets: Sets = None,
     inputs: Inputs = None,
     nodes: Nodes = None,
     profiles: Annotated[list[str] | None, typer.Option("--profile", metavar="NAME", help=_PROFILE)] = None,
     architectures: Annotated[list[str] | None, typer.Option("--arch", metavar="GPUS", help=_ARCH)] = None,
-    compiles: Annotated[bool, typer.Option(" /--no-compile", help="Write the project and compile nothing.")] = True,
+    no_compile: Annotated[bool, typer.Option("--no-compile", help="Write the project and compile nothing.")] = False,
 ) -> None:
     """Check a graph, write its code as a standalone CMake project, and compile its kernels. It needs no GPU."""
     from vopgen.standalone.building import build
     from vopgen.standalone.profiles import Profiles
 
     wanted = Profiles.parse(profiles or (), architectures or ())
-    built = build(with_nodes(graph, nodes), out, pairs("--input", inputs), wanted, compiles=compiles)
+    source = with_sets(with_nodes(graph, nodes), sets, inputs)
+    built = build(source, out, pairs("--input", inputs), wanted, compiles=not no_compile)
     lines = [f"wrote     {len(built.files)} files in {built.folder}"]
     lines += [f"{target:<9} {outcome}" for target, outcome in built.compiled.items()]
     if built.obstacles:

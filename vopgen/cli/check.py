@@ -1,13 +1,13 @@
-from vopgen.cli._common import GraphFile, Inputs, Nodes, pairs, printable
+from vopgen.cli._common import GraphFile, Inputs, Nodes, Sets, pairs, printable, with_nodes, with_sets
 
 
-def command(graph: GraphFile, inputs: Inputs = None, nodes: Nodes = None) -> None:
+def command(graph: GraphFile, sets: Sets = None, inputs: Inputs = None, nodes: Nodes = None) -> None:
     """List every mistake in a graph, and compile nothing."""
     from vopgen.runtime.checking import check
     from vopgen.runtime.sequences import check_sequences, sequences
 
     supplied = pairs("--input", inputs)
-    checked, _ = check(graph, supplied, nodes or ())
+    checked, _ = check(with_sets(with_nodes(graph, nodes), sets, inputs), supplied)
     check_sequences(checked, sequences(checked, supplied), range(checked.frames.start, checked.frames.end + 1))
     used = {step.network for step in checked.setup + checked.steps}
     for name in checked.networks:

@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from vopgen.cli._common import GraphFile, Inputs, Nodes, pairs, printable
+from vopgen.cli._common import GraphFile, Inputs, Nodes, Sets, pairs, printable, with_sets
 from vopgen.errors import Error, Problems, located, unknown
 
 
@@ -13,6 +13,7 @@ def command(
         Path | None, typer.Option("-o", "--out", metavar="FILE", help="An .svg. Default: outputs/GRAPH.svg.")
     ] = None,
     network: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Draw this network. Default: all.")] = None,
+    sets: Sets = None,
     inputs: Inputs = None,
     nodes: Nodes = None,
 ) -> None:
@@ -32,7 +33,7 @@ def command(
             raise Error(f"{graph}: {unknown('network', name, loaded.networks)}")
     problems = Problems()  # a diagram helps most when there are mistakes, so it is drawn regardless
     with problems.at(), noting_types() as types:
-        check(loaded, supplied)
+        check(with_sets(loaded, sets, inputs), supplied)
     with located(graph):
         drawn = diagram(loaded, network or list(loaded.networks), types)
     with about(path, "write"), replacing(path) as draft:

@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from vopgen.cli._common import FrameRange, GraphFile, Inputs, Sets, frame_range, open_simulation
+from vopgen.cli._common import FrameRange, GraphFile, Inputs, Nodes, Sets, frame_range, open_simulation, with_nodes
 from vopgen.errors import Error, printable
 
 
@@ -16,6 +16,7 @@ def command(
     frames: FrameRange = None,
     sets: Sets = None,
     inputs: Inputs = None,
+    nodes: Nodes = None,
     files: Annotated[
         list[Path] | None,
         typer.Option("--against", metavar="FILES", help="Saved frames, a folder, a name with $F4, or printed .txt."),
@@ -28,15 +29,16 @@ def command(
     from vopgen.debug.variants import open_variant
 
     names, wanted = targets.replace(",", " ").split(), frame_range(frames)
+    source = with_nodes(graph, nodes)
     if files:
         if len(names) > 1:
             raise Error("--against compares the files with one target")
-        simulation = open_simulation(graph, open_variant(names[0]) if names else "auto", sets, inputs)
+        simulation = open_simulation(source, open_variant(names[0]) if names else "auto", sets, inputs)
         within = against.TOLERANCE if tolerance is None else tolerance
         report = against.against(simulation, [*files, *(more or ())], within, geometry, wanted)
     elif more or tolerance is not None or geometry is not None:
         raise Error("further files, --tolerance and --geometry go only with --against")
     else:
-        report = parity(graph, names, frames=wanted, start=lambda made, on: open_simulation(made, on, sets, inputs))
+        report = parity(source, names, frames=wanted, start=lambda made, on: open_simulation(made, on, sets, inputs))
     print(printable(str(report)))
     raise typer.Exit(0 if report.passed else 1)

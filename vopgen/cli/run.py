@@ -22,6 +22,7 @@ from vopgen.cli._common import (
     printable,
     set_parameters,
     with_nodes,
+    with_sets,
 )
 from vopgen.cli._progress import Report, Style, reporting
 from vopgen.errors import Error, located
@@ -69,6 +70,8 @@ def command(
         wanted, source, varied = frame_range(frames), with_nodes(graph, nodes), _variations(wedges, sets)
         if build and check_finite:
             raise Error("--check-finite compiles kernels of its own, so it cannot go with --build")
+        if build and sets:  # it holds the kernels for one value of each string
+            source = with_sets(source, sets, inputs)
         chosen = stack.enter_context(_built_target(build, target)) if build else target
         start = partial(open_simulation, target=chosen, sets=sets, inputs=inputs, make=make)
         if check_finite:
@@ -79,6 +82,7 @@ def command(
             simulation = start(source)
         for values in varied.values():  # so that a mistake in the last is found before the first has run
             set_parameters(simulation, values)
+            simulation.step(0)  # which compiles for a new string
         for name, values in list(varied.items())[turns]:
             set_parameters(simulation, values)
             simulation.timings = {} if timings else None

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from vopgen.cli._common import Inputs, Sets, TargetName, open_simulation, pairs
+from vopgen.cli._common import Inputs, Nodes, Sets, TargetName, open_simulation, pairs, with_nodes, with_sets
 from vopgen.errors import Error, printable, unknown
 from vopgen.types import ATTRIBUTE_OWNERS, Owner
 
@@ -34,12 +34,12 @@ def command(
     target: TargetName = "auto",
     sets: Sets = None,
     inputs: Inputs = None,
+    nodes: Nodes = None,
 ) -> None:
     """Show the geometry spreadsheet of a frame, with each column's least, mean and greatest."""
     from vopgen.debug.probes import probed
     from vopgen.debug.sheet import sheet_of
     from vopgen.formats.files import about
-    from vopgen.runtime.checking import checked_graph
     from vopgen.view import clips
 
     if owner is not None and owner not in _CLASSES:
@@ -48,7 +48,8 @@ def command(
         raise Error(f"-o {out}: expected a name that ends in .csv")
     probing = None
     if source.suffix.lower() == ".json":
-        probing = probed(checked_graph(source), probes or (), pairs("--input", inputs), frame)
+        graph = with_sets(with_nodes(source, nodes), sets, inputs)
+        probing = probed(graph, probes or (), pairs("--input", inputs), frame)
         geometry, owner = _where(probing, geometry, owner)
 
         def start(probing: Probed = probing) -> Simulation:
@@ -57,8 +58,8 @@ def command(
             return simulation
 
         clip = clips.of_simulation(start, [geometry] if geometry else [])
-    elif probes or sets or inputs:
-        raise Error(f"--probe, --set and --input need a graph, and {source} is none")
+    elif probes or sets or inputs or nodes:
+        raise Error(f"--probe, --set, --input and --nodes need a graph, and {source} is none")
     else:
         clip = clips.of_files(source, [geometry] if geometry else [])
     frame = clip.numbers[0] if frame is None else frame

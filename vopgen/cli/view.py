@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from vopgen.cli._common import Inputs, Sets, TargetName, frame_range, open_simulation, printable
+from vopgen.cli._common import Inputs, Nodes, Sets, TargetName, frame_range, open_simulation, printable, with_nodes
 from vopgen.errors import Error, located
 
 if TYPE_CHECKING:
@@ -42,6 +42,7 @@ def command(
     target: TargetName = "auto",
     sets: Sets = None,
     inputs: Inputs = None,
+    nodes: Nodes = None,
 ) -> None:
     """Show geometry as a picture, an animation, or a page with orbit and a timeline."""
     from rich.console import Console
@@ -57,9 +58,10 @@ def command(
     with located(out):
         kind = extension_of(out.name, [*images.FORMATS, ".html", ".htm"]) if out else ".html"
     if source.suffix.lower() == ".json" and not source.is_dir():
-        clip = clips.of_simulation(lambda: open_simulation(source, target, sets, inputs), geometry or ())
-    elif sets or inputs:
-        raise Error(f"--set and --input are for a graph, and {source} is not a .json file")
+        graph = with_nodes(source, nodes)
+        clip = clips.of_simulation(lambda: open_simulation(graph, target, sets, inputs), geometry or ())
+    elif sets or inputs or nodes:
+        raise Error(f"--set, --input and --nodes are for a graph, and {source} is not a .json file")
     else:
         clip = clips.of_files(source, geometry or ())
     path = out or Path("outputs", f"{clip.name}.html")

@@ -36,6 +36,13 @@ def test_stages(inspect):
     assert {name: found[name] for name in expected} == expected
 
 
+def test_stages_in_loops_and_beside_edits(inspect):
+    code = "float t = @Time; for (int i = 0; i < npoints(0); i++) @P.y += t * i; if (@P.y > 1) removepoint(0, @ptnum);"
+    report = inspect(graph_of(code), "--show", "stages")
+    for fact in ("'t': float, uniform", "'i': int, uniform", "'@P': vector, varying"):
+        assert fact in report
+
+
 def test_fusion_and_its_obstacles(inspect):
     graph = graph_of("", steps=[{"run": name, "over": "g"} for name in "abc"])
     codes = ("@P.y += sin(@Time);", "@P.y *= 2;", 'v@Q = point(0, "P", 0);')

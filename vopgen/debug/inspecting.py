@@ -11,8 +11,8 @@ from vopgen.graph import Graph
 from vopgen.ir import Value
 from vopgen.ir.listing import listing
 from vopgen.lowering import Task
+from vopgen.lowering.edits import noting_rewrites
 from vopgen.passes.dead_code import live_values
-from vopgen.passes.hoist import shared_values
 from vopgen.passes.stages import functions_used, varying_values
 from vopgen.runtime.checking import check
 from vopgen.runtime.inputs import Supplied
@@ -25,7 +25,8 @@ class Inspection:
     def __init__(self, graph: Graph, inputs: Mapping[str, Supplied]) -> None:
         self._wires: dict[str, dict[str, Value]] = {name: {} for name in graph.networks}
         networks = {name: replace(each, observe=self._wires[name].__setitem__) for name, each in graph.networks.items()}
-        self._lowered = check(replace(graph, networks=networks), inputs)[1]
+        with noting_rewrites() as self._rewrites:
+            self._lowered = check(replace(graph, networks=networks), inputs)[1]
         self._plan, self._layouts = plan(self._lowered)
 
     def kernels(self) -> Iterator[str]:
@@ -49,7 +50,8 @@ class Inspection:
         for network, wires in self._wires.items():
             if wires:
                 yield f"network {network!r}"
-            for name, value in wires.items():
+            for name, seen in wires.items():
+                value = self._rewrites.get(seen, seen)
                 stage = f"constant {value.literal}" if value.is_constant else stages.get(value, "unused")
                 yield f"  {name}: {value.type}, {stage}"
 
@@ -111,6 +113,6 @@ def _described(layout: Layout) -> Iterator[str]:
 def _stages(tasks: Sequence[Task]) -> dict[Value, str]:
     stages: dict[Value, str] = {}
     for body in (routine.body for task in tasks for routine in task.routines):
-        shared = shared_values(body)
-        stages |= {value: "uniform" if value in shared else "varying" for value in live_values(body)}
+        varying = varying_values([body])
+        stages |= {value: "varying" if value in varying else "uniform" for value in live_values(body)}
     return stages

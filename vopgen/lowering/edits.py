@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import replace
 
 from vopgen import ir
@@ -14,6 +16,18 @@ from vopgen.lowering.actions import Action, EditPlan
 from vopgen.types import Owner, Type
 
 _ADDS = (Edit.ADD_POINT, Edit.COPY_POINT, Edit.ADD_PRIMITIVE, Edit.ADD_VERTEX)
+_noted: ContextVar[dict[Value, Value] | None] = ContextVar("noted", default=None)
+
+
+@contextmanager
+def noting_rewrites() -> Iterator[dict[Value, Value]]:
+    """What stands for each value of the routines that are settled inside."""
+    rewrites: dict[Value, Value] = {}
+    token = _noted.set(rewrites)
+    try:
+        yield rewrites
+    finally:
+        _noted.reset(token)
 
 
 def settle(block: Block, context: Context, action: Action, most_elements: int) -> tuple[Block, Action | None]:
@@ -35,6 +49,8 @@ def settle(block: Block, context: Context, action: Action, most_elements: int) -
         return list(context.stores.values())
 
     settled = ir.trace(body)
+    if (rewrites := _noted.get()) is not None:
+        rewrites.update(lifting.new)
     if not queued:
         return settled, None
     plan = EditPlan(edits.queue, tuple((*key, type) for key, type in edits.columns.items()), most_elements)

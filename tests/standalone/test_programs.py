@@ -9,7 +9,7 @@ import pytest
 
 import vopgen
 from tests.standalone.medley import HOSTILE, medley, ramp
-from tests.standalone.workshop import EXAMPLES, GRAPHS, assert_same_frames, call, graph_of, succeeds
+from tests.standalone.workshop import EXAMPLES, GRAPHS, assert_same_frames, call, files_in, graph_of, succeeds
 from vopgen.data import GeometryData, Topology
 from vopgen.standalone.building import build
 from vopgen.toolchain import native_profile
@@ -103,6 +103,36 @@ def test_data_for_other_strings_or_another_emitting_area_is_refused(workshop, tm
         build(graph, tmp_path / "other", inputs, compiles=False)
         done = call(program, "--data", tmp_path / "other/data", cwd=tmp_path)
         assert (done.returncode, "belongs to another build" in done.stderr) == (status, bool(status))
+
+
+def test_the_program_replaces_only_files_that_vopgen_wrote(workshop, tmp_path):
+    names = ["g.$F.obj", "g.$F.bgeo", "g.$F.ply", "g.$F.ascii.ply"]
+    graph = graph_of(frames={"end": 2}, outputs=[{"geometry": "g", "file": name} for name in names])
+    program, out = workshop.program("formats", graph), tmp_path / "out"
+    vopgen.Simulation(graph, "cpu").run(out)
+    first = files_in(out)
+    succeeds(program, "-o", out, "--set", "lift=2")
+    assert all(content != first[name] for name, content in files_in(out).items() if name[0] != ".")
+    for path in out.glob("g.2.*"):
+        ours = path.read_bytes()
+        path.write_bytes(ours.replace(b"vopgen", b"artist"))
+        before, done = files_in(out), call(program, "-o", out)
+        assert done.returncode == 1 and f"{path.name} is in the way" in done.stderr
+        assert files_in(out) == before
+        path.write_bytes(ours)
+
+
+def test_a_project_in_c_alone_links_the_library(tmp_path):
+    if not shutil.which("cmake"):
+        pytest.skip("cmake is not installed")
+    build(graph_of(), tmp_path / "effect", compiles=False)
+    (tmp_path / "CMakeLists.txt").write_text(
+        "cmake_minimum_required(VERSION 3.18)\nproject(engine C)\nadd_subdirectory(effect)\n"
+        "add_executable(engine effect/example.c)\ntarget_link_libraries(engine PRIVATE graph_library)\n"
+    )
+    succeeds("cmake", "-B", "out", "-DVOPGEN_CUDA=OFF", cwd=tmp_path)
+    succeeds("cmake", "--build", "out", "--target", "engine", "--parallel", 2, cwd=tmp_path)
+    assert "geometry g: 8 points" in succeeds(tmp_path / "out/engine", tmp_path / "effect/data")
 
 
 def test_the_example_embeds_the_library(workshop):

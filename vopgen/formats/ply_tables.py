@@ -216,7 +216,7 @@ def _as_declared(name: str, values: Values, code: str) -> Values:
 
 def write_tables(file: BinaryIO, comments: list[str], tables: dict[str, dict[str, native.Field]], text: bool) -> None:
     lines = ["ply", f"format {'ascii' if text else 'binary_little_endian'} 1.0"]
-    lines += [f"comment {comment}" for comment in comments]
+    lines += [f"comment {comment}" for comment in ("written by vopgen", *comments)]
     for element, table in tables.items():
         first = next(iter(table.values()))
         lines.append(f"element {element} {len(first.values) if first.offsets is None else len(first.offsets) - 1}")

@@ -109,7 +109,7 @@ Numbers Parameter::keyframe_segments() const {
 
 void Parameter::set(const Numbers& numbers) {
     if (declared.type == STRING)
-        throw Error{VOPGEN_BAD_ARGUMENT, "text is compiled in; change the graph and build again"};
+        throw Error{VOPGEN_BAD_ARGUMENT, "text is compiled in; give it to vopgen build with --set"};
     if (declared.is_ramp) throw Error{VOPGEN_BAD_ARGUMENT, "a ramp takes its points, as JSON text"};
     keys_ = {{0, "constant", as_components(numbers, declared.type), {}}};
     ++revision;

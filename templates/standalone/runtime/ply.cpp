@@ -96,6 +96,7 @@ public:
 
     void write(std::ostream& file, bool as_text) const {
         file << "ply\nformat " << (as_text ? "ascii" : "binary_little_endian") << " 1.0\n";
+        file << "comment written by vopgen\n";
         for (const string& note : notes_) file << "comment vopgen " << note << "\n";
         for (const PlyElement& element : elements_) {
             file << "element " << element.name << " " << to_string(element.rows) << "\n";

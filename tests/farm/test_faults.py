@@ -1,6 +1,7 @@
 """Each fault gives a plain message and keeps the finished frames, and the run can then be resumed."""
 
 import json
+import shutil
 import signal
 import subprocess
 import sys
@@ -87,6 +88,18 @@ def test_a_folder_that_vanishes(tmp_path):
     assert not (tmp_path / "out").exists()
     (tmp_path / "away").rename(tmp_path / "out")
     assert_resumes(graph, 3)
+
+
+@pytest.mark.parametrize("gone", ["", ".vopgen/drafts"])
+def test_a_folder_that_is_deleted_just_after_a_draft_is_written(tmp_path, monkeypatch, gone):
+    def write(*arguments, usual=formats.write, **options):
+        usual(*arguments, **options)
+        shutil.rmtree(tmp_path / "out" / gone)
+
+    graph = burst(tmp_path, 10, life=9)
+    monkeypatch.setattr(formats, "write", write)
+    with pytest.raises(Error, match="cannot write the file" if gone else "was removed or replaced during the run"):
+        Simulation(graph, "cpu").run(tmp_path / "out", frames=1)
 
 
 def test_host_memory_runs_out(tmp_path):

@@ -52,6 +52,9 @@ class Run:
             except Error as error:
                 folder.require_held()
                 raise Error(*(each.replace(str(self._drafts), str(folder.path)) for each in error.problems)) from None
+            except OSError:
+                folder.require_held()
+                raise
             except MemoryError as error:
                 raise Error(f"frame {simulation.frame}: out of memory: {error}") from None
             finally:

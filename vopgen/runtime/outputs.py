@@ -12,6 +12,7 @@ from vopgen.context import Contents
 from vopgen.data import GeometryData
 from vopgen.errors import Error, Problems, unknown
 from vopgen.formats import native
+from vopgen.formats.files import about
 from vopgen.formats.obj_writer import Lines
 from vopgen.graph import Frames, Graph, Output
 from vopgen.graph.paths import at_frame, has_frame
@@ -133,8 +134,9 @@ class FrameWriter:
             animation.abandon()
 
     def _count(self, path: Path) -> None:
+        with about(path, "write"):
+            self.bytes += path.stat().st_size
         self.files += 1
-        self.bytes += path.stat().st_size
         self._publish(path)
 
     def _pays_to_write_here(self, due: list[Output], geometry: Mapping[str, Geometry]) -> bool:

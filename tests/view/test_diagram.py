@@ -5,6 +5,7 @@ from xml.etree import ElementTree
 
 import pytest
 
+from tests.core.test_commands import command, finished
 from tests.harness import graph_of, node
 
 SVG = "{http://www.w3.org/2000/svg}"
@@ -47,6 +48,12 @@ def test_a_graph_with_a_mistake_is_drawn_and_the_mistake_named(draw):
     root, printed = draw(NODES | broken, status=1)
     assert "node 'bad'" in printed
     assert wire_labels(root) == {"vector": 2, "float": 1, "int": 1, "string": 1, "?": 1}
+
+
+def test_font_settings_that_graphviz_does_not_know_pass_in_silence(tmp_path):
+    (tmp_path / "fonts.conf").write_text(f"<fontconfig><cachedir>{tmp_path}</cachedir><newer/></fontconfig>")
+    drawing = command("draw", "graphs/smoke.json", "-o", tmp_path / "g.svg", FONTCONFIG_FILE=tmp_path / "fonts.conf")
+    assert finished(drawing) == f"wrote {tmp_path / 'g.svg'}\n"
 
 
 def test_a_block_is_framed(draw):

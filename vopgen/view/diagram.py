@@ -2,10 +2,13 @@
 
 import html
 import json
+import os
 import re
+import sys
+import tempfile
 import textwrap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from typing import Any
 from xml.etree import ElementTree
 
@@ -78,7 +81,8 @@ class _Sheet:
         self._width = max(self._width, 0.61 * size * len(text.text))
 
     def place(self, layout: Any) -> None:
-        drawn = ElementTree.fromstring(layout.draw(format="svg", prog="dot"))
+        with _without_font_warnings():
+            drawn = ElementTree.fromstring(layout.draw(format="svg", prog="dot"))
         for each in drawn.iter():
             each.tag = each.tag.removeprefix(f"{{{_SVG}}}")
             each.attrib.pop("id", None)
@@ -93,6 +97,21 @@ class _Sheet:
         self._root.attrib.update(width=width, height=height, viewBox=f"0 0 {width} {height}")
         written: bytes = ElementTree.tostring(self._root, "utf-8", xml_declaration=True)
         return written
+
+
+@contextmanager
+def _without_font_warnings() -> Iterator[None]:
+    """The Fontconfig inside pygraphviz is older than most systems' settings for it, and complains of those."""
+    with tempfile.TemporaryFile() as held:
+        usual = os.dup(2)
+        os.dup2(held.fileno(), 2)
+        try:
+            yield
+        finally:
+            os.dup2(usual, 2)
+            os.close(usual)
+            held.seek(0)
+            sys.stderr.writelines(each.decode(errors="replace") for each in held if b"Fontconfig warning" not in each)
 
 
 def _layout() -> Any:

@@ -38,6 +38,16 @@ class Ragged:
 Values = Array | Ragged
 
 
+def as_floats(values: Array) -> Array:
+    """Numbers as float32. A finite one never becomes an infinity."""
+    try:
+        with np.errstate(all="ignore", over="raise"):
+            return values.astype(np.float32, copy=False)
+    except FloatingPointError:
+        finite = values[np.isfinite(values)]
+        raise Error(f"holds {finite[np.abs(finite).argmax()]:g}, which is too large for a 32-bit float") from None
+
+
 def type_of(values: Array) -> Type:
     """The type of an attribute with a row an element: int32, float32 of a type's shape, or `str` objects."""
     if values.dtype.kind in "OUT" and values.ndim == 1:

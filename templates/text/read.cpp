@@ -100,7 +100,7 @@ struct Stream {
 
 // Keep in step with vopgen/formats/obj_reader.py.
 enum Streams { POSITIONS, COLOURS, UVS, NORMALS, CORNERS, PRIMITIVES, STATEMENTS };
-enum Outcome { DONE = -1, BAD_NUMBER = -2, BAD_COUNT = -3, BAD_INDEX = -4, BAD_LINE = -5 };
+enum Outcome { DONE = -1, BAD_NUMBER = -2, BAD_COUNT = -3, BAD_INDEX = -4, BAD_LINE = -5, TOO_LARGE = -6 };
 
 }  // namespace
 
@@ -122,6 +122,7 @@ VG_TEXT_EXPORT int parse_obj(Text text, i64 size, i64* place, Stream* streams) {
             for (double number; goes_on(at); row[count++] = float(number)) {
                 if (!take_number(at, number) || !ends_word(at)) return BAD_NUMBER;
                 if (count == 7) return BAD_COUNT;
+                if (__builtin_isinf(float(number)) && !__builtin_isinf(number)) return TOO_LARGE;
             }
             if (stream == POSITIONS ? count < 3 || count == 5 : stream == UVS ? count < 1 || count > 3 : count != 3) {
                 return BAD_COUNT;

@@ -9,7 +9,7 @@ from typing import Any, get_args
 
 import numpy as np
 
-from vopgen.data import Array, Border, GeometryData, Ragged, Topology, Values, Volume
+from vopgen.data import Array, Border, GeometryData, Ragged, Topology, Values, Volume, as_floats
 from vopgen.errors import Error, located, unknown
 from vopgen.types import Owner
 
@@ -43,8 +43,7 @@ def narrowed(values: Array) -> Array:
     if values.dtype.kind in "OUT":
         return values.astype(object, copy=False)
     if values.dtype.kind == "f":
-        with np.errstate(over="ignore", invalid="ignore"):
-            return values.astype(np.float32, copy=False)
+        return as_floats(values)
     if values.dtype.kind not in "biu":
         raise Error(f"holds {values.dtype}; expected numbers or text")
     if not np.can_cast(values.dtype, np.int32) and values.size:
@@ -238,7 +237,8 @@ def _checked_volume(name: str, volume: Volume) -> Volume:
         raise Error(f"volume {name!r}: expected a transform of shape (4, 3), not {volume.transform.shape}")
     if volume.border not in get_args(Border):
         raise Error(f"volume {name!r}: {unknown('border', str(volume.border), get_args(Border))}")
-    return replace(volume, values=values.astype(np.float32, copy=False), transform=volume.transform.astype(np.float64))
+    with located(f"volume {name!r}"):
+        return replace(volume, values=as_floats(values), transform=volume.transform.astype(np.float64))
 
 
 def _check_offsets(offsets: Array, count: int, total: int, what: str) -> None:

@@ -28,7 +28,7 @@ def warn(message: str) -> None:
 @contextmanager
 def about(path: object, action: str) -> Iterator[None]:
     """Name the file in every error, the system's included."""
-    with located(path), np.errstate(all="ignore"):  # a double may well be beyond a float's range
+    with located(path), np.errstate(all="ignore"):  # a file may well hold NaNs and infinities
         try:
             yield
         except OSError as error:

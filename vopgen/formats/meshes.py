@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from vopgen.data import Array, GeometryData, Topology, Values
+from vopgen.data import Array, GeometryData, Topology, Values, as_floats
 from vopgen.errors import Error, located
 from vopgen.formats import native
 from vopgen.formats.arrays import check_indices, components, even_offsets, identifier, merged, shaped, utf8
@@ -63,7 +63,7 @@ def _solids(loaded: dict[str, Any]) -> GeometryData:
     solids = loaded.get("geometry", {"": loaded})
     parts = []
     for solid in solids.values():
-        positions = np.add(solid["vertices"], 0, dtype=np.float32)  # -0 + 0 is 0
+        positions = as_floats(np.asarray(solid["vertices"])) + np.float32(0)  # -0 + 0 is 0
         corners, firsts = native.number_rows(components(positions))
         parts.append(turned_over(_triangles({"P": positions.take(firsts, axis=0)}, corners)))
     return _named(list(solids), parts)

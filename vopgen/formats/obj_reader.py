@@ -21,6 +21,7 @@ _FAULTS = {
     -3: "too few or too many numbers",
     -4: "expected indices such as 1, 1/2, 1//3 or 1/2/3, which count from 1 or back from -1",
     -5: "not an OBJ statement",
+    -6: "a number is too large for a 32-bit float",
 }
 _NAMING = {"o": "name", "usemtl": "shop_materialpath"}
 _HARMLESS = {"g", "mtllib", *_NAMING}

@@ -10,7 +10,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from vopgen.data import Array, GeometryData, Ragged, Topology, Values
+from vopgen.data import Array, GeometryData, Ragged, Topology, Values, as_floats
 from vopgen.errors import Error, located
 from vopgen.formats.arrays import (
     check_indices,
@@ -78,7 +78,7 @@ def _primitives(element: str, table: Table, noted: Attributes) -> GeometryData:
     topology = Topology(corners.offsets, corners.values, np.full(len(corners), element == "face"))
     vertices = noted.get(Owner.VERTEX, {})
     if isinstance(pairs := table.get("texcoord"), Ragged) and np.array_equal(pairs.offsets, 2 * corners.offsets):
-        vertices["uv"] = np.pad(pairs.values.reshape(-1, 2).astype(np.float32), ((0, 0), (0, 1)))
+        vertices["uv"] = np.pad(as_floats(pairs.values.reshape(-1, 2)), ((0, 0), (0, 1)))
         del table["texcoord"]
     for name, values in vertices.items():
         if len(values) != len(corners.values):
@@ -117,7 +117,8 @@ def _take_usual(table: Table) -> dict[str, Values]:
             if name in ("Cd", "Alpha") and rows.dtype.kind != "f":
                 rows = rows / np.float32(65535 if rows.dtype.kind == "u" and rows.itemsize == 2 else 255)
             rows = np.pad(rows, ((0, 0), (0, 1))) if name == "uv" and len(columns) == 2 else rows
-            attributes[name] = (rows[:, 0] if len(columns) == 1 else rows).astype(np.float32, copy=False)
+            with located(f"attribute {name!r}"):
+                attributes[name] = as_floats(rows[:, 0] if len(columns) == 1 else rows)
     for name, values in table.items():
         if isinstance(values, np.ndarray) and values.dtype.kind == "u" and values.itemsize == 4:
             values = values.astype(np.int32)  # packed colours and hashes keep their bits

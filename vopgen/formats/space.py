@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from vopgen.data import Array, GeometryData, Topology
+from vopgen.data import Array, GeometryData, Topology, as_floats
 from vopgen.formats.arrays import narrowed, take
 from vopgen.formats.native import rewound
 from vopgen.types import Owner
@@ -29,5 +29,5 @@ def placed(geometry: GeometryData, matrix: Array) -> GeometryData:
                 moved = values @ (np.linalg.pinv(linear).T if name == "N" else linear)
                 if name == "N":
                     moved /= np.maximum(np.linalg.norm(moved, axis=1, keepdims=True), 1e-30)
-                owned[name] = (moved + matrix[3, :3] if name == "P" else moved).astype(np.float32)
+                owned[name] = as_floats(moved + matrix[3, :3] if name == "P" else moved)
     return result

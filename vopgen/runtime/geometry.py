@@ -8,7 +8,7 @@ import numpy as np
 
 from vopgen.context.array_attributes import column_name, from_column_name
 from vopgen.context.contents import AttributeKey, Contents, VolumeKind, default_of
-from vopgen.data import Array, GeometryData, Ragged, Topology, Values, Volume, type_of
+from vopgen.data import Array, GeometryData, Ragged, Topology, Values, Volume, as_floats, type_of
 from vopgen.errors import Error, located, unknown
 from vopgen.library.volumes import MOST_VOXELS_ACROSS
 from vopgen.runtime.arguments import attribute_values
@@ -206,6 +206,8 @@ class Geometry(Mapping[str, Any]):
 
     def _set(self, key: AttributeKey, values: Values) -> None:
         if isinstance(values, Ragged):
+            if values.values.dtype.kind == "f":
+                values = replace(values, values=as_floats(values.values))
             key, values = (key[0], column_name(key[1], type_of(values.values))), self.array_items.encode(values)
         elif from_column_name(key[1]):
             raise Error("names that end in a type in square brackets are kept for array attributes")
@@ -217,7 +219,10 @@ class Geometry(Mapping[str, Any]):
             type = Type.FLOAT
         if type is Type.INT and len(values) and not -(2**31) <= int(values.min()) <= int(values.max()) < 2**31:
             raise Error("has ints that do not fit 32 bits")
-        values = self.strings.encode(values) if type is Type.STRING else values
+        if type is Type.STRING:
+            values = self.strings.encode(values)
+        elif values.dtype.kind == "f":
+            values = as_floats(values)
         self.buffers[key] = Buffer.of(values, type, self.target.memory)
         if key == (Owner.POINT, "id") and type in (Type.INT, Type.FLOAT):
             self.next_id = max(self.next_id, int(np.nan_to_num(values).max(initial=0)) + 1 if len(values) else 0)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from vopgen.data import Array, Ragged, Values
+from vopgen.data import Array, Ragged, Values, as_floats
 from vopgen.errors import Error
 from vopgen.formats.arrays import narrowed, offsets_of, shaped, string_table, width
 from vopgen.formats.geo.binary_json import Rows
@@ -30,7 +30,7 @@ def numbers(values: Any, storage: str = "int") -> Array:
     if array.dtype.kind not in "biuf":
         array = array.astype(np.float64)  # "nan" and "inf" may be quoted
     if storage.startswith("fpreal"):
-        return array.astype(np.float32, copy=False)
+        return as_floats(array)
     if array.dtype.kind == "f":
         if not (np.abs(array) < 2**63).all() or (array != np.trunc(array)).any():
             raise Error("expected whole numbers")

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from vopgen.data import GROUP_PREFIX, Array, GeometryData, Topology, Values
+from vopgen.data import GROUP_PREFIX, Array, GeometryData, Topology, Values, as_floats
 from vopgen.errors import Error
 from vopgen.formats.arrays import check_indices, offsets_of, shaped
 from vopgen.formats.geo.reader import refusal, warn_of_particles
@@ -51,7 +51,7 @@ class _Text:
         return np.array(self.take(count * size), np.float64).reshape(count, size)
 
     def typed(self, cells: Array, floating: bool) -> Array:
-        return cells.astype(np.float32 if floating else np.int64)
+        return as_floats(cells) if floating else cells.astype(np.int64)
 
     def integer(self, _size: int) -> int:
         return int(self.take(1)[0])

@@ -124,9 +124,9 @@ def _read_numbers(data: bytes, start: int) -> Array:
     count = native.library("read.cpp").parse_numbers(data, ctypes.byref(place), numbers.ctypes.data, len(numbers))
     if rest := data[place.value :].strip(b"\0\x1a \t\r\n"):
         line = data.count(b"\n", 0, place.value) + 1
-        raise Error(
-            f"line {line}: expected a number such as -1.5, not {rest[:40].split()[0].decode(errors='replace')!r}"
-        )
+        word = rest[:40].split()[0]
+        cut = "; the file may be cut off" * (word == rest and data.endswith(word))
+        raise Error(f"line {line}: expected a number such as -1.5, not {word.decode(errors='replace')!r}{cut}")
     return numbers[:count]
 
 

@@ -241,6 +241,9 @@ def test_an_import_uses_a_definition_for_an_asset(tmp_path):
         vopgen.import_hip(file, path)
     definitions = {asset: STUDIO["definitions"]["swirl"] | {"ignored": ["ui_*"]}, "studio::stamp": {"vex": "@f = 7;"}}
     studio = saved(tmp_path / "studio.json", library(**definitions))
+    bare = saved(tmp_path / "bare.json", library(**definitions | {asset: unary(vex="y = x;")}))
+    with pytest.raises(vopgen.Error, match=r"(?s)definition lacks the input 'pos'.*lacks the output 'force'"):
+        vopgen.import_hip(file, path, [bare])
     finished(command("import", file, "--node", path, "--nodes", studio, "-o", graph))
     assert json.loads(graph.read_text())["libraries"] == ["../studio.json"]
     simulation = vopgen.Simulation(graph, "cpu", {"input0": {"P": P}})

@@ -42,6 +42,7 @@ def _list(scene: Path, nodes: list[Path]) -> None:
 
 def _import(scene: Path, node: str, out: Path | None, nodes: list[Path]) -> None:
     from vopgen.houdini.importing import save, translated
+    from vopgen.houdini.trial import attributes_wanted
 
     translation = translated(scene, node, nodes)
     graph = translation.graph
@@ -56,6 +57,8 @@ def _import(scene: Path, node: str, out: Path | None, nodes: list[Path]) -> None
     for name, given in graph["geometry"].items():
         if given.get("required"):
             print(printable(f"note: {name} must be supplied. {given['description']}"), file=sys.stderr)
+            if wanted := ", ".join(attributes_wanted(graph, name)):
+                print(printable(f"note: these are read from {name}, or else take defaults: {wanted}"), file=sys.stderr)
             supplies += f" --input {name}=FILE"
     print(printable(f"wrote {path}; run it with: vopgen run {path}{supplies}"))
 

@@ -65,6 +65,11 @@ def _in_the_scene(problem: str, document: dict[str, Any]) -> str:
     # Houdini spelled these names, so they are no slips of the pen.
     problem = re.sub(r"unknown node type '(\S*::\D\S*)'.*", r"the asset \1 is not supported", problem)
     problem = re.sub(r"unknown node type '(\S*)'.*", r"the \1 node is not supported", problem)
+    problem = re.sub(
+        r"(\(?\S*::\D[^\s)]*\)?): unknown (parm|input|output) ('\S*');?.*",
+        r"\1: its definition lacks the \2 \3",
+        problem,
+    )
     problem = re.sub(r"unknown (parm|input|output|signature) ('\S*');?.*", r"the \1 \2 is not supported", problem)
     place = _PLACE.match(problem)
     if place and place[2] in document["networks"]:
@@ -74,6 +79,16 @@ def _in_the_scene(problem: str, document: dict[str, Any]) -> str:
     if step and (name := document["steps"][int(step[1])].get("run")):
         return f"{document['networks'][name]['description']}: {problem[step.end() :]}"
     return problem.removeprefix("graph: ")
+
+
+def attributes_wanted(document: dict[str, Any], geometry: str) -> list[str]:
+    """What the networks over a geometry bind and none of them writes, so that only its file can give it."""
+    bound, written = set[str](), {"P", "N"}
+    for step in document["steps"]:
+        if "run" in step and step["over"] == geometry:
+            binds, writes = attributes_used(document["networks"][step["run"]])
+            bound, written = bound | binds, written | writes
+    return sorted(name for name in bound - written if not matches(name, f"{BUILT_IN} opinput?_*"))
 
 
 def stand_ins(document: dict[str, Any]) -> dict[str, GeometryData]:

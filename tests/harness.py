@@ -3,7 +3,6 @@
 import functools
 
 import numpy as np
-import pytest
 
 import vopgen
 from vopgen import ir
@@ -31,9 +30,11 @@ def has_target(name):
 
 def run_command(capsys, *arguments):
     """The exit status of `vopgen`, run in this process, and all that it printed."""
-    with pytest.raises(SystemExit) as ended:
+    try:
         main([str(each) for each in arguments])
-    return ended.value.code, "".join(capsys.readouterr())
+    except SystemExit as ended:
+        return ended.code, "".join(capsys.readouterr())
+    raise AssertionError("the command gave no exit status")
 
 
 def evaluate(build, *arrays, target="cpu"):

@@ -51,6 +51,15 @@ def test_a_lost_frame_is_made_again(tmp_path, interrupt, unbroken):
     assert frames_in(tmp_path) == unbroken
 
 
+@pytest.mark.filterwarnings("ignore:.* keeps")
+@pytest.mark.parametrize("frames", [(1, 3), (2, 3), (1, 4)])
+def test_resuming_frames_that_are_all_there_spares_a_longer_run(tmp_path, interrupt, frames):
+    simulation, out = Simulation(saved(tmp_path, falling()), "cpu"), tmp_path / "out"
+    interrupt(simulation, out, 4)
+    assert not simulation.run(out, frames, resume=True).simulated
+    assert simulation.run(out, resume=True).simulated == range(5, 7)
+
+
 def test_a_parameter_that_was_set_during_the_run_carries_over(tmp_path, interrupt):
     def faster(event):
         if event["event"] == "frame" and event["frame"] == 2:

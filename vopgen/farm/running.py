@@ -42,6 +42,7 @@ class Run:
         self._entries: dict[str, Written] = {}  # by name; only the first rank has them
         self._outdated: list[str] | None = None  # None once they are gone, and on other ranks
         self._is_resumed = False
+        self._is_overtaken = False  # by a longer run that was stopped, whose frames and checkpoint must stay
         self._simulating = 0.0
 
     def carry_out(self, resume: bool) -> Summary:
@@ -76,6 +77,7 @@ class Run:
         missing = list(schedule.missing.values())
         if not (files and resume):
             missing.append(range(self._numbers.stop, self._numbers.stop))  # so that the frames are simulated anyway
+        self._is_overtaken = not missing and saved is not None and saved >= self._numbers[-1]
         return missing, saved is not None and bool(missing) and saved < min(each.start for each in missing)
 
     def _frames(self, resume: bool, stop: Stop) -> range:
@@ -109,8 +111,8 @@ class Run:
                 self._report({"event": "stop", "frame": simulation.frame})
                 return range(following, simulation.frame + 1)
         self._writer.finish()
-        self._clear()
-        if not team.rank:
+        if not (team.rank or self._is_overtaken):
+            self._clear()
             self._checkpoints.discard()
         return range(following, last + 1)
 

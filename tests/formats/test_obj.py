@@ -173,3 +173,18 @@ def test_real_meshes_survive_a_round_trip(shared, tmp_path):
     assert paths
     for path in paths:
         assert corners(written(tmp_path, formats.read(path))) == corners(path.read_text()), path.name
+
+
+@pytest.mark.parametrize("owner", [Owner.POINT, Owner.VERTEX])
+@pytest.mark.parametrize("points", [6, 8])
+def test_uvs_and_normals_keep_their_class(tmp_path, owner, points):
+    """Two primitives, perhaps with loose points. Vertex numbers are point numbers, so the faces cannot tell."""
+    values = np.arange(1, 25, dtype=np.float32).reshape(8, 3)
+    attributes = {Owner.POINT: {"P": values[:points]}, Owner.VERTEX: {}}
+    given = values[: points if owner is Owner.POINT else 6]
+    attributes[owner] |= {"uv": given, "N": -given}
+    topology = Topology(np.int32([0, 3, 6]), np.int32(range(6)), np.array([True, owner is Owner.VERTEX]))
+    found = parse(written(tmp_path, GeometryData(attributes, topology))).attributes
+    assert {each: set(found[each]) for each in attributes} == {each: set(held) for each, held in attributes.items()}
+    np.testing.assert_array_equal(found[owner]["uv"], given)
+    np.testing.assert_array_equal(found[owner]["N"], -given)

@@ -36,6 +36,7 @@ def mesh(lift=0.0):
         Owner.PRIMITIVE: {"Cd": floats(22, 3), "N": floats(22, 3), "name": np.array(["", HOSTILE] * 11, object)},
         Owner.DETAIL: {"orient": floats(1, 4)},
     }
+    attributes[Owner.POINT] |= {"N": floats(36, 3)} if lift else {}
     attributes[Owner.PRIMITIVE]["group_first"] = np.int32(np.arange(22) < 9)
     return GeometryData(attributes, topology)
 
@@ -137,6 +138,7 @@ def medley(folder):
                 {"geometry": "twin", "file": f"cut é;/${{F3}}_$F.{kind}"}
                 for kind in ("obj", "ply", "ascii.ply", "bgeo")
             ),
+            {"geometry": "listed", "file": "listed.$F.obj"},
             {"geometry": "dust", "file": "dust.$F.bgeo"},
             {"geometry": "thinned", "file": "thinned.$F.bgeo"},
             {"geometry": "dust", "file": "dust.$F.ply", "attribute": "total", "attributes": ["word"], "every": 2},

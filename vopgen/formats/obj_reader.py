@@ -10,7 +10,7 @@ from vopgen.data import GROUP_PREFIX, Array, GeometryData, Topology, Values
 from vopgen.errors import Error, located
 from vopgen.formats import native
 from vopgen.formats.arrays import check_indices, identifier, utf8
-from vopgen.formats.obj_writer import FIRST_LINE, LAST_LINE
+from vopgen.formats.obj_writer import FIRST_LINE, LAST_LINE, ON_POINTS
 from vopgen.types import Owner
 
 # Positions, colours, UVs, normals, corners, primitives and other statements, as `Streams` in read.cpp.
@@ -40,7 +40,8 @@ def decode(data: bytes) -> GeometryData:
         indices = corners[:, 0] - 1
         check_indices(indices, len(positions), "point", base=1)
         for name, what, rows, used in (("uv", "UV", uvs, corners[:, 1]), ("N", "normal", normals, corners[:, 2])):
-            if len(rows) and used.any():
+            is_by_point = len(rows) == len(positions) and _is_marked_as_by_point(text, name, used, corners[:, 0])
+            if len(rows) and used.any() and not is_by_point:
                 check_indices(used.max(keepdims=True) - 1, len(rows), what, base=1)
                 vertices[name] = np.concatenate([np.zeros((1, 3), np.float32), rows]).take(used, axis=0)
             elif len(rows) == len(positions) > 0:
@@ -48,6 +49,12 @@ def decode(data: bytes) -> GeometryData:
     topology = Topology(np.insert(primitives[:, 0], 0, 0), indices, primitives[:, 1] != 0)
     named = _names(text, statements, len(primitives), has_points=len(positions) > 0)
     return GeometryData({Owner.POINT: points, Owner.VERTEX: vertices, Owner.PRIMITIVE: named}, topology)
+
+
+def _is_marked_as_by_point(text: bytes, name: str, used: Array, points: Array) -> bool:
+    mark = ON_POINTS % (b"vt " if name == "uv" else b"vn ")
+    is_marked = text.startswith(FIRST_LINE.rstrip()) and mark.rstrip() in text
+    return is_marked and bool(((used == points) | (used == 0)).all())
 
 
 def _parse(text: bytes) -> list[Array]:

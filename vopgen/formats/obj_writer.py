@@ -16,6 +16,8 @@ from vopgen.types import Owner
 # The reader knows by these that one of our files is cut off.
 FIRST_LINE = b"# written by vopgen\n"
 LAST_LINE = b"# end of file\n"
+# Faces name a row for each vertex whatever the class, so this comment comes before a list that belongs to the points.
+ON_POINTS = b"# %bis for each point\n"
 
 Lines = Callable[[BinaryIO, bytes, Sequence[Array]], None]
 
@@ -73,6 +75,8 @@ def _write_list(file: BinaryIO, geometry: GeometryData, name: str, keyword: byte
     if owner is not Owner.POINT:
         rows, firsts = native.number_rows(columns)
         columns = [column[firsts] for column in columns]
+    elif len(rows):
+        file.write(ON_POINTS % keyword)
     lines(file, keyword, columns)
     return np.repeat(rows, np.diff(geometry.topology.offsets)) if owner is Owner.PRIMITIVE else rows
 

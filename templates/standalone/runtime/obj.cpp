@@ -77,6 +77,7 @@ Words write_list(std::ostream& file, const Values* values, const Topology& topol
     while (keyword == "vt " && flat < rows && !word_at(columns[2], flat)) ++flat;
     if (flat == rows) columns.pop_back();
     if (is_by_point) {
+        if (!topology.points.empty()) file << "# " << keyword << "is for each point\n";
         write_rows(file, columns, rows, keyword);
         return topology.points;
     }

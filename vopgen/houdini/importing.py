@@ -24,7 +24,7 @@ from vopgen.houdini.translate import NETWORK_TYPES, attempt
 from vopgen.houdini.translation.containers import CONTAINERS
 from vopgen.houdini.translation.geometries import with_sources
 from vopgen.houdini.translation.pops.network import solver_in
-from vopgen.houdini.translation.transfers import TRANSFERS
+from vopgen.houdini.translation.stock import STOCK
 from vopgen.houdini.trial import Trial, try_graph
 from vopgen.nodes import node_types
 
@@ -131,10 +131,10 @@ class Examiner:
         return self._tried[path]
 
     def _as_sop(self, node: Node) -> Translation | None:
-        if node.base_type not in (*CONTAINERS, *TRANSFERS):
+        if node.base_type not in CONTAINERS and node.type not in STOCK:
             return None
         entry = self._alone(node.path)
-        if entry.problems and node.base_type in TRANSFERS:  # which no listing explains
+        if entry.problems and node.type in STOCK:  # which no listing explains
             raise Error(*(problem.removeprefix(f"{node.path}: ") for problem in entry.problems))
         if entry.problems:
             raise Error(f"this {node.type} does not import")

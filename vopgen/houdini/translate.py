@@ -13,8 +13,8 @@ from vopgen.houdini.translation.containers import CONTAINERS
 from vopgen.houdini.translation.job import INPUTS, Feed, Job, feeds_of
 from vopgen.houdini.translation.parms import Reader, Timeline, tidy
 from vopgen.houdini.translation.pops import network as pops
-from vopgen.houdini.translation.solver import STATE, Plan, Solver, translate_pass
-from vopgen.houdini.translation.transfers import TRANSFERS
+from vopgen.houdini.translation.solver import STATE, Plan, Solver
+from vopgen.houdini.translation.stock import STOCK, translate_pass
 
 NETWORK_TYPES = (*CONTAINERS, "solver", pops.SOLVER)
 
@@ -37,7 +37,7 @@ def attempt(
     node = scene.node(pops.solver_in(scene, path))
     if node is None:
         raise Error(f"there is no node {path}")
-    if node.base_type not in (*NETWORK_TYPES, *TRANSFERS):
+    if node.base_type not in NETWORK_TYPES and node.type not in STOCK:
         raise Error(f"{path} is a {node.type or 'folder'} node, not a VOP network, a wrangle or a Solver SOP")
     with located(path):
         clock = pops.clock_of(scene, node) if node.base_type == pops.SOLVER else None

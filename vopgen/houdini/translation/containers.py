@@ -84,10 +84,7 @@ def translate_container(job: Job, node: Node) -> Pass:
             raise Error(f"parm vexsrc: code from a {source} is not supported, only the node's own network")
         if moved:
             dop_inputs.renumber(body, moved)
-        renamed = {own: name for own, name in sorted(network.names.items()) if own != name}
-        result.network = {"description": node.path, **body, **({"parameters": renamed} if renamed else {})}
-        if network.computed:
-            result.network["computed"] = dict(sorted(network.computed.items()))
+        result.network = network.in_graph(body)
         if volumes := _bind(result.network, read, container):
             result.step["volumes"] = volumes
     for name, value in _ONLY.items():

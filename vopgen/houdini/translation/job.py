@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 from vopgen.errors import Error, Problems
 from vopgen.houdini.description import Node, Scene
@@ -72,6 +73,12 @@ class Network:
         while name in (self.computed or ()) or self.names.setdefault(name, parameter) != parameter:
             name += "_"
         return name
+
+    def in_graph(self, body: Mapping[str, Any]) -> dict[str, Any]:
+        """The graph's network, given its nodes or its VEX."""
+        renamed = {own: name for own, name in sorted(self.names.items()) if own != name}
+        extras = {"parameters": renamed, "computed": dict(sorted((self.computed or {}).items()))}
+        return {"description": self.container.path, **body, **{key: each for key, each in extras.items() if each}}
 
     def as_input(self, node: Node, text: str) -> str:
         """Text that names a SOP (`op:path`) or a geometry file, as the input that will hold that geometry."""

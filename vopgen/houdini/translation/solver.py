@@ -10,19 +10,15 @@ from typing import Any
 
 from vopgen.errors import Error, located
 from vopgen.houdini.description import Node, is_previous_frame
-from vopgen.houdini.translation.containers import CONTAINERS, Pass, translate_container
+from vopgen.houdini.translation.containers import CONTAINERS, Pass
 from vopgen.houdini.translation.job import INPUTS, Feed, Job, feeds_of
 from vopgen.houdini.translation.parms import numbers_of
-from vopgen.houdini.translation.transfers import TRANSFERS, translate_transfer
+from vopgen.houdini.translation.stock import STOCK, translate_pass
 
 STATE = "input0"
 _SOLVER_INPUT = re.compile(r"`opinputpath\(\"\.\./\.\.\", *([0-3])\)`")
 _PASSING = ("null", "output", "cache")
 _MOST_REPEATS = 100
-
-
-def translate_pass(job: Job, node: Node) -> Pass:
-    return (translate_transfer if node.base_type in TRANSFERS else translate_container)(job, node)
 
 
 @dataclass(frozen=True)
@@ -142,7 +138,7 @@ class Solver:
 
     def _pass(self, feed: Feed) -> Pass | None:
         node = self._node(feed)
-        is_network = node and node.base_type in (*CONTAINERS, *TRANSFERS) and not node.stored_geometry
+        is_network = node and (node.base_type in CONTAINERS or node.type in STOCK) and not node.stored_geometry
         if node and is_network and feed not in self._passes:
             self._passes[feed] = translate_pass(self.job, node)
         return self._passes.get(feed)

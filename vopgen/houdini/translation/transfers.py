@@ -1,31 +1,18 @@
-"""The SOPs that take attributes from their second input, as networks."""
+"""The SOPs that take attributes from their second input, as nodes."""
 
 from __future__ import annotations
 
 from typing import Any
 
 from vopgen.errors import Error
-from vopgen.houdini.description import Node
-from vopgen.houdini.translation.containers import Pass
-from vopgen.houdini.translation.job import Job, Network, feeds_of
+from vopgen.houdini.translation.job import Network
 from vopgen.houdini.translation.parms import Reader
 from vopgen.houdini.translation.vop_parms import setting
 
-TRANSFERS = ("attribtransfer", "attribcopy")
 _CLASSES = {"vertices": "vertex", "points": "point", "prims": "primitive"}
 
 
-def translate_transfer(job: Job, node: Node) -> Pass:
-    """Problems go to the job, so that all are found."""
-    network = Network(job, node, feeds_of(job, node))
-    result = Pass({"description": node.path, "nodes": {}}, {"class": "point"}, network.feeds)
-    with job.problems.at(node.path):
-        make = _transfer if node.base_type == "attribtransfer" else _copy
-        result.step["class"], result.network["nodes"] = make(network, job.read(node))
-    return result
-
-
-def _transfer(network: Network, read: Reader) -> tuple[str, dict[str, Any]]:
+def transfer(network: Network, read: Reader) -> tuple[str, dict[str, Any]]:
     _require_empty(read, "srcgroups", "dstgroups")
     for name in ("detailattribs", "primitiveattribs", "vertexattribs"):
         if read.number(name):
@@ -41,7 +28,7 @@ def _transfer(network: Network, read: Reader) -> tuple[str, dict[str, Any]]:
     return "point", {"transfer": {"type": "copyattribs", "parms": parms}}
 
 
-def _copy(network: Network, read: Reader) -> tuple[str, dict[str, Any]]:
+def copy(network: Network, read: Reader) -> tuple[str, dict[str, Any]]:
     _require_empty(read, "srcgroup", "destgroup")
     runs_over = read.choice("srcgrouptype", list(_CLASSES), "points")
     if read.choice("destgrouptype", list(_CLASSES), runs_over) != runs_over:

@@ -1,0 +1,78 @@
+"""Stock SOPs ahead of a network, on a grid of four by three squares with sides of 2."""
+
+import numpy as np
+import pytest
+
+import vopgen
+from tests.houdini.scene_writer import SceneWriter
+from vopgen.types import Owner
+
+BOX = {"groupbounding": "on", "t": (1.5, 0, 0), "size": (5.5, 1, 2.5)}
+
+
+def cooked(folder, *sops):
+    scene = SceneWriter()
+    scene.node("sop0", "grid", outputs=["output1"], parms={"size": (8, 6), "rows": 4, "cols": 5})
+    for number, (type, parms) in enumerate(sops, 1):
+        scene.node(f"sop{number}", type, {"input1": f"sop{number - 1}"}, ["output1"], parms)
+    last = scene.wrangle("last", "v@centre = @P;", f"sop{len(sops)}", **{"class": "primitive"})
+    simulation = vopgen.Simulation(vopgen.import_hip(scene.save(folder), last), "cpu")
+    simulation.step()
+    return simulation.geometry["input0"].data().attributes
+
+
+def group(**parms):
+    return "groupcreate", {"groupname": "g", "grouptype": "point", "basegroup": ""} | parms
+
+
+@pytest.mark.parametrize(
+    ("sops", "expected"),
+    [
+        ([group(basegroup="@P.x>1")], lambda x, z: x > 1),
+        ([group(groupbase="off")], lambda x, z: x > 99),
+        ([group(**BOX)], lambda x, z: (x >= 0) & (abs(z) == 1)),
+        ([group(basegroup="@P.z>0", **BOX)], lambda x, z: (x >= 0) & (z == 1)),
+        ([group(basegroup="@P.x>1"), group(basegroup="@P.z>0")], lambda x, z: z > 0),
+        ([group(basegroup="@P.x>1"), group(basegroup="@P.z>0", mergeop="union")], lambda x, z: (x > 1) | (z > 0)),
+        ([group(basegroup="@P.x>1"), group(basegroup="!g", mergeop="intersect")], lambda x, z: x > 99),
+        ([group(basegroup="@P.x>1"), group(basegroup="@P.z>0", mergeop="subtract")], lambda x, z: (x > 1) & (z < 0)),
+    ],
+)
+def test_point_groups(tmp_path, sops, expected):
+    points = cooked(tmp_path, *sops)[Owner.POINT]
+    np.testing.assert_array_equal(points["group_g"], expected(points["P"][:, 0], points["P"][:, 2]))
+
+
+def test_what_primitives_are_given(tmp_path):
+    names = {"attribname": "name", "numnames": 2, "group1": "0-3", "name1": 'a"', "group2": "g", "name2": "b"}
+    faces = cooked(
+        tmp_path,
+        group(grouptype="primitive", **BOX),
+        ("measure::2.0", {"measure": "area", "attribname": "area"}),
+        ("measure::2.0", {"measure": "perimeter", "attribname": "round"}),
+        ("enumerate", {"attribname": "index"}),
+        ("enumerate", {"attribname": "piece", "attribtype": "string", "prefix": "p"}),
+        ("name", names),
+    )[Owner.PRIMITIVE]
+    inside = (faces["centre"][:, 0] > 0) & (faces["centre"][:, 2] == 0)
+    assert inside.sum() == 2
+    np.testing.assert_array_equal(faces["group_g"], inside)
+    assert (faces["area"].tolist(), faces["round"].tolist()) == ([4] * 12, [8] * 12)
+    assert (faces["index"].tolist(), faces["piece"].tolist()) == (list(range(12)), [f"p{n}" for n in range(12)])
+    assert faces["name"].tolist() == ["b" if inside[n] else 'a"' if n < 4 else "" for n in range(12)]
+
+
+@pytest.mark.parametrize(
+    ("sop", "message"),
+    [
+        (group(basegroup="absent"), "there is no point group absent"),
+        (group(basegroup="@P.y>0", grouptype="primitive"), "there is no primitive attribute P"),
+        (group(groupnormal="on"), "sop1: parm groupnormal: 'on' is not supported"),
+        (group(groupname="a; b"), "not a valid name"),
+        (("measure::2.0", {"measure": "curvature"}), "only area and perimeter"),
+        (("enumerate", {"group": "0-3"}), "parm group"),
+    ],
+)
+def test_what_they_lack_is_named(tmp_path, sop, message):
+    with pytest.raises(vopgen.Error, match=message):
+        cooked(tmp_path, sop)

@@ -1,8 +1,10 @@
-"""Whole runs: writing OBJ against trimesh, memory over 1,000 frames, compile time by size, and GPU bandwidth.
+"""Whole runs: writing OBJ against trimesh, memory over 1,000 frames, compile time by size, GPU bandwidth,
+and what fusing frames and regrouping stragglers gain.
 
-python -m benchmarks.runs obj|memory|compiling|bandwidth [TARGET]
+python -m benchmarks.runs obj|memory|compiling|bandwidth|fusing|stragglers [TARGET]
 """
 
+import itertools
 import os
 import resource
 import statistics
@@ -10,6 +12,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 
@@ -114,5 +117,45 @@ def bandwidth(target="cuda"):
         print(f"{count:,} points: {ours:.2f} TB/s, a copy {theirs:.2f} TB/s: {ours / theirs:.0%}")
 
 
+def least_seconds(simulation, *strides):
+    def job():
+        for frames in strides:
+            simulation.step(frames)
+        simulation.target.synchronize()
+
+    return min(seconds(job) for _ in range(7))
+
+
+def fusing(target="cpu"):
+    """24 frames of advection that are not written, asked for together and one by one."""
+    for count in (10_000, 1_000_000, 10_000_000):
+        simulation = falling(count, target)
+        print(f"{count:,} points: {least_seconds(simulation, *[1] * 24) / least_seconds(simulation, 24):.1f}x")
+
+
+def stragglers(target="cpu"):
+    """Loops whose lengths are spread in several ways, with regrouping and without."""
+    random, count = np.random.default_rng(0), 2_000_000
+    bodies = {"one multiply-add": "p.x = p.x * p.y + p.z", "three sines": "p += 0.1 * sin(p.yzx)"}
+    lengths = {
+        "all 40": np.full(count, 40),
+        "0 to 5": random.integers(0, 6, count),
+        "3, or 70 for two in five": random.choice([3, 70], count, p=[0.6, 0.4]),
+        "3, or 200 for one in ten": random.choice([3, 200], count, p=[0.9, 0.1]),
+    }
+
+    def timed(body, turns):
+        code = f"vector p = @P; for (int i = 0; i < i@turns; i++) {body}; v@out = p;"
+        points = {"P": random.random((count, 3), np.float32), "turns": turns}
+        with tempfile.TemporaryDirectory() as os.environ["VOPGEN_CACHE"]:
+            simulation = vopgen.Simulation(graph(networks={"fall": {"vex": code}}), target, {"points": points})
+            return least_seconds(simulation, 1)
+
+    for (what, body), (spread, turns) in itertools.product(bodies.items(), lengths.items()):
+        with patch("vopgen.codegen.module.impatient_loops", return_value={}):
+            without = timed(body, turns)
+        print(f"{what}, {spread}: {without / timed(body, turns):.2f}x")
+
+
 if __name__ == "__main__":
-    {job.__name__: job for job in (obj, memory, compiling, bandwidth)}[sys.argv[1]](*sys.argv[2:])
+    {job.__name__: job for job in (obj, memory, compiling, bandwidth, fusing, stragglers)}[sys.argv[1]](*sys.argv[2:])

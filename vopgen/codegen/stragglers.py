@@ -12,7 +12,7 @@ from vopgen.ir import Value
 from vopgen.ir.builder import writes
 from vopgen.ir.control import cost
 
-SCATTERED_WORD = 100  # instructions, roughly, to move a word of an element that has left its place
+SCATTERED_WORD = 160  # instructions, roughly, to move a word of an element that has left its place
 FEWEST_TURNS = 4
 
 

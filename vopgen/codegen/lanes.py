@@ -28,7 +28,7 @@ def registers(bodies: Sequence[Block]) -> tuple[int, str]:
     tight = [loop for loop in loops if sum(map(cost, loop.blocks)) <= TIGHT_LOOP and pressure(loop.blocks[1]) <= ROOMY]
     if loops and tight == loops and work < LARGE // 8 and not any(map(is_ordered, loops)):
         return 4, "its loops are short chains with few live values"
-    return 2, f"{live} words are live at once"
+    return 2, f"the words live at once, {live}, leave room"
 
 
 def pressure(block: Block) -> int:

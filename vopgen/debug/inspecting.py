@@ -96,8 +96,10 @@ def _described(layout: Layout) -> Iterator[str]:
     ]
     yield f"kernel {signature.name}, about {signature.cost:,} instructions"
     yield f"reads {', '.join(reads) or 'no attribute'}; writes {', '.join(writes) or 'none'}"
-    if signature.hoisted:
-        yield f"hoisted out, once a launch: {', '.join(field.name for field in signature.hoisted)}"
+    if hoisted := [value for routine in layout.routines if routine.prepare for value in routine.prepare.results]:
+        names = dict.fromkeys(value.label or value.origin for value in hoisted if value.label or value.origin)
+        count = f"{len(hoisted)} value{'s' * (len(hoisted) > 1)}"
+        yield f"hoisted out, once a launch: {count}{', of ' * bool(names)}{', '.join(names)}"
     varying = varying_values(layout.blocks)
     blocks = [*(routine.body for routine in layout.routines), *(each.body for each in functions_used(layout.blocks))]
     tests = [v.blocks[0].results[0] if v.op == "loop" else v.args[0] for b in blocks for v in b.walk() if v.blocks]

@@ -15,12 +15,12 @@ from vopgen.types import Type
 def column(geometry: Geometry, key: AttributeKey) -> Values:
     """An attribute's values, without a copy where they are plain numbers."""
     buffer = geometry.buffers[key]
-    return geometry._values(key) if buffer.type is Type.STRING or from_column_name(key[1]) else buffer.values()
+    return geometry.column(key) if buffer.type is Type.STRING or from_column_name(key[1]) else buffer.values()
 
 
 def set_column(geometry: Geometry, key: AttributeKey, values: Values) -> None:
     next_id = geometry.next_id
-    geometry._set((key[0], shown_name(key[1])), values)
+    geometry.set_column((key[0], shown_name(key[1])), values)
     geometry.next_id = next_id
 
 

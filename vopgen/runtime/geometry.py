@@ -43,7 +43,7 @@ class Geometry(Mapping[str, Any]):
         self.load(data)
 
     def __getitem__(self, name: str) -> Any:
-        values = self._values(self._find(name))
+        values = self.column(self._find(name))
         if isinstance(values, Ragged):
             return values
         values = np.ascontiguousarray(values)
@@ -67,7 +67,7 @@ class Geometry(Mapping[str, Any]):
                 values = values.reshape(-1, *shape[3:])
             elif values.shape[:1] != (count := self.count(key[0]),):
                 raise Error(f"expected {count} rows, one for each {key[0]}, not the shape {values.shape}")
-            self._set(key, values)
+            self.set_column(key, values)
         self.was_replaced = True
 
     def __contains__(self, name: object) -> bool:
@@ -94,7 +94,7 @@ class Geometry(Mapping[str, Any]):
         attributes: dict[Owner, dict[str, Any]] = {owner: {} for owner in _LOOKUP}
         for owner, column in self.buffers:
             if names is None or shown_name(column) in names or column in names or column == "P":
-                attributes[owner][shown_name(column)] = self._values((owner, column), copy)
+                attributes[owner][shown_name(column)] = self.column((owner, column), copy)
         volumes = {name: replace(self.volumes[name], values=values) for name, values in attributes[Owner.VOXEL].items()}
         return GeometryData(attributes, self.topology, volumes)
 
@@ -107,12 +107,12 @@ class Geometry(Mapping[str, Any]):
                 with located(f"the attribute {name!r}"):
                     if len(values) != data.count(owner):
                         raise Error(f"has {len(values)} rows for {data.count(owner)} elements")
-                    self._set((owner, name), values)
+                    self.set_column((owner, name), values)
         for name, volume in data.volumes.items():
             if max(volume.resolution) > MOST_VOXELS_ACROSS:
                 raise Error(f"the volume {name!r} has over {MOST_VOXELS_ACROSS:,} voxels on one axis")
             self.volumes[name] = replace(volume, values=np.broadcast_to(np.float32(0), volume.values.shape))
-            self._set((Owner.VOXEL, name), volume.values.reshape(-1, *volume.type.shape))
+            self.set_column((Owner.VOXEL, name), volume.values.reshape(-1, *volume.type.shape))
         self.was_replaced = True
 
     def contents(self) -> Contents:
@@ -195,7 +195,7 @@ class Geometry(Mapping[str, Any]):
                 return owner, column
         raise UnknownName(unknown("attribute", str(name), self))
 
-    def _values(self, key: AttributeKey, copy: Copier | None = None) -> Values:
+    def column(self, key: AttributeKey, copy: Copier | None = None) -> Values:
         buffer = self.buffers[key]
         if array := from_column_name(key[1]):
             return self.array_items.decode(buffer.values(), array[1])
@@ -204,7 +204,7 @@ class Geometry(Mapping[str, Any]):
         values = copy(key, buffer) if copy else buffer.values().copy(order="K")
         return values.reshape(self.volumes[key[1]].values.shape) if key[0] is Owner.VOXEL else values
 
-    def _set(self, key: AttributeKey, values: Values) -> None:
+    def set_column(self, key: AttributeKey, values: Values) -> None:
         if isinstance(values, Ragged):
             if values.values.dtype.kind == "f":
                 values = replace(values, values=as_floats(values.values))

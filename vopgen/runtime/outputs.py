@@ -98,17 +98,16 @@ class FrameWriter:
 
     def write(self, frame: int, geometry: Mapping[str, Geometry]) -> None:
         due = [output for output in self._outputs if _is_due(output, frame, self._clock)]
+        wanted = [(output, geometry[output.geometry], written_names(output)) for output in due]
         if self._pays_to_write_here(due, geometry):
-            files = [
-                (each, geometry[each.geometry].data(_names(each), lambda _, buffer: buffer.values())) for each in due
-            ]
+            files = [(output, held.data(names, lambda _, buffer: buffer.values())) for output, held, names in wanted]
             whole = self._write(frame, files, native.write_lines)
             self.wait()
             for path in whole:
                 self._count(path)
         else:
             self.wait()
-            files = [(each, self._snapshots.take(each.geometry, geometry[each.geometry], _names(each))) for each in due]
+            files = [(output, self._snapshots.take(output.geometry, held, names)) for output, held, names in wanted]
             self._writing = self._thread.submit(self._write_snapshots, frame, files)
         self._returned = time.perf_counter()
 
@@ -187,6 +186,7 @@ class FrameWriter:
         return path
 
 
-def _names(output: Output) -> list[str] | None:
+def written_names(output: Output) -> list[str] | None:
+    """The attributes that go into an output, or None for all."""
     chosen = formats.needed(output.file) if output.attributes is None else output.attributes
-    return None if chosen is None else [*chosen, output.attribute or "P"]
+    return None if chosen is None else [*chosen, "P", output.attribute or "P"]

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import fields
 from typing import Any
 
-from vopgen import formats
 from vopgen.codegen.layout import Layout
 from vopgen.context.array_attributes import from_column_name
 from vopgen.formats.files import extension_of
@@ -12,6 +11,7 @@ from vopgen.formats.writing import WRITABLE
 from vopgen.graph import Output
 from vopgen.ir import Slot
 from vopgen.lowering.actions import Action, EditPlan, Emission
+from vopgen.runtime.outputs import written_names
 from vopgen.standalone.survey import LIVE_CONNECTIVITY, Survey
 from vopgen.types import Owner, Type
 
@@ -100,12 +100,6 @@ def _has_table(survey: Survey, slot: Slot) -> bool:
     if slot.kind in ("tree", "pieces"):
         return not survey.has_ngons(str(slot.key[0]))
     return slot.kind == "connectivity" and slot.key[1] in LIVE_CONNECTIVITY
-
-
-def written_names(output: Output) -> list[str] | None:
-    """The attributes that go into an output, or None for all."""
-    chosen = formats.needed(output.file) if output.attributes is None else output.attributes
-    return None if chosen is None else [*chosen, "P", output.attribute or "P"]
 
 
 def _of_output(survey: Survey, output: Output) -> Iterator[str]:

@@ -15,8 +15,9 @@ from vopgen.graph.paths import FRAME
 from vopgen.library import assumptions
 from vopgen.library.keyframes import FRAME_WIDTH
 from vopgen.lowering.actions import Action, EditPlan
+from vopgen.runtime.outputs import written_names
 from vopgen.standalone import data_files
-from vopgen.standalone.abilities import FORMATS, written_names
+from vopgen.standalone.abilities import FORMATS
 from vopgen.standalone.survey import Survey
 from vopgen.types import Owner, Type
 

@@ -5,7 +5,6 @@ import time
 from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 
-from vopgen import formats
 from vopgen.data import GeometryData
 from vopgen.farm.mpi.sections import collected, sections_of
 from vopgen.farm.mpi.world import World
@@ -13,7 +12,7 @@ from vopgen.formats.files import about
 from vopgen.graph import Frames, Output
 from vopgen.graph.paths import at_frame
 from vopgen.runtime.geometry import Geometry
-from vopgen.runtime.outputs import FrameWriter
+from vopgen.runtime.outputs import FrameWriter, written_names
 
 
 class SplitWriter(FrameWriter):
@@ -38,8 +37,7 @@ class SplitWriter(FrameWriter):
                 continue
             started, held = time.perf_counter(), geometry[output.geometry]
             if output.geometry in self._split:
-                chosen = formats.needed(output.file) if output.attributes is None else output.attributes
-                data = held.data(None if chosen is None else [*chosen, output.attribute or "P"])
+                data = held.data(written_names(output))
                 with about(path := self._folder / at_frame(output.file, frame), "write"):
                     if was_written := self._write_in_parts(path, data, output.attribute):
                         self.seconds += time.perf_counter() - started

@@ -40,6 +40,13 @@ PATTERNS = {
     "@P.y>0.25 @P.y<=-1": (Y > 0.25) | (Y <= -1),
     "@name=piece1": N % 12 == 1,
     '@name!="piece1*"': ~np.isin(N % 12, [1, 10, 11]),
+    "ol?": N > 30,
+    "o[dx]d": N % 2 == 1,
+    "@P[1]>0.25,@P.v<=-1": (Y > 0.25) | (Y <= -1),
+    '@id="1 4-5"': np.isin(N % 7, [1, 4, 5]),
+    '@name=piece2,"no such",piece1?': np.isin(N % 12, [2, 10, 11]),
+    "@name!=piece2,piece3": ~np.isin(N % 12, [2, 3]),
+    '@name="piece1 *"': N < 0,
 }
 
 
@@ -134,3 +141,26 @@ def test_attributes_by_made_names(fast_target):
         ][at],
     }
     check_cases(cases, given, fast_target)
+
+
+def test_written_patterns_pick_the_same_members():
+    code = "".join(f"i@in{at} = inpointgroup(0, '{pattern}', @ptnum);" for at, pattern in enumerate(PATTERNS))
+    found = run(code, CLOUD)
+    for at, (pattern, is_member) in enumerate(PATTERNS.items()):
+        assert found[f"in{at}"].tolist() == is_member.tolist(), pattern
+
+
+@pytest.mark.parametrize("source", ["'{}'", "s@pattern"])
+@pytest.mark.parametrize(
+    ("pattern", "message"),
+    [
+        ("@P.y > 0", "no spaces"),
+        ("@intrinsic:indexorder<3", "an attribute's name"),
+        ("{o* ^old}", "braces"),
+        ("0-30:2,5", "several of each step"),
+    ],
+)
+def test_a_pattern_that_is_not_understood_is_refused(source, pattern, message):
+    given = CLOUD | {"pattern": np.full(len(N), pattern, object)}
+    with pytest.raises(vopgen.Error, match=message):
+        run(f"i@a = inpointgroup(0, {source.format(pattern)}, 0);", given)

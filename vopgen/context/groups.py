@@ -1,7 +1,6 @@
 """A group pattern, as a test of one element."""
 
 import operator
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -14,8 +13,7 @@ from vopgen.context.made_groups import MadeGroup
 from vopgen.data import GROUP_PREFIX
 from vopgen.errors import Error, located, unknown
 from vopgen.ir import Value
-from vopgen.library import strings
-from vopgen.library.group_terms import COMPARISON, TERM, ranges
+from vopgen.library.group_terms import TERM, Comparison, fits_wildcards, has_wildcards, ranges
 from vopgen.library.topology import span
 from vopgen.types import Owner, Type
 
@@ -116,20 +114,17 @@ def is_member(owner: Owner, geometry: Input, pattern: str | Value, at: Value) ->
 def _matches(term: str, element: AnyElement) -> Value:
     if term == "*":
         return ir.lift(True)
-    if match := COMPARISON.fullmatch(term):
-        return _compare(element, *match.groups())
     if term[:1].isdigit():
         return _among(element.number, term)
-    if re.search("[@<>=]", term):
-        return element.lacks("write a test with an @ and no spaces, as in @P.y>0")
+    if comparison := Comparison.of(term):
+        return _compare(element, comparison)
     contents = element.geometry.contents
-    if "*" in term:
+    if is_wild := has_wildcards(term) or "[" in term:
         contents.missed.add(EVERY_ATTRIBUTE)  # since a following step may make a group that matches
-    if "*" in term:
         contents.require_group_names(element.owner)
     keys = [*contents.attributes, *contents.later]
     groups = [name.removeprefix(GROUP_PREFIX) for _, name in keys if name.startswith(GROUP_PREFIX)]
-    names = [name for name in groups if fnmatchcase(name, term)] if "*" in term else [term]
+    names = [name for name in groups if fnmatchcase(name, term)] if is_wild else [term]
     member = ir.lift(False)
     for name in names:
         flag = element.find(GROUP_PREFIX + name)
@@ -145,22 +140,18 @@ def _among(number: Value, text: str) -> Value:
     return member
 
 
-def _compare(element: AnyElement, name: str, letter: str | None, test: str, text: str) -> Value:
-    value, text = element.find(name), text.strip('"')
+def _compare(element: AnyElement, comparison: Comparison) -> Value:
+    value, test = element.find(comparison.name), comparison.test
     if value is None:
-        return element.lacks(f"there is no attribute {name!r}")
+        return element.lacks(f"there is no attribute {comparison.name!r}")
     if value.type is Type.STRING:
-        if test not in ("=", "==", "!="):
-            raise Error("a string can only be tested with == or !=")
-        if "*" in text:
-            return _TESTS[test](strings.matches.value(ir.text(text), value), ir.lift(1))
-        return _TESTS[test](value, ir.text(text))
-    if value.type is Type.INT and test in ("=", "==", "!="):
-        return ~_among(value, text) if test == "!=" else _among(value, text)
-    parts, which = ir.components(value), "xyzwrgba".index(letter or "x") % 4
-    if which >= len(parts):
-        raise Error(f"{name!r} has no component {letter!r}")
-    try:
-        return _TESTS[test](ir.to_float(parts[which]), ir.lift(float(text)))
-    except ValueError:
-        raise Error(f"{text!r} is not a number") from None
+        found = ir.lift(False)
+        for text in comparison.texts():
+            wanted = ir.text(text)
+            found |= ir.ne(fits_wildcards.value(wanted, value), 0) if has_wildcards(text) else ir.eq(value, wanted)
+    elif value.type is Type.INT and test in ("=", "==", "!="):
+        found = _among(value, comparison.value)
+    else:
+        part = ir.components(value)[comparison.place_in(value.type)]
+        return _TESTS[test](ir.to_float(part), ir.lift(comparison.number()))
+    return ~found if test == "!=" else found

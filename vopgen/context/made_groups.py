@@ -8,9 +8,9 @@ from vopgen.context.array_attributes import from_column_name
 from vopgen.context.contents import EVERY_ATTRIBUTE
 from vopgen.context.inputs import Input
 from vopgen.ir import Operand, Slot, Value
-from vopgen.library import arrays, strings
+from vopgen.library import arrays
 from vopgen.library.arithmetic import cross, dot
-from vopgen.library.group_terms import HEADER, Ending, Row, Test, compared_text, group_table
+from vopgen.library.group_terms import HEADER, Ending, Row, Test, compared_text, fits_wildcards, group_table
 from vopgen.library.nearest_place import on_triangle
 from vopgen.library.searches import PIECE_PRIMITIVE, PIECE_WHICH, PIECE_WORDS, Hit, Tree, TreeKey
 from vopgen.types import Owner, Type
@@ -78,10 +78,10 @@ class MadeGroup:
             found |= is_test(test) & holds
 
         def fits() -> list[Value]:
-            wanted = compared_text.value(self._pattern, row["low"])
+            wanted = compared_text.value(self._pattern, row["low"], row["high"])
             wild = is_test(Test.WILDCARD)
             return ir.branch(
-                wild, lambda: [ir.ne(strings.matches.value(wanted, text), 0)], lambda: [ir.eq(wanted, text)]
+                wild, lambda: [ir.ne(fits_wildcards.value(wanted, text), 0)], lambda: [ir.eq(wanted, text)]
             )
 
         return ir.branch(is_test(Test.TEXT) | is_test(Test.WILDCARD), fits, lambda: [found])[0]

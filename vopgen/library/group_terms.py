@@ -13,8 +13,9 @@ from vopgen.ir.ops import INT_MAX, to_float32
 from vopgen.library.questions import on_host
 from vopgen.types import Type
 
-TERM = re.compile(r'(?:[^\s",]|"[^"]*"|,(?=[\d-]))+')
-COMPARISON = re.compile(r"@(\w+)(?:\.([xyzwrgba]))?(==|=|!=|<=|>=|<|>)(.+)")
+TERM = re.compile(r'[!^]*@(?:[^\s",]|"[^"]*"|,(?![\s@!^]|$))+|(?:[^\s",]|"[^"]*"|,(?=[\d-]))+')
+_COMPARISON = re.compile(r"@(\w+)(\.[xyzwrgbauv]|\[[0-3]\])?(==|=|!=|<=|>=|<|>)(.+)")
+_COMPONENTS = {letter: at for letters in ("xyzw", "rgba", "uv", "0123") for at, letter in enumerate(letters)}
 HEADER = 3  # words: whether it starts with everything, and the lowest and highest numbers that can be members
 
 Test = IntEnum("Test", "NEVER RANGE NONZERO EQUAL LESS AT_MOST MORE AT_LEAST TEXT WILDCARD")
@@ -28,15 +29,63 @@ class Row(NamedTuple):
     test: int
     column: int = 0  # 0 is the element's number
     low: int = 0  # or a float's bits, or for a string the number of the term
-    high: int = 0  # or for a float, its component
+    high: int = 0  # or for a float its component, or for a string which of the term's
     step: int = 1
     ending: int = Ending.NONE
     inverts: int = 0
 
 
+class Comparison(NamedTuple):
+    """A term such as `@P.y>0`."""
+
+    name: str
+    component: str
+    test: str
+    value: str
+
+    @classmethod
+    def of(cls, term: str) -> "Comparison | None":
+        """None if the term gives numbers or names groups."""
+        if match := _COMPARISON.fullmatch(term):
+            return cls(match[1], (match[2] or "x").strip(".[]"), match[3], match[4])
+        if re.search("[@<>=]", term):
+            raise Error("write a test with an @, an attribute's name and no spaces, as in @P.y>0")
+        if re.search("[{}]", term):
+            raise Error("braces are not supported")
+        return None
+
+    def place_in(self, type: Type) -> int:
+        if (place := _COMPONENTS[self.component]) >= type.size:
+            raise Error(f"{self.name!r} has no component {self.component!r}")
+        return place
+
+    def number(self) -> float:
+        try:
+            return to_float32(float(self.value.strip('"')))
+        except ValueError:
+            raise Error(f"{self.value!r} is not a number") from None
+
+    def texts(self) -> list[str]:
+        if self.test in _OF_FLOATS:
+            raise Error("a string can only be tested with == or !=")
+        return [text.replace('"', "") for text in re.findall(r'(?:[^",]|"[^"]*")+', self.value)]
+
+
+def has_wildcards(text: str) -> bool:
+    return "*" in text or "?" in text
+
+
+@on_host(Type.INT)
+def fits_wildcards(wanted: str, text: str) -> int:
+    """Only `*` and `?` are special."""
+    return fnmatchcase(text, wanted.replace("[", "[[]"))
+
+
 def ranges(text: str) -> Iterator[tuple[int, int, int]]:
     """The lowest number, the highest and the step of each."""
-    for part in re.split(r"[,\s]+", text.strip()):
+    if re.search(r":\d+,\d", text):
+        raise Error("a range that keeps several of each step, such as 0-99:2,5, is not supported")
+    for part in re.split(r"[,\s]+", text.strip('" ')):
         if not (match := re.fullmatch(r"(-?\d{1,9})(?:-(\d{1,9})(?::([1-9]\d{0,8}))?)?", part)):
             raise Error("expected numbers or ranges such as 3, 0-9 or 0-99:2")
         low, high = sorted((int(match[1]), int(match[2] or match[1])))
@@ -67,11 +116,12 @@ def group_table(pattern: str, listing: str) -> list[int]:
 
 
 @on_host(Type.STRING)
-def compared_text(pattern: str, number: int) -> str:
-    """What a term compares a string with."""
+def compared_text(pattern: str, number: int, which: int) -> str:
+    """One of the texts that a term compares a string with."""
     terms = TERM.findall(pattern)
-    match = COMPARISON.fullmatch(terms[number].lstrip("^!")) if 0 <= number < len(terms) else None
-    return match[4].strip('"') if match else ""
+    comparison = Comparison.of(terms[number].lstrip("^!")) if 0 <= number < len(terms) else None
+    texts = comparison.texts() if comparison else []
+    return texts[which] if 0 <= which < len(texts) else ""
 
 
 def _rows(term: str, number: int, columns: dict[str, tuple[int, Type]]) -> tuple[list[Row], bool]:
@@ -80,23 +130,16 @@ def _rows(term: str, number: int, columns: dict[str, tuple[int, Type]]) -> tuple
         return [], True
     if term[:1].isdigit():
         return [Row(Test.RANGE, 0, *each) for each in ranges(term)], False
-    if not (match := COMPARISON.fullmatch(term)):
+    if not (comparison := Comparison.of(term)):
         groups = [name for name in columns if fnmatchcase(name, GROUP_PREFIX + term)]
         return [Row(Test.NONZERO, columns[name][0]) for name in groups], False
-    name, letter, test, text = *match.groups()[:3], match[4].strip('"')
-    if name not in columns:
+    if comparison.name not in columns:
         return [], False
-    column, type = columns[name]
+    (column, type), test = columns[comparison.name], comparison.test
     if type is Type.STRING:
-        if test in _OF_FLOATS:
-            raise Error("a string can only be tested with == or !=")
-        return [Row(Test.WILDCARD if "*" in text else Test.TEXT, column, number)], test == "!="
+        tests = [Test.WILDCARD if has_wildcards(text) else Test.TEXT for text in comparison.texts()]
+        return [Row(each, column, number, which) for which, each in enumerate(tests)], test == "!="
     if type is Type.INT and test not in _OF_FLOATS:
-        return [Row(Test.RANGE, column, *each) for each in ranges(text)], test == "!="
-    if (which := "xyzwrgba".index(letter or "x") % 4) >= type.size:
-        raise Error(f"{name!r} has no component {letter!r}")
-    try:
-        (bits,) = struct.unpack("i", struct.pack("f", to_float32(float(text))))
-    except ValueError:
-        raise Error(f"{text!r} is not a number") from None
-    return [Row(_OF_FLOATS.get(test, Test.EQUAL), column, bits, which)], test == "!="
+        return [Row(Test.RANGE, column, *each) for each in ranges(comparison.value)], test == "!="
+    (bits,) = struct.unpack("i", struct.pack("f", comparison.number()))
+    return [Row(_OF_FLOATS.get(test, Test.EQUAL), column, bits, comparison.place_in(type))], test == "!="

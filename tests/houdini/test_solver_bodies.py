@@ -44,6 +44,24 @@ def test_an_animated_switch_runs_the_branch_that_it_picks(tmp_path, target):
         np.testing.assert_array_equal(found, wanted)
 
 
+def switch_before_a_wrangle(choice):
+    scene = solver_scene("last")
+    scene.wrangle(f"{BODY}/double", "@P *= 2;", "Prev_Frame")
+    sop(scene, "pick", "switch", "Prev_Frame", "double", input=choice)
+    scene.wrangle(f"{BODY}/last", "@P += 1;", "pick")
+    return scene
+
+
+@pytest.mark.parametrize(("choice", "scale"), [(-1, 1), (5, 2), (expression("$F"), 2)])
+def test_a_switch_out_of_range_takes_the_nearest_input(tmp_path, choice, scale):
+    np.testing.assert_array_equal(frames(imported(switch_before_a_wrangle(choice), tmp_path), 1), [P * scale + 1])
+
+
+def test_a_switch_that_is_animated_out_of_range_is_refused(tmp_path):
+    with pytest.raises(vopgen.Error, match="pick: parm input: it is animated and reaches 2"):
+        imported(switch_before_a_wrangle(expression("$F % 3")), tmp_path)
+
+
 def test_a_loop_repeats_its_networks(tmp_path, fast_target):
     scene = solver_scene("end")
     sop(scene, "begin", "block_begin", "Prev_Frame", method="feedback", blockpath="../end")

@@ -116,8 +116,8 @@ class Solver:
                 feed = feeds_of(self.job, node).get(0)
             elif node.type == "subnet":
                 feed = self._result(node.path)
-            elif node.type == "switch" and len(choices := self._choices(node)) == 1:
-                feed = feeds_of(self.job, node).get(choices[0])
+            elif node.type == "switch" and len(picked := self._picked(node)) == 1:
+                feed = picked.pop()
             elif is_previous_frame(node):  # there may be several, and all are one geometry
                 return Feed(min(n.path for n in self.job.scene.children(node.parent) if is_previous_frame(n)))
             else:
@@ -129,6 +129,11 @@ class Solver:
         with located(f"{switch.path}: parm input"):
             samples = self.job.timeline.samples(switch.parms["input"]) if "input" in switch.parms else [(0, (0,))]
             return sorted({int([*numbers_of(value), 0][0]) for _, value in samples})
+
+    def _picked(self, switch: Node) -> set[Feed | None]:
+        """What its choices lead to. One that is out of range takes the nearest input, as outside a solver."""
+        wired = feeds_of(self.job, switch)
+        return {wired.get(min(max(choice, 0), max(wired, default=0))) for choice in self._choices(switch)}
 
     def _inputs(self, feed: Feed) -> dict[int, Feed]:
         node = self._node(feed)
@@ -155,6 +160,8 @@ class Solver:
         """The geometry from which its branches start, and their networks."""
         wired = self._inputs(feed)
         chains = {choice: self._chain(wired.get(choice)) for choice in self._choices(node)}
+        if unwired := [choice for choice in chains if choice not in wired]:
+            raise Error(f"parm input: it is animated and reaches {unwired[0]}, to which nothing is wired")
         shared = [sop for sop in next(iter(chains.values())) if all(sop in chain for chain in chains.values())]
         if not shared:
             raise Error("an animated Switch is supported only between VOPs and wrangles that start from one geometry")

@@ -72,6 +72,7 @@ def test_undeclared_numbers_at_the_end_of_lines_are_reported(contents):
         (TRIANGLE.replace("1 0 0", "1,5 0 0"), "line 11.*'1,5'"),
         (TRIANGLE.replace("float y", "quad y"), "line 5"),
         (TRIANGLE + "1 2 3\n", "more than its header"),
+        (TRIANGLE.replace("element face", "elemnt face"), "line 7: cannot understand"),
     ],
     ids=lambda value: value[-20:],
 )

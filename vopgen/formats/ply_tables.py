@@ -101,10 +101,11 @@ def _read_header(header: bytes) -> tuple[str, list[str], list[_Element]]:
                 if name in elements[-1].properties:
                     raise Error(f"line {number}: the property {name!r} is declared twice")
                 elements[-1].properties[name] = declared
-            case ["format" | "element" | "property", *_]:
-                raise Error(f"line {number}: cannot understand {text[:80]!r}")
-            case _:
+            case ["comment" | "obj_info", *_] | []:
                 comments.append(text.removeprefix("comment").strip())
+            # Some exporters sign with a bare line. Among the elements, one may be a damaged declaration.
+            case [word, *_] if elements or word in ("format", "element", "property"):
+                raise Error(f"line {number}: cannot understand {text[:80]!r}")
     if not form:
         raise Error("the header has no 'format' line")
     return form, comments, elements

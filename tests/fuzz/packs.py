@@ -44,7 +44,7 @@ def _used(nodes):
 
 
 def accepted(networks):
-    """Without the rare ones that are mistakes, such as a wire that folds to a constant which no menu has."""
+    """Without the rare ones that are mistakes, such as two that add one attribute with different types."""
 
     def is_valid(some):
         try:
@@ -53,7 +53,12 @@ def accepted(networks):
             return not isinstance(error, Error)
         return True
 
-    return networks if is_valid(networks) else [each for each in networks if is_valid([each])]
+    if is_valid(networks):
+        return networks
+    kept = []
+    for each in networks:
+        kept += [each] * is_valid([*kept, each])
+    return kept
 
 
 def compare(networks, targets, seed, find_cause=False):

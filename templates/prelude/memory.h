@@ -109,8 +109,8 @@ VOPGEN_PRIMITIVE Int atomic_add(Table table, Int at, Int amount, Mask active) {
 }
 
 // Whether a loop should end. The signals are those of vopgen/library/signals.py: STOP, ASKED and PATIENCE.
-VOPGEN_PRIMITIVE Mask stopped(Table table, Int turn, int skipped) {
-    if ((shared(turn) & skipped) != skipped) return false;
+VOPGEN_PRIMITIVE bool stopped(Table table, Int turn, int skipped) {
+    if (__builtin_expect((shared(turn) & skipped) != skipped, 1)) return false;
     const volatile int* signals = table.data;
     return signals[0] != 0 || (signals[1] != 0 && shared(turn) >= signals[2]);
 }

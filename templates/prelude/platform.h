@@ -50,6 +50,16 @@
 
 namespace vopgen {
 
+// NVIDIA's compiler turns `x < 0 ? x : 0` into its own minimum, which takes -0 to be less than 0. It does not if it
+// cannot tell that the value compared is the one chosen.
+template <class T> VOPGEN_PRIMITIVE const T& disguised(const T& x) { return x; }
+#if defined(__CUDA_ARCH__)
+VOPGEN_PRIMITIVE float disguised(float x) {
+    asm("" : "+f"(x));
+    return x;
+}
+#endif
+
 template <int... I> struct Numbers { static constexpr int count = sizeof...(I); };
 template <int N, int... I> struct Below : Below<N - 1, N - 1, I...> {};
 template <int... I> struct Below<0, I...> : Numbers<I...> {};

@@ -33,11 +33,13 @@ typedef Int String;
     VOPGEN_PRIMITIVE Int operator symbol(Int a, Int b) { return Int(IntLanes(WordLanes(a.raw) symbol WordLanes(b.raw))); }
 #define VOPGEN_CALL(Result, Operand, name) \
     VOPGEN_PRIMITIVE Result name(Operand x) { return Result(lanes::name(x.raw)); }
-#define VOPGEN_ORDERED(T, result)                                                                                   \
-    VOPGEN_INFIX(Mask, T, <) VOPGEN_INFIX(Mask, T, <=) VOPGEN_INFIX(Mask, T, ==) VOPGEN_INFIX(Mask, T, !=)          \
-    VOPGEN_PRIMITIVE T select(Mask mask, T a, T b) { return T(result(lanes::chosen(mask.raw) ? a.raw : b.raw)); }   \
-    VOPGEN_PRIMITIVE T min(T a, T b) { return T(result(b.raw < a.raw ? b.raw : a.raw)); }                           \
-    VOPGEN_PRIMITIVE T max(T a, T b) { return T(result(b.raw > a.raw ? b.raw : a.raw)); }
+#define VOPGEN_ORDERED(T, result, compared)                                                                       \
+    VOPGEN_INFIX(Mask, T, ==) VOPGEN_INFIX(Mask, T, !=)                                                           \
+    VOPGEN_PRIMITIVE Mask operator<(T a, T b) { return Mask(MaskLanes(compared(a.raw) < b.raw)); }                \
+    VOPGEN_PRIMITIVE Mask operator<=(T a, T b) { return Mask(MaskLanes(compared(a.raw) <= b.raw)); }              \
+    VOPGEN_PRIMITIVE T select(Mask mask, T a, T b) { return T(result(lanes::chosen(mask.raw) ? a.raw : b.raw)); } \
+    VOPGEN_PRIMITIVE T min(T a, T b) { return T(result(compared(b.raw) < a.raw ? b.raw : a.raw)); }               \
+    VOPGEN_PRIMITIVE T max(T a, T b) { return T(result(compared(b.raw) > a.raw ? b.raw : a.raw)); }
 
 // From sm_90 on, NVIDIA's assembler (13.0, for one) joins a clamp of ints with a comparison that follows, and gets
 // that wrong. It does not join them across an instruction that changes nothing.
@@ -57,7 +59,7 @@ VOPGEN_PRIMITIVE bool any(Mask mask) { return lanes::any(mask.raw); }
 VOPGEN_PRIMITIVE bool shared(Mask mask) { return lanes::get(mask.raw, 0); }
 VOPGEN_PRIMITIVE int shared(Int x) { return lanes::get(x.raw, 0); }
 
-VOPGEN_ORDERED(Int, set_apart)
+VOPGEN_ORDERED(Int, set_apart, )
 VOPGEN_WRAPPING(+) VOPGEN_WRAPPING(-) VOPGEN_WRAPPING(*)
 VOPGEN_INFIX(Int, Int, &) VOPGEN_INFIX(Int, Int, |) VOPGEN_INFIX(Int, Int, ^)
 VOPGEN_PRIMITIVE Int operator-(Int x) { return 0 - x; }
@@ -71,7 +73,7 @@ VOPGEN_PRIMITIVE Int operator/(Int a, Int b) {
     return select(awkward, a * b, Int(lanes::quotient(a.raw, select(awkward, 1, b).raw)));
 }
 
-VOPGEN_ORDERED(Float, )
+VOPGEN_ORDERED(Float, , disguised)
 VOPGEN_INFIX(Float, Float, +) VOPGEN_INFIX(Float, Float, -) VOPGEN_INFIX(Float, Float, *) VOPGEN_INFIX(Float, Float, /)
 VOPGEN_PRIMITIVE Float operator-(Float x) { return Float(-x.raw); }
 VOPGEN_PRIMITIVE Float fma(Float a, Float b, Float c) { return Float(lanes::fma(a.raw, b.raw, c.raw)); }
@@ -117,7 +119,9 @@ struct Running {
 typedef Mask Running;
 #endif
 
-// A loop's next value, for the lanes that are still running. A single lane always is.
+// A single lane that finishes a turn is running, which compilers do not see by themselves.
+VOPGEN_PRIMITIVE void go_on(Running& running) { if (VOPGEN_LANES == 1) running = Mask(true); }
+// A loop's next value, for the lanes that are still running.
 template <class T> VOPGEN_PRIMITIVE T advance(Mask running, T next, T last) {
     return VOPGEN_LANES == 1 ? next : select(running, next, last);
 }

@@ -25,8 +25,8 @@ VOPGEN_PRIMITIVE float float_of(int bits) { return __builtin_bit_cast(float, bit
 #endif
 
 // Both give the first operand on a tie or a NaN.
-template <class T> VOPGEN_PRIMITIVE T lesser(T a, T b) { return b < a ? b : a; }
-template <class T> VOPGEN_PRIMITIVE T greater(T a, T b) { return b > a ? b : a; }
+template <class T> VOPGEN_PRIMITIVE T lesser(T a, T b) { return disguised(b) < a ? b : a; }
+template <class T> VOPGEN_PRIMITIVE T greater(T a, T b) { return disguised(b) > a ? b : a; }
 
 template <class T> struct Triple {
     T x, y, z;

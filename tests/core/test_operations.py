@@ -133,3 +133,29 @@ def test_comparing_a_clamped_int(target):
 
     k, a, b = np.arange(-3, 6, dtype=np.int32), np.ones(9, np.float32), np.zeros(9, np.float32)
     assert [found.tolist() for found in evaluate(build, k, a, b, target=target)] == [(k >= n).tolist() for n in (2, 1)]
+
+
+def test_choosing_against_a_constant_keeps_signed_zeros_and_nans(fast_target):
+    """Compilers are tempted to use an instruction for these, whose rules differ."""
+    forms = {
+        "min(x, c)": lambda choose, x, c: choose(c < x, c, x),
+        "min(c, x)": lambda choose, x, c: choose(x < c, x, c),
+        "max(x, c)": lambda choose, x, c: choose(c > x, c, x),
+        "max(c, x)": lambda choose, x, c: choose(x > c, x, c),
+        "x <= c ? x : c": lambda choose, x, c: choose(x <= c, x, c),
+        "x <= c ? c : x": lambda choose, x, c: choose(x <= c, c, x),
+        "x >= c ? x : c": lambda choose, x, c: choose(x >= c, x, c),
+        "x >= c ? c : x": lambda choose, x, c: choose(x >= c, c, x),
+    }
+    cases = list(itertools.product(forms, (0.0, -0.0, 1.0)))
+
+    def build(x):
+        chosen = [forms[name](ir.select, x, c) for name, c in cases]
+        calls = [f(*pair) for c in (0.0, -0.0, 1.0) for f in (ir.minimum, ir.maximum) for pair in ((x, c), (c, x))]
+        return [*chosen, *calls, *(ir.minimum(each, 1.0) for each in chosen)]
+
+    chosen = [forms[name](np.where, FLOATS, f32(c)) for name, c in cases]
+    calls = [forms[name](np.where, FLOATS, f32(c)) for c in (0.0, -0.0, 1.0) for name in list(forms)[:4]]
+    expected = [*chosen, *calls, *(np.where(each > 1, f32(1), each) for each in chosen)]
+    for actual, wanted in zip(evaluate(build, FLOATS, target=fast_target), expected, strict=True):
+        assert_same_bits(actual, wanted)

@@ -15,7 +15,10 @@ while (n > 1) { n = n % 2 ? 3 * n + 1 : n / 2; turns++; }
 for (; n != 1; n -= 2) turns = -1;  // endless for an element that left the first loop early
 @P.y += turns;
 """
-COUNTDOWN = "for (int left = i@wait; left > 0; left--) i@sum += left; i@made = i@sum + i@visits;"
+COUNTDOWN = """
+for (int left = i@wait; left > 0; left--) i@sum += abs(left / i@visits * i@visits + left % i@visits);  // which is left
+i@made = i@sum + i@visits;
+"""
 
 
 def collatz_turns(n):
@@ -31,7 +34,7 @@ def two_loops(**fields):
 
 
 def kernels(graph):
-    points = {"P": np.zeros((1, 3)), "n": [1], "wait": [1]}
+    points = {"P": np.zeros((1, 3)), "n": [1], "wait": [1], "visits": [1]}
     return "\n".join(Inspection(checked_graph(graph), {"g": points}).kernels())
 
 
@@ -55,6 +58,6 @@ def test_every_element_runs_once(name, count, substeps):
 
 
 def test_only_kernels_without_other_effects_are_regrouped():
-    assert "regrouped" in kernels(two_loops())
+    assert "regrouped" in kernels(graph_of(COLLATZ)) and "regrouped" in kernels(graph_of(COUNTDOWN))
     assert "regrouped" not in kernels(graph_of(COLLATZ + 'printf("%d", turns);'))
     assert "regrouped" not in kernels(graph_of("for (int i = 0; i < @Frame; i++) @P *= 2;"))

@@ -48,6 +48,7 @@ def run_pack(job, folder):
     verdict = "FAIL" if outcome.problem else "agree"
     print(f"seeds {seeds[0]}-{seeds[-1]} {verdict}, {time.perf_counter() - started:.0f} s", file=sys.stderr)
     if outcome.problem:
+        print(outcome.problem, file=sys.stderr)  # now, as shrinking takes long
         differing = [name for name in targets[1:] if f"against {name}," in outcome.problem] or targets[1:]
         graph, report = shrunk(networks, [targets[0], differing[0]], seeds[0], outcome.problem)
         (folder := folder / str(seeds[0])).mkdir(parents=True, exist_ok=True)

@@ -89,6 +89,11 @@ class Statements:
                 self._branch(value, mask)
             elif value.op == "loop":
                 self._loop(value, mask)
+            elif value.op == "stopped":  # all lanes leave together, so it needs no place in the loop's mask
+                self._line(f"if ({self._expression(value, mask).code}) break;")
+                self._texts[value] = _Text("Mask(false)")
+            elif value.op == "and" and value.args[0].op == "not" and value.args[0].args[0].op == "stopped":
+                self._place(value, _Text(self._code(value.args[1]), _OTHER))
             elif value.op == "result":
                 self._texts[value] = _Text(self._results[value.args[0]][value.attr])
             elif value.type is Type.VOID:
@@ -180,7 +185,7 @@ class Statements:
             patience = self._names.new("patience")
             self._line(f"Patience {patience}(element.stragglers, {impatient.first_look});")
         unrolling = "VOPGEN_FOURFOLD " if impatient and impatient.is_tight else ""
-        self._line(f"{unrolling}for (Running {running} = {mask};;) {{" if diverges else "for (;;) {")
+        self._line(f"{unrolling}for (Running {running} = {mask};; go_on({running})) {{" if diverges else "for (;;) {")
         self._block(test, running)
         if diverges:
             self._line(f"{running} = {running} & {self._code(test.results[0], _UNARY)};")

@@ -14,6 +14,7 @@ from vopgen.ir.control import cost
 
 SCATTERED_WORD = 160  # instructions, roughly, to move a word of an element that has left its place
 FEWEST_TURNS = 4
+TINY_LOOP = 14  # instructions, below which counting the turns costs more than it saves
 
 
 class Impatient(NamedTuple):
@@ -30,7 +31,8 @@ def impatient_loops(layout: Layout, varying: set[Value]) -> dict[Value, Impatien
     words = sum(field.type.size * (field.loaded + bool(field.changed)) for field in signature.columns)
     found = {}
     for loop in (value for value in values if value.op == "loop" and value.blocks[0].results[0] in varying):
-        turn = max(sum(map(lanes.work, loop.blocks)), 1)
+        if (turn := sum(map(lanes.work, loop.blocks))) < TINY_LOOP:
+            continue
         again = signature.work - lanes.TURNS * turn + SCATTERED_WORD * words
         # At most half the lanes run again, after twice this many turns, so that this is no more than those cost.
         looks = again // (4 * turn * FEWEST_TURNS) + 1

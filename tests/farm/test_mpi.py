@@ -81,6 +81,7 @@ def test_the_examples(tmp_path, name, count):
     assert frames_in(tmp_path / "many") == frames_in(tmp_path / "one")
 
 
+@pytest.mark.filterwarnings("ignore:moved")
 def test_a_run_resumes_on_other_numbers_of_ranks(tmp_path, interrupt):
     document = everything(60)
     document["emitters"]["patch"]["rate"] = 1300

@@ -16,6 +16,11 @@ typedef int LooseLanes __attribute__((vector_size(4 * VOPGEN_LANES), aligned(4))
     return result
 
 #if defined(VOPGEN_WIDE_BUILTINS)
+typedef bool BitLanes __attribute__((ext_vector_type(VOPGEN_LANES)));
+#define VOPGEN_BIT_LANES(mask) __builtin_convertvector((mask) < 0, lanes::BitLanes)
+#endif
+
+#if defined(VOPGEN_WIDE_BUILTINS)
 #define VOPGEN_UNARY(name, wide, scalar) \
     VOPGEN_PRIMITIVE FloatLanes name(FloatLanes x) { return __builtin_elementwise_##wide(x); }
 #else
@@ -43,8 +48,7 @@ VOPGEN_PRIMITIVE FloatLanes fma(FloatLanes a, FloatLanes b, FloatLanes c) {
 
 VOPGEN_PRIMITIVE bool any(MaskLanes mask) {
 #if defined(VOPGEN_WIDE_BUILTINS)
-    typedef bool Bits __attribute__((ext_vector_type(VOPGEN_LANES)));
-    return __builtin_reduce_or(__builtin_convertvector(mask < 0, Bits));
+    return __builtin_reduce_or(VOPGEN_BIT_LANES(mask));
 #elif defined(__AVX512F__) && !defined(__clang__)
     return __builtin_ia32_cvtd2mask512(mask);
 #elif defined(__AVX2__)
@@ -58,9 +62,8 @@ VOPGEN_PRIMITIVE bool any(MaskLanes mask) {
 
 VOPGEN_PRIMITIVE IntLanes gather(const int* from, IntLanes at) {
 #if defined(__clang__) && __has_builtin(__builtin_masked_gather) && defined(__AVX512F__)
-    typedef bool Bits __attribute__((ext_vector_type(VOPGEN_LANES)));
     typedef int Places __attribute__((ext_vector_type(VOPGEN_LANES)));
-    return IntLanes(__builtin_masked_gather(Bits(true), Places(at), from));
+    return IntLanes(__builtin_masked_gather(BitLanes(true), Places(at), from));
 #else
     VOPGEN_EACH_LANE(IntLanes, from[unsigned(at[i])]);
 #endif
@@ -97,14 +100,12 @@ VOPGEN_PRIMITIVE int unchanging(const int* place) { return *place; }
 
 // Masked access. Where it goes lane by lane it is called, since many inlined copies take long to compile.
 #if defined(__clang__) && __has_builtin(__builtin_masked_scatter) && defined(__AVX512F__)
-typedef bool BitLanes __attribute__((ext_vector_type(VOPGEN_LANES)));
 typedef int ClangLanes __attribute__((ext_vector_type(VOPGEN_LANES)));
 VOPGEN_PRIMITIVE IntLanes read(const int* from, IntLanes at, MaskLanes mask) {
-    const BitLanes taking = __builtin_convertvector(mask < 0, BitLanes);
-    return IntLanes(__builtin_masked_gather(taking, ClangLanes(at), from, ClangLanes{}));
+    return IntLanes(__builtin_masked_gather(VOPGEN_BIT_LANES(mask), ClangLanes(at), from, ClangLanes{}));
 }
 VOPGEN_PRIMITIVE void write(int* to, IntLanes at, IntLanes value, MaskLanes mask) {
-    __builtin_masked_scatter(__builtin_convertvector(mask < 0, BitLanes), ClangLanes(at), ClangLanes(value), to);
+    __builtin_masked_scatter(VOPGEN_BIT_LANES(mask), ClangLanes(at), ClangLanes(value), to);
 }
 #else
 VOPGEN_CALLED IntLanes read(const int* from, const IntLanes& at, const MaskLanes& mask) {

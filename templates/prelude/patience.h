@@ -3,9 +3,8 @@
 VOPGEN_PRIMITIVE bool are_few(Mask) { return __popc(__activemask()) <= 16; }
 #elif VOPGEN_LANES > 1 && defined(VOPGEN_WIDE_BUILTINS)
 VOPGEN_PRIMITIVE bool are_few(Mask running) {
-    typedef bool Bits __attribute__((ext_vector_type(VOPGEN_LANES)));
     typedef unsigned char Counts __attribute__((ext_vector_type(VOPGEN_LANES)));
-    const Counts ones = __builtin_convertvector(__builtin_convertvector(running.raw < 0, Bits), Counts) & 1;
+    const Counts ones = __builtin_convertvector(VOPGEN_BIT_LANES(running.raw), Counts) & 1;
     return 2 * __builtin_reduce_add(ones) <= VOPGEN_LANES;
 }
 #else

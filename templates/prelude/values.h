@@ -110,9 +110,8 @@ VOPGEN_COMPONENTWISE(select(Mask mask, Floats<I...> a, Floats<I...> b), select(m
 // Which lanes of a loop are running. Clang would carry a Mask from turn to turn in vector registers, not mask ones.
 #if VOPGEN_LANES > 1 && defined(VOPGEN_WIDE_BUILTINS) && defined(__AVX512F__)
 struct Running {
-    typedef bool Bits __attribute__((ext_vector_type(VOPGEN_LANES)));
-    Bits bits;
-    VOPGEN_PRIMITIVE Running(Mask mask) : bits(__builtin_convertvector(mask.raw < 0, Bits)) {}
+    lanes::BitLanes bits;
+    VOPGEN_PRIMITIVE Running(Mask mask) : bits(VOPGEN_BIT_LANES(mask.raw)) {}
     VOPGEN_PRIMITIVE operator Mask() const { return Mask(__builtin_convertvector(bits, IntLanes) != 0); }
 };
 #else

@@ -5,9 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.harness import export, graph_of, node
+from tests.harness import export, graph_of, node, run_command
 from vopgen import formats
-from vopgen.cli import main
 
 COMMANDS = ["check", "inspect", "draw", "build --no-compile", "sheet", "view -o a.png", "parity --targets cpu,debug"]
 BODIES = {"vex": "y = 1;", "implementations": {"other": {"vex": "y = 2;"}}}
@@ -32,11 +31,9 @@ def cli(tmp_path, monkeypatch, capsys):
 
     def run(command, options, status=0):
         name, *rest = command.split()
-        with pytest.raises(SystemExit) as ended:
-            main([name, "g.json", *rest, "--nodes", "mine.json", *options.split()])
-        printed = capsys.readouterr()
-        assert (ended.value.code or 0) == status, printed
-        return printed.out + printed.err
+        code, printed = run_command(capsys, name, "g.json", *rest, "--nodes", "mine.json", *options.split())
+        assert (code or 0) == status, printed
+        return printed
 
     return run
 

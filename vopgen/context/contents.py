@@ -54,6 +54,11 @@ class Contents:
             self.missed.add((owner, name))
         return type
 
+    def take_all(self) -> dict[AttributeKey, Type]:
+        """Every attribute that may exist. That is noted as a miss, since a following step may make another."""
+        self.missed.add(EVERY_ATTRIBUTE)
+        return self.later | self.attributes
+
     def require_group_names(self, owner: Owner) -> None:
         if owner in self.any_groups:
             raise Error(f"it needs the names of all the {owner} groups, and a step works some out only as it runs")

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from vopgen import ir
 from vopgen.context.array_attributes import from_column_name
-from vopgen.context.contents import EVERY_ATTRIBUTE
 from vopgen.context.inputs import Input
 from vopgen.ir import Operand, Slot, Value
 from vopgen.library import arrays
@@ -23,12 +22,8 @@ class MadeGroup:
     """Python turns each distinct pattern into a table once. Until it has, the group is empty."""
 
     def __init__(self, geometry: Input, owner: Owner, pattern: Value) -> None:
-        contents = geometry.contents
-        contents.require_group_names(owner)
-        contents.missed.add(EVERY_ATTRIBUTE)  # since a following step may make one that it names
-        held = sorted(
-            (name, type) for (of, name), type in (contents.later | contents.attributes).items() if of is owner
-        )
+        geometry.contents.require_group_names(owner)
+        held = sorted((name, type) for (of, name), type in geometry.contents.take_all().items() if of is owner)
         self.geometry, self.owner, self._pattern = geometry, owner, pattern
         self._columns = [each for each in held if each[0].isidentifier() and not from_column_name(each[0])]
         listing = "\n".join(f"{type} {name}" for name, type in [(_NUMBERS[owner], Type.INT), *self._columns])

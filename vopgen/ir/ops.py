@@ -21,6 +21,10 @@ def to_float32(number: float) -> float:
         return math.inf if number > 0 else -math.inf
 
 
+def float32_bits(number: float) -> int:
+    return int(struct.unpack("<i", struct.pack("<f", to_float32(number)))[0])
+
+
 def to_int32(number: int) -> int:
     return (number - INT_MIN) % 2**32 + INT_MIN
 
@@ -92,7 +96,7 @@ OPS = {
     "shift_right_unsigned": Op("shift_right_unsigned({0}, {1})", lambda x, n: (x % 2**32) >> (n & 31)),
     "to_float": Op("to_float({0})", float),
     "to_int": Op("to_int({0})", _to_int, cost=4),
-    "float_bits": Op("float_bits({0})", lambda x: struct.unpack("<i", struct.pack("<f", x))[0], cost=0),
+    "float_bits": Op("float_bits({0})", float32_bits, cost=0),
     # Not folded: a Python float would not keep the bits of a NaN.
     "bits_to_float": Op("bits_to_float({0})", cost=0),
     "select": Op("select({0}, {1}, {2})"),

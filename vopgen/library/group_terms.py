@@ -1,7 +1,6 @@
 """The terms of a group pattern, and the table of them that Python makes for a pattern that code has put together."""
 
 import re
-import struct
 from collections.abc import Iterator
 from enum import IntEnum
 from fnmatch import fnmatchcase
@@ -9,7 +8,7 @@ from typing import NamedTuple
 
 from vopgen.data import GROUP_PREFIX
 from vopgen.errors import Error, located
-from vopgen.ir.ops import INT_MAX, to_float32
+from vopgen.ir.ops import INT_MAX, float32_bits, to_float32
 from vopgen.library.questions import on_host
 from vopgen.types import Type
 
@@ -141,5 +140,5 @@ def _rows(term: str, number: int, columns: dict[str, tuple[int, Type]]) -> tuple
         return [Row(each, column, number, which) for which, each in enumerate(tests)], test == "!="
     if type is Type.INT and test not in _OF_FLOATS:
         return [Row(Test.RANGE, column, *each) for each in ranges(comparison.value)], test == "!="
-    (bits,) = struct.unpack("i", struct.pack("f", comparison.number()))
+    bits = float32_bits(comparison.number())
     return [Row(_OF_FLOATS.get(test, Test.EQUAL), column, bits, comparison.place_in(type))], test == "!="

@@ -10,7 +10,7 @@ import numpy as np
 
 from vopgen.data import Array
 from vopgen.errors import Error
-from vopgen.ir.ops import to_float32
+from vopgen.ir.ops import float32_bits
 from vopgen.library import signals, strings  # noqa: F401  (which declares host functions)
 from vopgen.library.questions import HOST_FUNCTIONS
 from vopgen.runtime.state import State
@@ -82,7 +82,7 @@ class Answers:
         name, *written = self._strings.texts[call].split()
         function, types = HOST_FUNCTIONS[name], [Type(each) for each in written]
         texts = self._strings.texts
-        as_word: Any = {Type.STRING: self._strings.number, Type.FLOAT: _bits}.get(function.returns, int)
+        as_word: Any = {Type.STRING: self._strings.number, Type.FLOAT: float32_bits}.get(function.returns, int)
 
         def answer(words: Sequence[int]) -> list[int]:
             arguments: list[Any] = []
@@ -113,7 +113,3 @@ class Answers:
         heads[buckets[firsts]] = places[firsts]
         self.entries.assign(entries)
         self.buckets.assign(heads)
-
-
-def _bits(number: float) -> int:
-    return int(struct.unpack("i", struct.pack("f", to_float32(number)))[0])

@@ -9,12 +9,13 @@ from vopgen.codegen.signature import Field, Signature
 from vopgen.codegen.templates import render_once
 from vopgen.ir import Slot
 from vopgen.library import assumptions
+from vopgen.library.searches import PIECE_WORDS
 from vopgen.targets import Buffer, Target
 from vopgen.targets.base import Launch
 from vopgen.types import Type
 
 # As in templates/trees/.
-PIECE_WORDS, TRIANGLE, SEGMENT = 6, -1, -2
+TRIANGLE, SEGMENT = -1, -2
 _POINT_ROWS, _PIECE_ROWS, _NODE_ROWS, _HEADER = 4, 11, 7, 32
 _CROWD, _DIGIT_BITS, _PART, _NO_BOUND = 32, 11, 32768, 2**31 - 1
 

@@ -12,7 +12,7 @@ from vopgen.vex.tokens import Token, lines_of
 
 FindInclude = Callable[[str], str | None]
 
-# The checker knows the constants of math.h. A function of the other two is refused where it is called.
+# The checker knows the constants of math.h. A function of the others is refused where it is called.
 _STANDARD_INCLUDES = ("groom.h", "math.h", "voplib.h", "voptype.h")
 _DIRECTIVES = ("define", "undef", "if", "ifdef", "ifndef", "elif", "else", "endif", "include", "pragma", "error")
 _OPERATORS: dict[str, Callable[[float, float], float]] = {

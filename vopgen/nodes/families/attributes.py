@@ -3,7 +3,7 @@
 from vopgen import ir
 from vopgen.context import Context, array_attributes
 from vopgen.context import Input as Geometry
-from vopgen.context.contents import EVERY_ATTRIBUTE, attribute_key
+from vopgen.context.contents import attribute_key
 from vopgen.context.point_clouds import Cloud
 from vopgen.data import GROUP_PREFIX
 from vopgen.errors import Error
@@ -173,8 +173,7 @@ def copy_attributes(call: Call) -> None:
         at = Cloud(context, source).nearest(context.read("P", Type.VECTOR), call["maxdist"])
     else:
         raise Error("takes a `maxdist` only in a step over points")
-    source.contents.missed.add(EVERY_ATTRIBUTE)  # since a following step may make one that fits
-    held = source.contents.later | source.contents.attributes
+    held = source.contents.take_all()
     for (of, column), type in held.items():
         name, item = array_attributes.from_column_name(column) or (column, None)
         if name.startswith(GROUP_PREFIX) or not strings.matches.compute(pattern, name):

@@ -8,7 +8,7 @@ from typing import Any
 
 from vopgen import ir
 from vopgen.context import Input, array_attributes
-from vopgen.context.contents import CLASSES, EVERY_ATTRIBUTE, attribute_key
+from vopgen.context.contents import CLASSES, attribute_key
 from vopgen.context.groups import is_member
 from vopgen.context.made_groups import MadeGroup
 from vopgen.data import GROUP_PREFIX
@@ -50,11 +50,9 @@ def _read_any(call: Call, geometry: Input, owner: Owner, name: Value, at: Value)
     """By a name that is known only as the code runs."""
     if isinstance(call.returns, ArrayType):
         raise Error("the name of an array attribute must be known when the code is compiled")
-    contents = geometry.contents
-    contents.missed.add(EVERY_ATTRIBUTE)  # since a following step may make the one that is named
     implied = {} if owner is Owner.DETAIL else {(owner, "P"): Type.VECTOR}
     found = ir.zero(call.type)
-    for (of, column), type in sorted((implied | contents.later | contents.attributes).items()):
+    for (of, column), type in sorted((implied | geometry.contents.take_all()).items()):
         if (
             of is owner
             and conversion_cost(type, call.type) < math.inf

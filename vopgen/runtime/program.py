@@ -28,19 +28,19 @@ def compile_program(
     graph: Graph, contents: Mapping[str, Contents], parameters: Mapping[str, Parameter], target: Target, is_set_up: bool
 ) -> Program:
     def generate() -> tuple[Plan, list[str]]:
+        support.submit(target.warm_up)  # which compiles on another core, while Python lowers the graph
         planned, layouts = plan(lower(graph, contents, parameters, is_set_up=is_set_up), optimised=target.optimises)
         return planned, sources(layouts, target)
 
     described = repr(graph)
-    if any(network.observe for network in graph.networks.values()) or "include" in described:
-        planned, texts = generate()  # a debugger is watching, or VEX may read other files
-    else:
-        switches = {name: value for name, value in vars(assumptions).items() if name.isupper()}
-        kinds = {name: _kind(parameter) for name, parameter in parameters.items()}
-        planned, texts = remembered(
-            [described, repr((contents, kinds, switches, is_set_up)), f"{target.wrapper} {target.optimises}"], generate
-        )
-    return Program(planned, dict(zip(planned.kernels, compile_sources(texts, target), strict=True)))
+    switches = {name: value for name, value in vars(assumptions).items() if name.isupper()}
+    kinds = {name: _kind(parameter) for name, parameter in parameters.items()}
+    ingredients = [described, repr((contents, kinds, switches, is_set_up)), f"{target.wrapper} {target.optimises}"]
+    # A debugger may be watching, and VEX may read other files.
+    is_volatile = any(network.observe for network in graph.networks.values()) or "include" in described
+    with ThreadPoolExecutor(1) as support:
+        planned, texts = generate() if is_volatile else remembered(ingredients, generate)
+        return Program(planned, dict(zip(planned.kernels, compile_sources(texts, target), strict=True)))
 
 
 def _kind(parameter: Parameter) -> object:
@@ -58,6 +58,7 @@ def sources(layouts: Sequence[Layout], target: Target) -> list[str]:
 
 
 def compile_sources(texts: Sequence[str], target: Target) -> list[Path]:
+    """The longest start first, so that no core is left waiting for one at the end."""
     with ThreadPoolExecutor(thread_count()) as compilers:
-        binaries, _ = compilers.map(target.compile, texts), compilers.submit(target.warm_up)
-        return list(binaries)
+        binaries = {text: compilers.submit(target.compile, text) for text in sorted(texts, key=len, reverse=True)}
+        return [binaries[text].result() for text in texts]

@@ -2,19 +2,18 @@
 
 import sys
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
-from pathlib import Path
 from typing import Any, cast
 
 import lark
 
-from vopgen.toolchain.cache import folder
 from vopgen.vex import syntax
 from vopgen.vex.preprocessor import FindInclude, Preprocessor
 from vopgen.vex.source import MAX_DEPTH, Place, Source
 from vopgen.vex.syntax import Declare, Expression, Statement, TypeName
+from vopgen.vex.tables import parser_with
 from vopgen.vex.tokens import BACKTICKS, Token, number_value, string_value
 from vopgen.vex.types import TYPE_NAMES
 
@@ -54,16 +53,7 @@ def parse(
 @cache
 def _grammar() -> tuple[lark.Lark, dict[str, str]]:
     """The parser, and the terminal of each keyword and symbol."""
-    with suppress(OSError):  # lark then builds its tables anew
-        folder().mkdir(parents=True, exist_ok=True)
-    grammar = lark.Lark(
-        Path(__file__).with_name("grammar.lark").read_text(encoding="utf-8"),
-        parser="lalr",
-        lexer="basic",
-        start=["program", "expression"],
-        transformer=_Builder(),
-        cache=str(folder() / "vex-grammar.pickle"),
-    )
+    grammar = parser_with(_Builder())
     return grammar, {terminal.pattern.value: terminal.name for terminal in grammar.terminals}
 
 

@@ -7,7 +7,7 @@ from typing import BinaryIO
 
 from vopgen.data import GeometryData
 from vopgen.errors import Error
-from vopgen.formats import geo, meshes, npz, obj_reader, ply, usd_reader, usd_writer, vdb
+from vopgen.formats import geo, images, meshes, npz, obj_reader, ply, usd_reader, usd_writer, vdb
 from vopgen.formats.arrays import checked
 from vopgen.formats.files import about, extension_of, read_block
 
@@ -20,15 +20,15 @@ _DECODERS: dict[str, Callable[[BinaryIO], GeometryData]] = {
     ".npz": npz.decode,
 }
 _FROM_BYTES = (*_DECODERS, *meshes.EXTENSIONS)
-READABLE = (*_FROM_BYTES, ".vdb", *usd_writer.EXTENSIONS)
+READABLE = (*_FROM_BYTES, ".vdb", *usd_writer.EXTENSIONS)  # without pictures, which a folder of frames may also hold
 
 
 def read(path: Path, frame: float | None = None) -> GeometryData:
     """`frame` chooses the time in a file that holds many; the default is its first. The arrays may be read-only."""
     path = Path(path)
     with about(path, "read"):
-        extension = extension_of(path.name, READABLE)
-        if extension in _FROM_BYTES:
+        extension = extension_of(path.name, (*READABLE, *images.EXTENSIONS))
+        if extension in (*_FROM_BYTES, *images.EXTENSIONS):
             with path.open("rb") as file:
                 return _decode(extension, file, path.parent)
         return checked(vdb.read(path) if extension == ".vdb" else usd_reader.read(path, frame))
@@ -50,6 +50,8 @@ def _decode(extension: str, file: BinaryIO, folder: Path | None) -> GeometryData
     if not file.seek(0, io.SEEK_END):
         raise Error("the file is empty")
     file.seek(0)
+    if extension in images.EXTENSIONS:
+        return checked(images.decode(file))
     return checked(
         _DECODERS[extension](file) if extension in _DECODERS else meshes.decode(file.read(), extension, folder)
     )

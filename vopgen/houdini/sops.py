@@ -110,6 +110,8 @@ def _network(scene: Scene, network: Translation) -> Translated:
     inputs: list[Node | None] = []
     for name, given in graph["geometry"].items():
         inputs.append(scene.node(network.feeds.get(name, "")) if given.get("required") else None)
+        if name in network.obstacles:
+            raise Error(f"its {name} must be supplied: {'; '.join(network.obstacles[name])}")
         if given.get("required") and (inputs[-1] is None or network.feed_outputs[name]):
             raise Error(f"its {name} does not come from the first output of a SOP")
     graph["geometry"] = {

@@ -13,6 +13,7 @@ import numpy as np
 from vopgen.context import Contents
 from vopgen.data import GROUP_PREFIX, GeometryData, Topology, Values, Volume, box_transform
 from vopgen.errors import Problems
+from vopgen.formats.images import from_pixels
 from vopgen.graph import load
 from vopgen.houdini.patterns import matches
 from vopgen.houdini.translation.containers import BUILT_IN, attributes_used
@@ -92,7 +93,7 @@ def attributes_wanted(document: dict[str, Any], geometry: str) -> list[str]:
 
 
 def stand_ins(document: dict[str, Any]) -> dict[str, GeometryData]:
-    """For each geometry a small bumpy grid, with the groups and the volumes that the steps need."""
+    """For each geometry a small bumpy grid, with the groups and the volumes that the steps need, or a picture."""
     data = _grid()
     for step in (step for step in document["steps"] if "run" in step):
         if step["class"] == "voxel":
@@ -107,7 +108,17 @@ def stand_ins(document: dict[str, Any]) -> dict[str, GeometryData]:
                 data.attributes[owner].setdefault(name, np.arange(data.count(owner), dtype=np.int32))
     for emitter in (each for each in document.get("emitters", {}).values() if "density" in each):
         data.points.setdefault(emitter["density"], np.ones(SIDE**2, np.float32))
-    return {name: copy.deepcopy(data) for name in document["geometry"]}
+    picture, pictures = from_pixels(np.arange(SIDE**2 * 4, dtype=np.uint8).reshape(SIDE, SIDE, 4)), _pictures(document)
+    return {name: copy.deepcopy(picture if name in pictures else data) for name in document["geometry"]}
+
+
+def _pictures(document: dict[str, Any]) -> set[str]:
+    return {
+        name
+        for step in document["steps"]
+        for number, name in enumerate(step.get("inputs", []), 1)
+        if re.search(rf'colormap\s*\(\s*\\"opinput:{number}', json.dumps(document["networks"].get(step.get("run"))))
+    }
 
 
 def _grid() -> GeometryData:

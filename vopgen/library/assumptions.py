@@ -119,3 +119,6 @@ DISTANCE_TO_NOTHING = 1e19
 
 # A ray meets a polyline that it passes this near to.
 RAYS_MEET_CURVES_WITHIN = 1e-3
+
+# The colour space that Houdini's own OpenColorIO configuration gives the role scene_linear.
+SCENE_LINEAR = "lin_rec709"

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from vopgen import ir
 from vopgen.errors import Error, unknown
 from vopgen.ir import Value
-from vopgen.library import interpolation, matrices, transcendental
+from vopgen.library import assumptions, interpolation, matrices, transcendental
 from vopgen.library.arithmetic import clamp, divide, dot, frac, multiply
 from vopgen.library.polynomials import horner
 from vopgen.types import Type
@@ -75,6 +75,41 @@ def change_space(source: str, target: str, colour: Value) -> Value:
         if name not in _SPACES:
             raise Error(unknown("colour space", name, _SPACES))
     return colour if source == target else _SPACES[target][0](_SPACES[source][1](colour))
+
+
+@ir.function
+def srgb_to_linear(rgb: Value) -> Value:
+    """The curve of IEC 61966-2-1, whose straight part carries on below 0."""
+    return ir.per_component(
+        lambda x: ir.select(x <= 0.04045, x / 12.92, transcendental.pow((x + 0.055) / 1.055, ir.lift(2.4))), rgb
+    )
+
+
+@ir.function
+def linear_to_srgb(rgb: Value) -> Value:
+    return ir.per_component(
+        lambda x: ir.select(x <= 0.0031308, x * 12.92, transcendental.pow(x, ir.lift(1 / 2.4)) * 1.055 - 0.055), rgb
+    )
+
+
+# OpenColorIO's names for the spaces with the primaries of Rec. 709, and whether each has the sRGB curve.
+_HAS_SRGB_CURVE = {
+    **dict.fromkeys(("linear rec.709 (srgb)", "lin_rec709", "lin_srgb"), False),
+    **dict.fromkeys(("srgb", "srgb - texture", "srgb_tx", "srgb_texture"), True),
+}
+
+
+def change_managed_space(source: str, target: str, colour: Value) -> Value:
+    """Between spaces of Houdini's own OpenColorIO configuration. An alpha stays as it is."""
+    known = {"scene_linear": _HAS_SRGB_CURVE[assumptions.SCENE_LINEAR], **_HAS_SRGB_CURVE}
+    for name in (source, target):
+        if name.lower() not in known:
+            raise Error(f"the colour space {name!r} is not supported, only {', '.join(known)}")
+    if known[source.lower()] == known[target.lower()]:
+        return colour
+    parts = ir.components(colour)
+    changed = (srgb_to_linear if known[source.lower()] else linear_to_srgb)(ir.vector(*parts[:3]))
+    return ir.vector(*ir.components(changed), *parts[3:])
 
 
 def shift_hue(rgb: Value, turns: Value) -> Value:

@@ -9,9 +9,9 @@ _FAMILIES = {
         r"pc(cone|line|segment|convex|export|generate|openlod|sampleleaf|unshaded|write)\w*|windingnumber2d"
     ),
     "removing attributes and groups is not supported": r"remove(point|prim|vertex|detail|)(attrib|group)",
-    "cameras are not supported": r"(to|from)NDC\w*|perspective",
-    "scene-graph look-ups are not supported": (
-        r"op(transform|fullpath|id|parenttransform|parmtransform|pre\w+)|[optvnw]{1,2}_?(transform|space)"
+    "of cameras, only toNDC and fromNDC are supported": r"(to|from)NDC\w+|perspective|orthographic",
+    "this scene-graph look-up is not supported": (
+        r"op(fullpath|id|parenttransform|parmtransform|pre\w+)|[optvnw]{1,2}_?(transform|space)"
         r"|chsop|chsraw|chid|chexpr\w*|chop\w*|usd_\w+"
     ),
     "packed primitives, agents and setting intrinsics are not supported": (
@@ -19,7 +19,8 @@ _FAMILIES = {
     ),
     "dictionaries are not supported": r"keys|json_\w+|chdict",
     "regular expressions are not supported": r"re_\w+",
-    "textures and colour management are not supported": r"colormap|rawcolormap|texture\w*|environment|ocio_\w+",
+    "filtered textures are not supported; colormap and rawcolormap are": r"texture\w*|environment",
+    "of colour management, only ocio_transform is supported": r"ocio_\w+",
     "edge groups are not supported": r"\w+edgegroup",
     "Houdini's own include files are not supplied": r"vop_\w+|adjustPrimLength",
     "it is in Houdini's own include files; use the node of that name": r"(to|from)polar",

@@ -67,7 +67,7 @@ class SavedScene(Scene):
             _Parms(self._evaluator, record),
             bypassed=bypassed,
             displayed=flags.get("display") == "on",
-            has_pretransform=record.type == "geo" and _has_pretransform(record),
+            has_pretransform=_has_pretransform(record),
             bypass_inputs={output: input for output, input in passing if input != "__default__"},
             stored_geometry=_stored_geometry(record),
         )

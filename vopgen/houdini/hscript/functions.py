@@ -93,6 +93,7 @@ ARITHMETIC: dict[str, Callable[[float, float], float]] = {
 # Each letter before a function is an argument: n for a number, i for a whole one, s for a string.
 FUNCTIONS: dict[str, tuple[str, Callable[..., Scalar]]] = {
     "abs": ("n", abs),
+    "lock": ("n", float),
     "sign": ("n", lambda x: (x > 0) - (x < 0)),
     "floor": ("n", math.floor),
     "ceil": ("n", math.ceil),

@@ -107,7 +107,7 @@ class Snapshot:
         self.stored: set[Path] = set()
         for name, geometry in self.graph["geometry"].items():
             if geometry.get("required") and name not in self.feeds:
-                self.notes.append(f"{name} comes from a simulation: supply it with --input {name}=FILE")
+                self.notes.append(f"{name} must be supplied with --input {name}=FILE. {geometry['description']}")
         if self.graph["frames"]["substeps"] > 1 and any(feed.per_frame for feed in self.feeds.values()):
             self.notes.append("the animated inputs are written once a frame, not once a substep")
 

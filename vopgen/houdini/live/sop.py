@@ -80,7 +80,7 @@ class Session:
             raise Error(f"{network.path()} is fed by this node, so this node cannot cook it")
         for name, geometry in fresh.graph["geometry"].items():
             if geometry.get("required") and name not in fresh.feeds:
-                raise Error(f"{network.path()}: its {name} comes from a simulation, which a SOP cannot supply")
+                raise Error(f"{network.path()}: a SOP cannot supply its {name}. {geometry['description']}")
         stamps = json.dumps(fresh.graph), fresh.stamp_of_inputs()
         if self._snapshot is None or stamps[1] != self._stamps[1]:
             shutil.rmtree(self._graph().parent, ignore_errors=True)

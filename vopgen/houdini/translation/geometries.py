@@ -19,8 +19,9 @@ def declare(result: Translation, name: str, feed: Feed | None) -> dict[str, Any]
     if feed.file:
         return {"file": feed.file}
     if not feed.sop:
-        result.obstacles[name] = ["it comes from a simulation"]
-        return {"required": True, "description": "It comes from a simulation."}
+        lack = feed.lack or "it comes from a simulation"
+        result.obstacles[name] = [lack]
+        return {"required": True, "description": f"{lack[0].upper()}{lack[1:]}."}
     result.feeds[name], result.feed_outputs[name] = feed.sop, feed.output
     return {"required": True, "description": f"It comes from {feed.sop}."}
 

@@ -41,6 +41,7 @@ class Feed:
     sop: str = ""
     output: int = 0
     file: str = ""
+    lack: str = ""  # with neither, why the user must supply it, unless that is because it is simulated
 
 
 def feeds_of(job: Job, node: Node) -> dict[int, Feed]:

@@ -12,11 +12,11 @@ from typing import Any
 
 from vopgen.errors import Error
 from vopgen.houdini.description import Node, Ramp, find_channel, resolve
-from vopgen.houdini.translation import computed
+from vopgen.houdini.translation import computed, named
+from vopgen.houdini.translation.code import COMMENT_OR_STRING, without_comments
 from vopgen.houdini.translation.job import Network
 from vopgen.houdini.translation.parameters import SIZES, TYPE_OF_SIZE
 
-_COMMENT_OR_STRING = re.compile(r"""//.*|/\*[\s\S]*?(?:\*/|\Z)|("(?:[^"\\\n]|\\.)*"?|'(?:[^'\\\n]|\\.)*'?)""")
 _TYPES = {
     "ch": "float",
     "chf": "float",
@@ -45,21 +45,17 @@ _CHANGED = re.compile(
 _PROTOTYPE = re.compile(r"\b(?:int|float|vector[24]?|matrix[23]?|string)\s+@\w+")
 
 
-def _without_comments(code: str) -> str:
-    return _COMMENT_OR_STRING.sub(lambda found: found[1] or " ", code)
-
-
 def bound_in(code: str) -> set[str]:
-    return set(_BINDING.findall(_COMMENT_OR_STRING.sub(" ", code)))
+    return set(_BINDING.findall(COMMENT_OR_STRING.sub(" ", code)))
 
 
 def written_in(code: str) -> set[str]:
-    bare = _PROTOTYPE.sub(" ", _COMMENT_OR_STRING.sub(" ", code))
+    bare = _PROTOTYPE.sub(" ", COMMENT_OR_STRING.sub(" ", code))
     return {*_ASSIGNED.findall(bare), *_CHANGED.findall(bare)}
 
 
 def rebind(code: str, attributes: Mapping[str, str]) -> str:
-    pattern = f"{_COMMENT_OR_STRING.pattern}|{_BINDING.pattern}"
+    pattern = f"{COMMENT_OR_STRING.pattern}|{_BINDING.pattern}"
     return re.sub(pattern, lambda found: f"@{attributes[found[2]]}" if found[2] in attributes else found[0], code)
 
 
@@ -77,7 +73,7 @@ def renumbered(code: str, moved: Mapping[int, int]) -> str:
         return f"{named[1]}{moved.get(int(named[2]), named[2])}{named[3]}" if named else found[0]
 
     return re.sub(
-        rf"{_COMMENT_OR_STRING.pattern}|(\b\w+\s*\(\s*)([0-3])(?=\s*[,)])|(@OpInput|@opinput)([0-4])", new, code
+        rf"{COMMENT_OR_STRING.pattern}|(\b\w+\s*\(\s*)([0-3])(?=\s*[,)])|(@OpInput|@opinput)([0-4])", new, code
     )
 
 
@@ -92,8 +88,9 @@ def adopt(network: Network, code: str) -> str:
     """Declare what the code reads, and return the code as the graph holds it."""
     job, container = network.job, network.container
     base = container.resolve(job.read(container).text("vex_cwdpath") or ".")
+    code = named.adopt(network, base, code)
     reads: dict[str, set[str]] = {}
-    for function, path in _READ.findall(_without_comments(code)):
+    for function, path in _READ.findall(without_comments(code)):
         reads.setdefault(path, set()).add(_TYPES[function])
     if "" in reads:  # a name that the code computes could be that of any spare parm
         del reads[""]
@@ -117,7 +114,7 @@ def adopt(network: Network, code: str) -> str:
         )
         return found[0] if text == literal[1:-1] else f'"{text}"'
 
-    return _with_includes(network, _with_spare_inputs(network, _COMMENT_OR_STRING.sub(as_input, code)))
+    return _with_includes(network, _with_spare_inputs(network, COMMENT_OR_STRING.sub(as_input, code)))
 
 
 def _with_spare_inputs(network: Network, code: str) -> str:
@@ -129,7 +126,7 @@ def _with_spare_inputs(network: Network, code: str) -> str:
             return found[0]
         return found[2] + network.as_input(network.container, f"op:{path}").removeprefix("opinput:")
 
-    return re.sub(rf"{_COMMENT_OR_STRING.pattern}|(\b\w+\s*\(\s*)-\s*([1-9])(?=\s*[,)])", numbered, code)
+    return re.sub(rf"{COMMENT_OR_STRING.pattern}|(\b\w+\s*\(\s*)-\s*([1-9])(?=\s*[,)])", numbered, code)
 
 
 def _include_folders(scene: Path) -> list[Path]:

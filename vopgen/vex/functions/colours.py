@@ -40,6 +40,12 @@ pure(
     lambda space, colour: colours.change_space("rgb", space, colour),
 )
 pure(
+    "vector ocio_transform(text from_space, text to_space, vector colour);"
+    "vector4 ocio_transform(text from_space, text to_space, vector4 colour)",
+    "Between `sRGB` and `lin_rec709`, which is also `scene_linear`. No OpenColorIO configuration is read.",
+    colours.change_managed_space,
+)
+pure(
     "vector blackbody(float kelvin, float luminance)",
     "A glowing body's colour in CIE XYZ, from 1,666 to 25,000 K.",
     colours.black_body,

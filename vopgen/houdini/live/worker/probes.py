@@ -53,6 +53,7 @@ PROBES: dict[str, Case] = {
         "bare",
         "curve",
     ),
+    "SCENE_LINEAR": _vex('v@shown = ocio_transform("scene_linear", "sRGB", abs(@P));'),
     "RELBBOX_OF_A_FLAT_AXIS": _vex("v@within = relbbox(0, @P);", "flat"),
     "A_NARROW_BINDING_WRITES_LEADING_COMPONENTS": _vex("f@vector0 = 7;", "rich"),
     "A_VECTOR_IS_A_ROW_ON_EITHER_SIDE": _vex("matrix3 m = 1; m.xy = 5; @P = m * @P;"),

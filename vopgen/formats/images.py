@@ -1,0 +1,56 @@
+"""Pictures, read as flat volumes that fill the unit square: `C` for linear colour, and `A` for any alpha."""
+
+import warnings
+from typing import BinaryIO
+
+import numpy as np
+
+from vopgen.data import Array, GeometryData, Volume, box_transform
+from vopgen.errors import Error
+from vopgen.types import Owner
+
+EXTENSIONS = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".tga", ".bmp")
+_FORMATS = ("PNG", "JPEG", "TIFF", "BMP", "TGA")
+_EIGHT_BIT_MODES = ("1", "L", "LA", "P", "PA", "RGB", "RGBA")
+_BITS_PER_SAMPLE = 258  # a TIFF tag
+
+_CODES = np.arange(256) / 255
+_LINEAR = np.where(_CODES <= 0.04045, _CODES / 12.92, ((_CODES + 0.055) / 1.055) ** 2.4).astype(np.float32)
+
+
+def decode(file: BinaryIO) -> GeometryData:
+    pixels = _pixels(file)
+    return from_pixels(pixels if pixels.ndim == 3 else np.stack([pixels] * 3, axis=-1))
+
+
+def from_pixels(pixels: Array) -> GeometryData:
+    """From rows of RGB or RGBA, the top one first. As in Houdini, 8 bits are sRGB and anything deeper is linear."""
+    is_srgb, rising = pixels.dtype == np.uint8, pixels[None, ::-1]
+    white = np.float32(np.iinfo(pixels.dtype).max if pixels.dtype.kind == "u" else 1)
+    planes = {"C": _LINEAR[rising[..., :3]] if is_srgb else rising[..., :3] / white}
+    if pixels.shape[-1] == 4:
+        planes["A"] = rising[..., 3] / white
+    place = box_transform([0, 0, -0.5], [1, 1, 0.5])
+    return GeometryData(
+        {Owner.DETAIL: {"from_srgb": np.ones(1, np.int32)} if is_srgb else {}},
+        volumes={name: Volume(values.astype(np.float32), place, "streak") for name, values in planes.items()},
+    )
+
+
+def _pixels(file: BinaryIO) -> Array:
+    from PIL import Image, UnidentifiedImageError
+
+    try:
+        with warnings.catch_warnings(action="ignore"), Image.open(file, formats=_FORMATS) as image:
+            if image.mode == "F" or image.mode.startswith("I;16"):
+                return np.asarray(image)
+            depths = getattr(image, "tag_v2", {}).get(_BITS_PER_SAMPLE, ())
+            if 16 in depths or any(";16B" in str(tile[3]) for tile in image.tile):  # Pillow would drop half the bits
+                raise Error("pictures with 16 bits and several channels are not supported")
+            if image.mode not in _EIGHT_BIT_MODES:
+                raise Error(f"pictures of the mode {image.mode} are not supported")
+            return np.asarray(image.convert("RGBA" if image.has_transparency_data else "RGB"))
+    except UnidentifiedImageError:
+        raise Error(f"it is not a picture of a kind that can be read: {', '.join(_FORMATS)}") from None
+    except (OSError, ValueError, SyntaxError, TypeError, Image.DecompressionBombError) as error:
+        raise Error(f"cannot decode the picture: {error}") from None

@@ -1,0 +1,44 @@
+"""Objects and cameras. What is known of the one called NAME is in the parameters `NAME_transform` and so on."""
+
+from vopgen import ir
+from vopgen.errors import Error
+from vopgen.ir import Value
+from vopgen.library import cameras
+from vopgen.library.conversion import convert
+from vopgen.types import Type
+from vopgen.vex.evaluation import Call
+from vopgen.vex.signatures import builtin
+
+
+def _fact(call: Call, kind: str, name: str, fact: str, type: Type) -> Value:
+    settings, parameter = call.context.settings, f"{name}_{fact}"
+    if not settings.find(parameter):
+        raise Error(f"there is no {kind} {name!r}: that takes the {type} parameter {parameter!r}")
+    return convert(settings.parameter(parameter), type)
+
+
+def _camera(call: Call, name: str) -> cameras.Camera:
+    place, window = (
+        _fact(call, "camera", name, "place", Type.MATRIX),
+        _fact(call, "camera", name, "window", Type.VECTOR4),
+    )
+    is_flat = _fact(call, "camera", name, "ortho", Type.INT) if call.context.settings.find(f"{name}_ortho") else 0
+    return cameras.Camera(place, window, ir.ne(ir.lift(is_flat), 0))
+
+
+@builtin("matrix optransform(text object)")
+def optransform(call: Call, name: str) -> Value:
+    """An [object's](#objects-and-cameras) transform in the world."""
+    return _fact(call, "object", name, "transform", Type.MATRIX)
+
+
+@builtin("vector toNDC(text camera, vector position)")
+def to_ndc(call: Call, name: str, position: Value) -> Value:
+    """Where a camera sees a position: x and y run from 0 to 1 over its picture, and z is minus the depth."""
+    return _camera(call, name).to_picture(position)
+
+
+@builtin("vector fromNDC(text camera, vector ndc)")
+def from_ndc(call: Call, name: str, ndc: Value) -> Value:
+    """The reverse of `toNDC`."""
+    return _camera(call, name).from_picture(ndc)

@@ -1,5 +1,6 @@
 import os
 
+import numpy as np
 import pytest
 
 from tests.farm.scenes import falling, frames_in, saved
@@ -30,6 +31,22 @@ def test_a_shorter_rerun_leaves_only_its_own_frames(run):
     assert run((1, 5)) == [1, 2, 3, 4, 5]
     assert run(end=4) == [1, 2, 3, 4]
     assert run((2, 3), lift=2) == [2, 3]
+
+
+@pytest.mark.parametrize("count", [20_000, 100_000])
+def test_a_rerun_renews_each_frame_and_mends_damage_between_the_samples(count, tmp_path):
+    graph = saved(tmp_path, falling(2, outputs=[{"geometry": "g", "file": "$F.npz"}]))
+    simulation, out = Simulation(graph, "cpu", {"g": {"P": np.ones((count, 3))}}), tmp_path / "out"
+    simulation.run(out)
+    first = frames_in(out)
+    with (out / "2.npz").open("r+b") as file:
+        file.seek(5000)
+        file.write(b"harm")
+    for path in out.glob("*.npz"):
+        os.utime(path, (1, 1))
+    assert simulation.run(out).files == 2
+    assert frames_in(out) == first
+    assert all(path.stat().st_mtime > 1 for path in out.glob("*.npz"))
 
 
 def test_older_frames_that_are_not_written_again_are_kept_aside(run, tmp_path):

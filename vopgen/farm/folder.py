@@ -16,7 +16,8 @@ from itertools import count
 from pathlib import Path
 
 from vopgen.errors import Error
-from vopgen.farm.record import Record, Written, fingerprint
+from vopgen.farm.fingerprints import are_small_and_equal, fingerprint
+from vopgen.farm.record import Record, Written
 
 HIDDEN = ".vopgen"
 
@@ -33,6 +34,15 @@ def _take_lock(descriptor: int) -> None:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
 
 
+def _renewed(path: str, draft: str) -> bool:
+    """Give a file the present time if it equals its draft. To replace a file, ext4 first sends it to the disk."""
+    with suppress(OSError):
+        if are_small_and_equal(path, draft):
+            os.utime(path)
+            return True
+    return False
+
+
 class OutputFolder:
     """Held inside `with`. `written` has the files that are still as a run left them."""
 
@@ -44,6 +54,7 @@ class OutputFolder:
         self._lock_file = self.hidden / "lock"
         self._record = Record(path, self.hidden / "written")
         self._lock = -1
+        self._prefix = os.path.join(path, "")  # of each frame's path
 
     def __enter__(self) -> "OutputFolder":
         with self.changing("use"):
@@ -59,6 +70,7 @@ class OutputFolder:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._record.close()
         with suppress(OSError):
             if self.is_held():
                 shutil.rmtree(self.drafts / "frames", ignore_errors=True)  # first, as the disk may be full
@@ -98,24 +110,27 @@ class OutputFolder:
                 raise Error(f"{self.path / parent}: a link leads out of the output folder")
             if HIDDEN in parent.parts[:1]:
                 raise Error(f"{self.hidden} is for vopgen's own use, and cannot take outputs")
-        if taken := [name for name in names if name not in self.written and os.path.lexists(self.path / name)]:
+        if taken := [name for name in names if name not in self.written and os.path.lexists(self._prefix + name)]:
             others = f" (and {len(taken) - 1:,} more)" * (len(taken) > 1)
             raise Error(
                 f"{self.path / taken[0]}{others} is in the way: vopgen has no record of writing it, or it has been "
                 "changed since; move or delete it, or choose another folder"
             )
 
-    def publish(self, draft: Path, entry: Written) -> None:
+    def publish(self, draft: str, entry: Written) -> None:
         self.require_held()
-        final = self.path / entry.name
-        if entry.name not in self.written and os.path.lexists(final):
+        final, old = self._prefix + entry.name, self.written.get(entry.name)
+        if not old and os.path.lexists(final):
             self.require_free([entry.name])
         with self.changing("write to"):
             entry = entry._replace(fingerprint=fingerprint(draft))
             self._record.append(entry)
             if "/" in entry.name:
-                final.parent.mkdir(parents=True, exist_ok=True)
-            draft.replace(final)
+                Path(final).parent.mkdir(parents=True, exist_ok=True)
+            if old and old.fingerprint == entry.fingerprint and _renewed(final, draft):
+                os.unlink(draft)
+            else:
+                os.replace(draft, final)
         self.written[entry.name] = entry
 
     def clear(self, names: Iterable[str], rewritten: Container[str]) -> None:
@@ -168,6 +183,6 @@ class OutputFolder:
     def _is_intact(self, entry: Written) -> bool:
         """An empty file is what a power cut leaves of one that had not reached the disk, and is ours to replace."""
         with suppress(OSError, ValueError):
-            path = self.path / entry.name
-            return stat.S_ISREG(path.lstat().st_mode) and fingerprint(path) in (entry.fingerprint, "0 0")
+            path = self._prefix + entry.name
+            return stat.S_ISREG(os.lstat(path).st_mode) and fingerprint(path) in (entry.fingerprint, "0 0")
         return False

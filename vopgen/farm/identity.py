@@ -14,7 +14,7 @@ import numpy as np
 from vopgen import sources
 from vopgen.data import Array
 from vopgen.farm import states
-from vopgen.farm.record import fingerprint
+from vopgen.farm.fingerprints import fingerprint
 from vopgen.graph import Graph, Node, Parameter
 from vopgen.runtime.geometry import Geometry
 from vopgen.runtime.inputs import file_at, source_file
@@ -40,6 +40,7 @@ class Identity:
             self._parts["the frame that the run began after"] = str(simulation.frame)
         self._digest = _hashed(self._parts)
         self._stamps: dict[Path, object] = {}
+        self._keys: dict[tuple[str, ...], str] = {}
         self._sequences: dict[str, list[str]] = {name: [""] for name in simulation.sequences}
 
     def parts(self, frame: int) -> dict[str, str]:
@@ -48,7 +49,10 @@ class Identity:
 
     def key(self, frame: int) -> str:
         """Equal for two runs whose results at this frame are."""
-        return _hashed([self._digest, *(self._up_to(name, frame) for name in self._sequences)])
+        files = tuple(self._up_to(name, frame) for name in self._sequences)
+        if files not in self._keys:
+            self._keys[files] = _hashed([self._digest, *files])
+        return self._keys[files]
 
     def files(self, frames: range) -> set[Path]:
         """Those that geometry is read from."""

@@ -7,12 +7,10 @@ import zlib
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 _ATTRIBUTE = "user.vopgen.written"  # of the folder itself: it takes the record between runs, where that fits
 _HEADING = b'{"version": 1}\n'
-_SAMPLES, _SAMPLE_BYTES = 16, 4096
-_to_json = json.JSONEncoder(separators=(",", ":")).encode
 
 
 class Written(NamedTuple):
@@ -23,23 +21,12 @@ class Written(NamedTuple):
     fingerprint: str = ""
 
 
-def fingerprint(path: Path) -> str:
-    """The size, and a checksum of a small file or of samples of a large one. Unlike a time, it survives a copy."""
-    with path.open("rb", buffering=0) as file:
-        size, checksum = os.fstat(file.fileno()).st_size, 0
-        if size <= _SAMPLES * _SAMPLE_BYTES:
-            return f"{size} {zlib.crc32(file.read()):x}"
-        for sample in range(_SAMPLES):
-            file.seek((size - _SAMPLE_BYTES) * sample // (_SAMPLES - 1))
-            checksum = zlib.crc32(file.read(_SAMPLE_BYTES), checksum)
-    return f"{size} {checksum:x}"
-
-
 class Record:
     """It is kept in `file`, or failing that in an extended attribute of `folder`."""
 
     def __init__(self, folder: Path, file: Path) -> None:
         self.file, self._folder = file, folder
+        self._appending: BinaryIO | None = None
 
     def read(self) -> Iterator[Written]:
         content = b""
@@ -55,8 +42,16 @@ class Record:
                     yield entry
 
     def append(self, entry: Written) -> None:
-        with self.file.open("ab") as file:
-            file.write(_line(entry))
+        self._appending = self._appending or self.file.open("ab")
+        self._appending.write(_line(entry))
+        self._appending.flush()
+
+    def close(self) -> None:
+        """Call this between `append` and any other change."""
+        appending, self._appending = self._appending, None
+        if appending:
+            with suppress(OSError):  # which `append` has raised already
+                appending.close()
 
     def rewrite(self, entries: Collection[Written], drafts: Path) -> None:
         draft = drafts / self.file.name
@@ -79,4 +74,5 @@ def _content(entries: Collection[Written]) -> bytes:
 
 
 def _line(entry: Written) -> bytes:
-    return _to_json(entry).encode() + b"\n"
+    name, frame, first, key, fingerprint = entry
+    return f"[{json.dumps(name)},{frame},{first},{json.dumps(key)},{json.dumps(fingerprint)}]\n".encode()

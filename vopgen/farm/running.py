@@ -1,5 +1,6 @@
 """`Simulation.run`: the loop over frames, with all that lets it be stopped and taken up again."""
 
+import os
 import time
 from collections.abc import Callable
 from contextlib import nullcontext
@@ -32,7 +33,7 @@ class Run:
         report: Callable[[dict[str, Any]], None] | None,
     ) -> None:
         self._simulation, self._team, self._numbers, self._progress = simulation, simulation.team, numbers, progress
-        self._report = report if report and not self._team.rank else lambda _: None
+        self._report = report if report and not self._team.rank else _ignore
         self._outputs = checked_outputs(simulation.graph, simulation.executor.plan.contents, numbers)
         self._folder = OutputFolder(path)
         self._drafts = self._folder.drafts / "frames"
@@ -140,7 +141,12 @@ class Run:
             self._folder.clear(self._outdated, self._entries)
             self._outdated = None
 
-    def _publish(self, draft: Path) -> None:
-        entry = self._entries[draft.relative_to(self._drafts).as_posix()]
-        self._folder.publish(draft, entry)
-        self._report({"event": "file", "frame": entry.frame, "path": str(self._folder.path / entry.name)})
+    def _publish(self, name: str) -> None:
+        entry = self._entries[name]
+        self._folder.publish(f"{self._drafts}{os.sep}{name}", entry)
+        if self._report is not _ignore:
+            self._report({"event": "file", "frame": entry.frame, "path": str(self._folder.path / name)})
+
+
+def _ignore(_: dict[str, Any]) -> None:
+    pass

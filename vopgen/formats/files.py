@@ -28,13 +28,16 @@ def warn(message: str) -> None:
 @contextmanager
 def about(path: object, action: str) -> Iterator[None]:
     """Name the file in every error, the system's included."""
-    with located(path), np.errstate(all="ignore"):  # a file may well hold NaNs and infinities
-        try:
+    try:
+        with np.errstate(all="ignore"):  # a file may well hold NaNs and infinities
             yield
-        except OSError as error:
-            raise Error(f"cannot {action} the file: {error.strerror or error}") from None
-        except MemoryError:
-            raise Error(f"cannot {action} the file: not enough memory") from None
+    except Error:
+        with located(path):
+            raise
+    except OSError as error:
+        raise Error(f"{path}: cannot {action} the file: {error.strerror or error}") from None
+    except MemoryError:
+        raise Error(f"{path}: cannot {action} the file: not enough memory") from None
 
 
 @contextmanager
@@ -82,12 +85,12 @@ def _libc() -> ctypes.CDLL:
 
 def write_pieces(file: BinaryIO, pieces: Sequence[Piece]) -> None:
     """In one call to the system where that can be, since after each a thread has to win the GIL back."""
-    reserve(file, sum(map(len, pieces)))
-    written = 0
+    size, written = sum(map(len, pieces)), 0
+    reserve(file, size)
     if sys.platform != "win32" and isinstance(file, io.BufferedWriter):
         file.flush()
         written = os.writev(file.fileno(), pieces[:_MOST_PIECES])
-    for piece in pieces:
+    for piece in pieces if written < size else ():
         if written < len(piece):
             file.write(piece[written:])
         written = max(0, written - len(piece))

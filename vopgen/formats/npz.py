@@ -1,5 +1,6 @@
 """NumPy's .npz, both ways. A point attribute goes by its own name; docs/formats.md lists the other keys."""
 
+import functools
 import io
 import struct
 import zipfile
@@ -122,16 +123,20 @@ def encode(file: BinaryIO, geometry: GeometryData) -> None:
 
 def _npy(values: Array) -> list[Piece]:
     """An array whose components are each contiguous goes out as it lies, in Fortran order."""
-    values = values.astype(str) if values.dtype == object else values
+    values = values.astype(str) if values.dtype.hasobject else values
     fortran = values.ndim > 1 and len(values) > 1 and values.strides[0] == values.itemsize
     fortran = fortran and not values.flags.c_contiguous
     parts = [values]
     if fortran:
         parts = [*values.T] if values.ndim == 2 else components(np.moveaxis(values.T, -1, 0))
-    header = f"{{'descr': '{values.dtype.str}', 'fortran_order': {fortran}, 'shape': {values.shape}}}"
+    return [_header(values.dtype, fortran, values.shape), *[part.ravel().data.cast("B") for part in parts if part.size]]
+
+
+@functools.lru_cache(64)  # attributes share their types and lengths
+def _header(dtype: np.dtype[Any], fortran: bool, shape: tuple[int, ...]) -> bytes:
+    header = f"{{'descr': '{dtype.str}', 'fortran_order': {fortran}, 'shape': {shape}}}"
     header += " " * (-(len(_MAGIC) + 3 + len(header)) % 64) + "\n"
-    start = _MAGIC + struct.pack("<H", len(header)) + header.encode()
-    return [start, *[np.frombuffer(part.ravel(), np.uint8).data for part in parts]]
+    return _MAGIC + struct.pack("<H", len(header)) + header.encode()
 
 
 def _entries(geometry: GeometryData) -> Iterator[tuple[str, Array]]:
@@ -158,5 +163,6 @@ def _attribute_entries(
             yield key, values.values if isinstance(values, Ragged) else values
 
 
+@functools.lru_cache(1024)
 def _escaped(name: str) -> str:
     return name.translate(_ESCAPES)

@@ -1,5 +1,7 @@
 """Writing a file of any format. It appears whole or not at all."""
 
+import io
+import os
 from collections.abc import Callable, Collection
 from contextlib import nullcontext
 from functools import partial
@@ -26,7 +28,7 @@ WRITABLE = (*_ENCODERS, ".vdb", *usd_writer.EXTENSIONS)
 
 
 def write(
-    path: Path,
+    path: Path | str,
     geometry: GeometryData,
     attribute: str | None = None,
     *,
@@ -40,19 +42,19 @@ def write(
     `lines` writes an OBJ file's lists of numbers. With `is_draft`, the folder exists and nobody looks into it, so the
     file is written under its own name from the start.
     """
-    path = Path(path)
-    if holds_frames(path.name):
-        with Animation(path, fps) as animation:
+    name = os.path.basename(path)
+    if holds_frames(name):
+        with Animation(Path(path), fps) as animation:
             animation.add(geometry, frame, attribute)
         return
     with about(path, "write"):
-        extension = extension_of(path.name, WRITABLE)
+        extension = extension_of(name, WRITABLE)
         geometry = _prepared(geometry, extension, None if extension == ".obj" else attribute)
-        with nullcontext(path) if is_draft else replacing(path) as draft:
+        with nullcontext(path) if is_draft else replacing(Path(path)) as draft:
             if extension == ".vdb":
-                vdb.write(draft, geometry)
+                vdb.write(Path(draft), geometry)
                 return
-            with draft.open("wb" if is_draft else "xb") as file:
+            with open(draft, "wb" if is_draft else "xb", io.DEFAULT_BUFFER_SIZE) as file:
                 if extension == ".obj":  # it places the attribute itself, since text keeps every digit of an int
                     obj_writer.encode(file, geometry, point_attribute(geometry, attribute or "P"), lines)
                 else:
@@ -124,5 +126,6 @@ class Animation:
 
 def _prepared(geometry: GeometryData, extension: str, attribute: str | None) -> GeometryData:
     geometry = checked(geometry)
-    check_contents(extension, geometry.volumes, has_points=len(geometry.positions) > 0)
+    if geometry.volumes or extension == ".vdb":
+        check_contents(extension, geometry.volumes, has_points=len(geometry.positions) > 0)
     return in_place_of_p(geometry, attribute) if attribute else geometry

@@ -1,6 +1,7 @@
 """Writing frames, where it pays on a thread of its own, while the next frame is computed."""
 
 import math
+import os
 import re
 import time
 from collections.abc import Callable, Mapping
@@ -12,7 +13,6 @@ from vopgen.context import Contents
 from vopgen.data import GeometryData
 from vopgen.errors import Error, Problems, unknown
 from vopgen.formats import native
-from vopgen.formats.files import about
 from vopgen.formats.obj_writer import Lines
 from vopgen.graph import Frames, Graph, Output
 from vopgen.graph.paths import at_frame, has_frame
@@ -21,6 +21,7 @@ from vopgen.runtime.snapshots import Snapshots
 from vopgen.types import Owner
 
 _QUICK_WRITE = 0.001  # seconds; a quicker one gains less from the other thread than it loses to the GIL
+_QUICK_WORDS = 2**16  # about what is written in that time
 
 
 def checked_outputs(graph: Graph, contents: Mapping[str, Contents], frames: range) -> list[Output]:
@@ -77,15 +78,15 @@ class FrameWriter:
     `folder` is for drafts. Files are published in the order of their frames.
     """
 
-    def __init__(self, outputs: list[Output], folder: Path, clock: Frames, publish: Callable[[Path], None]) -> None:
+    def __init__(self, outputs: list[Output], folder: Path, clock: Frames, publish: Callable[[str], None]) -> None:
         self.files = 0
         self.bytes = 0
         self.seconds = 0.0
         self._outputs = outputs
-        self._folder = folder
+        self._folder, self._prefix = folder, f"{folder}{os.sep}"
         self._clock = clock
-        self._publish = publish  # is given each file once it is whole, and moves it
-        self._animations: dict[Path, formats.Animation] = {}  # the files that take every frame
+        self._publish = publish  # is given each file's name once it is whole, and moves it
+        self._animations: dict[str, formats.Animation] = {}  # the files that take every frame
         self._made: set[str] = set()  # folders
         self._took: tuple[float, ...] = (math.inf,)  # seconds for the last few frames; the least is the truest
         self._returned = 0.0  # when `write` last did
@@ -103,8 +104,8 @@ class FrameWriter:
             files = [(output, held.data(names, lambda _, buffer: buffer.values())) for output, held, names in wanted]
             whole = self._write(frame, files, native.write_lines)
             self.wait()
-            for path in whole:
-                self._count(path)
+            for name in whole:
+                self._count(name)
         else:
             self.wait()
             files = [(output, self._snapshots.take(output.geometry, held, names)) for output, held, names in wanted]
@@ -121,9 +122,9 @@ class FrameWriter:
         """Wait for the last frame, and complete the files that hold many."""
         self.wait()
         started = time.perf_counter()
-        for path in list(self._animations):
-            self._animations.pop(path).close()
-            self._count(path)
+        for name in list(self._animations):
+            self._animations.pop(name).close()
+            self._count(name)
         self.seconds += time.perf_counter() - started
 
     def close(self) -> None:
@@ -132,16 +133,22 @@ class FrameWriter:
         for animation in self._animations.values():
             animation.abandon()
 
-    def _count(self, path: Path) -> None:
-        with about(path, "write"):
-            self.bytes += path.stat().st_size
+    def _count(self, name: str) -> None:
+        path = self._prefix + name
+        try:
+            self.bytes += os.stat(path).st_size
+        except OSError as error:
+            raise Error(f"{path}: cannot write the file: {error.strerror}") from None
         self.files += 1
-        self._publish(path)
+        self._publish(name)
 
     def _pays_to_write_here(self, due: list[Output], geometry: Mapping[str, Geometry]) -> bool:
         """Writing from the buffers saves the copy and the hand-over, and holds up the next frame."""
         if any(geometry[output.geometry].target.memory or formats.holds_frames(output.file) for output in due):
             return False
+        if not self._returned:  # nothing has been timed yet
+            buffers = [buffer for output in due for buffer in geometry[output.geometry].buffers.values()]
+            return sum(buffer.count * buffer.type.size for buffer in buffers) < _QUICK_WORDS
         writing, simulating = min(self._took), time.perf_counter() - self._returned
         is_busy = self._writing is not None and not self._writing.done()
         # Where writing is much the slower stage, two files at once are quicker than waiting.
@@ -150,40 +157,40 @@ class FrameWriter:
     def _write_snapshots(self, frame: int, files: list[tuple[Output, GeometryData]]) -> None:
         with self._snapshots.fetched():
             whole = self._write(frame, files, self._snapshots.write_lines)
-        for path in whole:
-            self._count(path)
+        for name in whole:
+            self._count(name)
 
-    def _write(self, frame: int, files: list[tuple[Output, GeometryData]], lines: Lines) -> list[Path]:
-        """Returns the files that are now whole. Both threads may be here, each with a frame of its own."""
+    def _write(self, frame: int, files: list[tuple[Output, GeometryData]], lines: Lines) -> list[str]:
+        """Names the files that are now whole. Both threads may be here, each with a frame of its own."""
         started, whole = time.perf_counter(), []
         while files:
             output, data = files.pop(0)
-            path = self._path(output, frame)
-            if has_frame(output.file) or not formats.holds_frames(output.file):
+            name = at_frame(output.file, frame)
+            path = self._path(name)
+            if not formats.holds_frames(name) or has_frame(output.file):
                 formats.write(
                     path, data, output.attribute, frame=frame, fps=self._clock.fps, lines=lines, is_draft=True
                 )
-                whole.append(path)
+                whole.append(name)
                 continue
-            if path not in self._animations:
-                self._animations[path] = formats.Animation(path, self._clock.fps)
-            self._animations[path].add(data, frame, output.attribute)
+            if name not in self._animations:
+                self._animations[name] = formats.Animation(Path(path), self._clock.fps)
+            self._animations[name].add(data, frame, output.attribute)
         took = time.perf_counter() - started
         self._took = (*self._took[-2:], took)
         self.seconds += took
         return whole
 
-    def _path(self, output: Output, frame: int) -> Path:
+    def _path(self, name: str) -> str:
         """In a folder that exists."""
-        name = at_frame(output.file, frame)
-        path, folder = self._folder / name, name.rpartition("/")[0]
+        folder = name.rpartition("/")[0]
         if folder not in self._made:
             try:
-                path.parent.mkdir(parents=True, exist_ok=True)
+                (self._folder / folder).mkdir(parents=True, exist_ok=True)
             except OSError as error:
-                raise Error(f"cannot make the folder {path.parent}: {error.strerror}") from None
+                raise Error(f"cannot make the folder {self._folder / folder}: {error.strerror}") from None
             self._made.add(folder)
-        return path
+        return self._prefix + name
 
 
 def written_names(output: Output) -> list[str] | None:

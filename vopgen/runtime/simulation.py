@@ -206,7 +206,7 @@ class Simulation:
             self._compile()
         state.owed = dict(zip(self._emits(), carried.owed, strict=True))
 
-    def frame_writer(self, outputs: list[Output], folder: Path, publish: Callable[[Path], None]) -> FrameWriter:
+    def frame_writer(self, outputs: list[Output], folder: Path, publish: Callable[[str], None]) -> FrameWriter:
         return FrameWriter(outputs, folder, self.graph.frames, publish)
 
     def _executor(self, program: Program) -> Executor:

@@ -55,5 +55,5 @@ class SplitSimulation(Simulation):
         for name in fresh:
             keep_share(self._saved[name], self._world)
 
-    def frame_writer(self, outputs: list[Output], folder: Path, publish: Callable[[Path], None]) -> FrameWriter:
+    def frame_writer(self, outputs: list[Output], folder: Path, publish: Callable[[str], None]) -> FrameWriter:
         return SplitWriter(outputs, folder, self.graph.frames, publish, self.split, self._world)

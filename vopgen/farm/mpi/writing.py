@@ -23,7 +23,7 @@ class SplitWriter(FrameWriter):
         outputs: list[Output],
         folder: Path,
         clock: Frames,
-        publish: Callable[[Path], None],
+        publish: Callable[[str], None],
         split: Collection[str],
         world: World,
     ) -> None:
@@ -38,12 +38,13 @@ class SplitWriter(FrameWriter):
             started, held = time.perf_counter(), geometry[output.geometry]
             if output.geometry in self._split:
                 data = held.data(written_names(output))
-                with about(path := self._folder / at_frame(output.file, frame), "write"):
+                name = at_frame(output.file, frame)
+                with about(path := self._folder / name, "write"):
                     if was_written := self._write_in_parts(path, data, output.attribute):
                         self.seconds += time.perf_counter() - started
                 if was_written:
                     if not self._world.rank:
-                        self._count(path)
+                        self._count(name)
                     continue
                 held = Geometry(collected(data, data.points, self._world), held.target, held.strings)
             if not self._world.rank:

@@ -24,11 +24,16 @@ FRAMES = 24
 OTHER_SYSTEMS = ("x86_64-windows-gnu", "aarch64-macos", "x86_64-macos")
 
 
-def make(name, folder, out, *options):
-    """Under one name, so that the runtime is compiled once."""
-    build(replace(checked_graph(GRAPHS / f"{name}.json"), name="effect"), folder / "project", compiles=False)
-    subprocess.run(["cmake", "-S", folder / "project", "-B", out, "-DVOPGEN_CUDA=OFF", *options], check=True)
-    subprocess.run(["cmake", "--build", out], check=True)
+def make(graph, folder, out, *options, **choices):
+    """Under one name, so that the runtime is compiled once. `options` are CMake's, and `choices` are `build`'s."""
+    build(replace(checked_graph(graph), name="effect"), folder / "project", compiles=False, **choices)
+    for arguments in (["-S", folder / "project", "-B", out, "-DVOPGEN_CUDA=OFF", *options], ["--build", out, "-j2"]):
+        subprocess.run(["cmake", *arguments], check=True, stdout=sys.stderr)
+
+
+def zig_options(system=None):
+    options = ["-DCMAKE_TOOLCHAIN_FILE=zig.cmake", f"-DZIG={Compiler.find().command[0]}"]
+    return [*options, f"-DZIG_TARGET={system}"] if system else options
 
 
 def best_seconds(work):
@@ -62,16 +67,16 @@ def main():
     parser.add_argument("names", nargs="*", default=sorted(path.stem for path in GRAPHS.glob("*.json")))
     parser.add_argument("--zig", action="store_true")
     given = parser.parse_intermixed_args()
-    zig = ["-DCMAKE_TOOLCHAIN_FILE=zig.cmake", f"-DZIG={Compiler.find().command[0]}"]
     for name in given.names:
+        graph = GRAPHS / f"{name}.json"
         if given.what == "time":
             compare(name, given.folder)
         elif given.what == "cross":
             for system in OTHER_SYSTEMS:
-                make(name, given.folder, given.folder / system, *zig, f"-DZIG_TARGET={system}")
+                make(graph, given.folder, given.folder / system, *zig_options(system))
         else:
             home = given.folder / ("zig" if given.zig else "default")
-            make(name, given.folder, home / "_out" / "cmake", *zig * given.zig)
+            make(graph, given.folder, home / "_out" / "cmake", *zig_options() * given.zig)
             shutil.copytree(home / "_out" / "cmake" / "effect.data", home / name / "effect.data", dirs_exist_ok=True)
             shutil.copy(home / "_out" / "cmake" / "effect", home / name)
 

@@ -4,6 +4,9 @@ import sys
 
 import vopgen
 from tests.harness import graph_of
+from vopgen.cli._common import open_simulation
+from vopgen.graph import loading
+from vopgen.runtime import checking
 
 POINT = {"g": {"P": [[1, 2, 3]]}}
 
@@ -21,6 +24,16 @@ vopgen.Simulation({str(tmp_path / "g.json")!r}, "cpu", {POINT}).step()
 print(sorted({{"jinja2", "jsonschema", "lark"}} & sys.modules.keys()))"""
     cold, warm = (subprocess.check_output([sys.executable, "-c", program], text=True).strip() for _ in range(2))
     assert (cold, warm) == ("['jinja2', 'jsonschema', 'lark']", "[]")
+
+
+def test_settings_on_the_command_line_keep_a_start_warm(tmp_path, monkeypatch):
+    path, reads = tmp_path / "g.json", []
+    path.write_text(json.dumps(graph_of('@P *= chf("k");', parameters={"k": {"type": "float", "value": 1}})))
+    open_simulation(path, "cpu", None, None)
+    monkeypatch.setattr(checking, "check_nodes", None)
+    monkeypatch.setattr(loading, "read", lambda source, usual=loading.read: reads.append(source) or usual(source))
+    assert open_simulation(path, "cpu", ["k=3"], None).parameters["k"] == 3
+    assert reads == [path]
 
 
 def test_every_edit_is_seen(tmp_path):

@@ -73,9 +73,9 @@ def with_nodes(graph: Path, nodes: list[Path] | None) -> GraphSource:
 
 
 def with_sets(source: GraphSource, sets: Iterable[str] | None, inputs: Iterable[str] | None) -> Graph:
-    """The graph as if its file held these values. It needs no compiler."""
+    """The graph as if its file held these values. A `Graph` must have been checked. It needs no compiler."""
     from vopgen.graph import Graph
-    from vopgen.runtime.checking import check, checked_graph
+    from vopgen.runtime.checking import check_lowering, checked_graph
 
     graph, settings = source if isinstance(source, Graph) else checked_graph(source), pairs("--set", sets)
 
@@ -89,7 +89,7 @@ def with_sets(source: GraphSource, sets: Iterable[str] | None, inputs: Iterable[
 
     if settings.keys() <= graph.parameters.keys():
         return changed(graph.parameters)
-    known = check(changed(graph.parameters), pairs("--input", inputs))[1].parameters  # with those that nodes declare
+    known = check_lowering(changed(graph.parameters), pairs("--input", inputs)).parameters  # nodes declare some
     for name in settings:
         if name not in known:
             raise Error(unknown("parameter", name, known))
@@ -107,7 +107,7 @@ def open_simulation(
     from vopgen.runtime.checking import remembered_graph
 
     settings = pairs("--set", sets)
-    declared = remembered_graph(graph).parameters if settings else {}
+    declared = (graph := remembered_graph(graph)).parameters if settings else {}
     # Strings decide what is compiled, so they are set first.
     strings = {name: settings[name] for name, each in declared.items() if name in settings and each.type is Type.STRING}
     simulation = (make or Simulation)(graph, target, pairs("--input", inputs), strings)

@@ -3,11 +3,12 @@ from vopgen.cli._common import GraphFile, Inputs, Nodes, Sets, pairs, printable,
 
 def command(graph: GraphFile, sets: Sets = None, inputs: Inputs = None, nodes: Nodes = None) -> None:
     """List every mistake in a graph, and compile nothing."""
-    from vopgen.runtime.checking import check
+    from vopgen.runtime.checking import check_lowering
     from vopgen.runtime.sequences import check_sequences, sequences
 
     supplied = pairs("--input", inputs)
-    checked, _ = check(with_sets(with_nodes(graph, nodes), sets, inputs), supplied)
+    checked = with_sets(with_nodes(graph, nodes), sets, inputs)
+    check_lowering(checked, supplied)
     check_sequences(checked, sequences(checked, supplied), range(checked.frames.start, checked.frames.end + 1))
     used = {step.network for step in checked.setup + checked.steps}
     for name in checked.networks:

@@ -21,7 +21,7 @@ def command(
     from vopgen.formats.files import about, extension_of, replacing
     from vopgen.graph import load
     from vopgen.lowering.networks import noting_types
-    from vopgen.runtime.checking import check
+    from vopgen.runtime.checking import check_lowering, checked_graph
     from vopgen.view.diagram import diagram
 
     loaded, supplied = load(graph, nodes=nodes or ()), pairs("--input", inputs)
@@ -33,7 +33,7 @@ def command(
             raise Error(f"{graph}: {unknown('network', name, loaded.networks)}")
     problems = Problems()  # a diagram helps most when there are mistakes, so it is drawn regardless
     with problems.at(), noting_types() as types:
-        check(with_sets(loaded, sets, inputs), supplied)
+        check_lowering(with_sets(checked_graph(loaded), sets, inputs), supplied)
     with located(graph):
         drawn = diagram(loaded, network or list(loaded.networks), types)
     with about(path, "write"), replacing(path) as draft:

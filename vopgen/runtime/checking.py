@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from functools import partial
+from weakref import WeakValueDictionary
 
 from vopgen.errors import Problems
 from vopgen.graph import Graph, GraphSource, load, loading
@@ -12,6 +13,8 @@ from vopgen.runtime.inputs import Supplied, read_sources
 from vopgen.runtime.outputs import checked_outputs
 from vopgen.toolchain.memo import remembered
 
+_passed: WeakValueDictionary[int, Graph] = WeakValueDictionary()  # what `remembered_graph` has returned, by `id`
+
 
 def checked_graph(source: GraphSource, nodes: NodeFiles = ()) -> Graph:
     """A graph whose references, wires, node types, ports and parms are right. Its mistakes are raised together."""
@@ -21,11 +24,13 @@ def checked_graph(source: GraphSource, nodes: NodeFiles = ()) -> Graph:
 def remembered_graph(source: GraphSource, nodes: NodeFiles = ()) -> Graph:
     """As `checked_graph`, but one that has passed before is not checked again."""
     if isinstance(source, Graph):
-        return checked_graph(source, nodes)
+        return source if id(source) in _passed and not nodes else checked_graph(source, nodes)
     document, path = loading.read(source)
     libraries = read_libraries(document, path, nodes)
     ingredients = [repr(document), repr(libraries), str(path), str(path.absolute())]
-    return remembered(ingredients, lambda: _with_nodes_checked(partial(loading.checked, document, path, libraries)))
+    graph = remembered(ingredients, lambda: _with_nodes_checked(partial(loading.checked, document, path, libraries)))
+    _passed[id(graph)] = graph
+    return graph
 
 
 def _with_nodes_checked(make: Callable[[Problems], Graph]) -> Graph:
@@ -39,9 +44,14 @@ def _with_nodes_checked(make: Callable[[Problems], Graph]) -> Graph:
 def check(
     source: GraphSource, inputs: Mapping[str, Supplied] | None = None, nodes: NodeFiles = ()
 ) -> tuple[Graph, Lowered]:
-    """Also read the geometry, work out every wire's type, and check the outputs."""
+    """Every check."""
     graph = checked_graph(source, nodes)
-    sources = read_sources(graph, inputs or {}, to_run=False)
+    return graph, check_lowering(graph, inputs or {})
+
+
+def check_lowering(graph: Graph, inputs: Mapping[str, Supplied]) -> Lowered:
+    """Read a checked graph's geometry, work out every wire's type, and check the outputs."""
+    sources = read_sources(graph, inputs, to_run=False)
     lowered = lower(graph, {name: contents_of(data) for name, data in sources.items()}, graph.parameters)
     checked_outputs(graph, lowered.contents, range(graph.frames.start, graph.frames.end + 1))
-    return graph, lowered
+    return lowered

@@ -3,8 +3,8 @@
     python -m benchmarks.coverage FOLDER [--check-only] [--jobs N] [--kind vop] [--target cpu] [--verbose]
 
 A network runs for two frames on the geometry that its scene makes. Where we cannot cook that, it runs on a small grid
-with the groups and volumes that it names. The tables say how far the networks got, what blocks the rest, and what keeps
-a scene from making its own geometry. The exit status is 1 if anything gave a traceback.
+with the groups and volumes that it names, and looks up a small picture. The tables say how far the networks got, what
+blocks the rest, and what keeps a scene from making its own geometry. The exit status is 1 if anything gave a traceback.
 """
 
 import argparse

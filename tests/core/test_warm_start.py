@@ -1,6 +1,9 @@
+import gc
 import json
 import subprocess
 import sys
+
+import pytest
 
 import vopgen
 from tests.harness import graph_of
@@ -34,6 +37,15 @@ def test_settings_on_the_command_line_keep_a_start_warm(tmp_path, monkeypatch):
     monkeypatch.setattr(loading, "read", lambda source, usual=loading.read: reads.append(source) or usual(source))
     assert open_simulation(path, "cpu", ["k=3"], None).parameters["k"] == 3
     assert reads == [path]
+
+
+@pytest.mark.parametrize("is_on", [False, True])
+def test_a_cold_start_that_fails_leaves_garbage_collection_as_it_was(is_on, request):
+    request.addfinalizer(gc.enable)
+    (gc.enable if is_on else gc.disable)()
+    with pytest.raises(vopgen.Error):
+        moved(graph_of("@P = nothing;"))
+    assert gc.isenabled() == is_on
 
 
 def test_every_edit_is_seen(tmp_path):

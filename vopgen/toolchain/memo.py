@@ -1,10 +1,13 @@
 """Python results kept in the kernel cache, so that a warm start checks, lowers and renders nothing."""
 
 import functools
+import gc
 import os
 import pickle
 import sys
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import TypeVar
 
 from vopgen.resources import PACKAGE, SCHEMAS, TEMPLATES
@@ -15,9 +18,26 @@ Result = TypeVar("Result")
 
 def remembered(ingredients: Iterable[str], make: Callable[[], Result]) -> Result:
     """What `make` returns. It may depend on nothing but the ingredients and vopgen's own files."""
-    path = cache.cached([_own_files(), *ingredients], ".pickle", lambda new: new.write_bytes(pickle.dumps(make())))
+
+    def write(new: Path) -> None:
+        with _without_collection():
+            new.write_bytes(pickle.dumps(make()))
+
+    path = cache.cached([_own_files(), *ingredients], ".pickle", write)
     result: Result = pickle.loads(path.read_bytes())  # the cache holds machine code, so it is trusted already
     return result
+
+
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """Importing and lowering make many objects and few cycles, so searching them for garbage only takes time."""
+    if was_on := gc.isenabled():
+        gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 @functools.cache

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from vopgen.errors import Error, unknown
+from vopgen.graph.conforming import surely_fits
 from vopgen.resources import SCHEMAS
 
 _NAMED = {
@@ -44,18 +45,21 @@ _RULES = {
 
 
 @functools.cache
-def _validator(part: str | None) -> Any:
-    import jsonschema
-
+def _schema(part: str | None) -> Any:
     schema = json.loads((SCHEMAS / "graph.schema.json").read_text(encoding="utf-8"))
-    return jsonschema.Draft202012Validator({"$defs": schema["$defs"], "$ref": f"#/$defs/{part}"} if part else schema)
+    return {"$defs": schema["$defs"], "$ref": f"#/$defs/{part}"} if part else schema
 
 
 def check_against(document: Any, part: str | None = None) -> None:
     """Check a graph, or something that one of the schema's definitions describes."""
+    schema = _schema(part)
+    if surely_fits(document, schema):
+        return
+    import jsonschema
+
     found = [
         f"{_place(error.absolute_path)}{problem}"
-        for error in _validator(part).iter_errors(document)
+        for error in jsonschema.Draft202012Validator(schema).iter_errors(document)
         for problem in _words(error)
     ]
     if found:

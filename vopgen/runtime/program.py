@@ -28,7 +28,7 @@ def compile_program(
     graph: Graph, contents: Mapping[str, Contents], parameters: Mapping[str, Parameter], target: Target, is_set_up: bool
 ) -> Program:
     def generate() -> tuple[Plan, list[str]]:
-        support.submit(target.warm_up)  # which compiles on another core, while Python lowers the graph
+        compilers.submit(target.warm_up)  # which compiles on another core, while Python lowers the graph
         planned, layouts = plan(lower(graph, contents, parameters, is_set_up=is_set_up), optimised=target.optimises)
         return planned, sources(layouts, target)
 
@@ -38,9 +38,12 @@ def compile_program(
     ingredients = [described, repr((contents, kinds, switches, is_set_up)), f"{target.wrapper} {target.optimises}"]
     # A debugger may be watching, and VEX may read other files.
     is_volatile = any(network.observe for network in graph.networks.values()) or "include" in described
-    with ThreadPoolExecutor(1) as support:
+    with ThreadPoolExecutor(thread_count()) as compilers:
         planned, texts = generate() if is_volatile else remembered(ingredients, generate)
-        return Program(planned, dict(zip(planned.kernels, compile_sources(texts, target), strict=True)))
+        # The largest start first, so that no core is left waiting for one at the end.
+        named = sorted(zip(planned.kernels, texts, strict=True), key=lambda each: -planned.kernels[each[0]].cost)
+        binaries = {name: compilers.submit(target.compile, text) for name, text in named}
+        return Program(planned, {name: binaries[name].result() for name in planned.kernels})
 
 
 def _kind(parameter: Parameter) -> object:
@@ -58,7 +61,5 @@ def sources(layouts: Sequence[Layout], target: Target) -> list[str]:
 
 
 def compile_sources(texts: Sequence[str], target: Target) -> list[Path]:
-    """The longest start first, so that no core is left waiting for one at the end."""
     with ThreadPoolExecutor(thread_count()) as compilers:
-        binaries = {text: compilers.submit(target.compile, text) for text in sorted(texts, key=len, reverse=True)}
-        return [binaries[text].result() for text in texts]
+        return list(compilers.map(target.compile, texts))

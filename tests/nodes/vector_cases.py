@@ -205,6 +205,7 @@ COLOURS = [
     ("rgbtohsv rgb=rgb > hsv", "rgbtohsv(rgb)", lambda rgb: to_hsv(rgb)),
     ("hsvtorgb hsv=rgb > rgb", "hsvtorgb(rgb)", lambda rgb: to_rgb(*rgb)),
     (None, "hsvtorgb(x, t, 2)", lambda x, t: to_rgb(x, t, 2)),
+    (None, 'ocio_transform("sRGB", "scene_linear", rgb / 2 + 0.5)', lambda rgb: ((rgb / 2 + 0.555) / 1.055) ** 2.4),
     (None, "rgbtohsv(t, t, t)", lambda t: [0, 0, t]),
     ("luminance rgb=rgb > lum", "luminance(rgb)", lambda rgb: rgb @ [0.299, 0.587, 0.114]),
     (None, "rgbtoxyz(rgb)", lambda rgb: rgb @ srgb_to_xyz()),

@@ -48,7 +48,7 @@ class _Running:
 
     def start(self, case, count):
         """Compile, simulate two frames, and return some of the result."""
-        self._frame = None
+        self._frame, self._case = None, case
         gc.collect()
         self._module = importlib.import_module(f"benchmarks.peers.with_{self._name}")
         extra = {"folder": self._folder} if case == "whole" else {}
@@ -57,7 +57,9 @@ class _Running:
         return np.array(result()[:COMPARED])
 
     def time(self, frames):
-        """Seconds a frame."""
+        """Seconds a frame. A whole run always finds its folder empty."""
+        if self._case == "whole" and frames > 1:
+            return sum(self.time(1) for _ in range(frames)) / frames
         shutil.rmtree(self._folder)
         self._folder.mkdir()
         frame, started = self._frame, time.perf_counter()

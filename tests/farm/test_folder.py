@@ -33,10 +33,9 @@ def test_a_shorter_rerun_leaves_only_its_own_frames(run):
     assert run((2, 3), lift=2) == [2, 3]
 
 
-@pytest.mark.parametrize("count", [20_000, 100_000])
-def test_a_rerun_renews_each_frame_and_mends_damage_between_the_samples(count, tmp_path):
+def test_a_rerun_renews_each_frame_and_mends_damage_between_the_samples(tmp_path):
     graph = saved(tmp_path, falling(2, outputs=[{"geometry": "g", "file": "$F.npz"}]))
-    simulation, out = Simulation(graph, "cpu", {"g": {"P": np.ones((count, 3))}}), tmp_path / "out"
+    simulation, out = Simulation(graph, "cpu", {"g": {"P": np.ones((20_000, 3))}}), tmp_path / "out"
     simulation.run(out)
     first = frames_in(out)
     with (out / "2.npz").open("r+b") as file:

@@ -7,8 +7,6 @@ from pathlib import Path
 from zlib_ng import zlib_ng
 
 _SAMPLES, _SAMPLE_BYTES = 16, 4096
-_BLOCK = 2**16  # two fit in the processor's cache
-_SMALL = 2**19  # bytes; comparing more takes longer than replacing a file
 
 if sys.platform == "win32":
     _READING = os.O_RDONLY | os.O_BINARY
@@ -34,14 +32,3 @@ def fingerprint(path: Path | str) -> str:
     finally:
         os.close(descriptor)
     return f"{size} {zlib_ng.crc32(b''.join(samples)):x}"
-
-
-def are_small_and_equal(path: str, other: str) -> bool:
-    """In every byte. `filecmp` would answer from its cache, and reads in small blocks."""
-    if os.lstat(path).st_size > _SMALL:
-        return False
-    with open(path, "rb", buffering=0) as first, open(other, "rb", buffering=0) as second:
-        while (block := first.read(_BLOCK)) == second.read(_BLOCK):
-            if not block:
-                return True
-    return False

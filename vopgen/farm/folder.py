@@ -16,7 +16,7 @@ from itertools import count
 from pathlib import Path
 
 from vopgen.errors import Error
-from vopgen.farm.fingerprints import are_small_and_equal, fingerprint
+from vopgen.farm.fingerprints import fingerprint
 from vopgen.farm.record import Record, Written
 
 HIDDEN = ".vopgen"
@@ -32,15 +32,6 @@ def _take_lock(descriptor: int) -> None:
         import fcntl
 
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-
-
-def _renewed(path: str, draft: str) -> bool:
-    """Give a file the present time if it equals its draft. To replace a file, ext4 first sends it to the disk."""
-    with suppress(OSError):
-        if are_small_and_equal(path, draft):
-            os.utime(path)
-            return True
-    return False
 
 
 class OutputFolder:
@@ -119,18 +110,15 @@ class OutputFolder:
 
     def publish(self, draft: str, entry: Written) -> None:
         self.require_held()
-        final, old = self._prefix + entry.name, self.written.get(entry.name)
-        if not old and os.path.lexists(final):
+        final = self._prefix + entry.name
+        if entry.name not in self.written and os.path.lexists(final):
             self.require_free([entry.name])
         with self.changing("write to"):
             entry = entry._replace(fingerprint=fingerprint(draft))
             self._record.append(entry)
             if "/" in entry.name:
                 Path(final).parent.mkdir(parents=True, exist_ok=True)
-            if old and old.fingerprint == entry.fingerprint and _renewed(final, draft):
-                os.unlink(draft)
-            else:
-                os.replace(draft, final)
+            os.replace(draft, final)
         self.written[entry.name] = entry
 
     def clear(self, names: Iterable[str], rewritten: Container[str]) -> None:

@@ -1,7 +1,8 @@
 """Each case gives the name of a search and its arguments. Points come in random order, as particles do.
 
 nearest    each point adds up the positions of the 8 nearest within a radius that holds 16 on average
-within     the same of all within a radius that holds 30; vopgen also sorts them, as VEX must, and the grids do not
+within     the same of all within a radius that holds 30, nearest first, as VEX lists them
+unordered  `within`, but the grids add the points up as they meet them, which VEX has no way to ask for
 clustered  `nearest`, where half the points lie in 100 balls that are 50 times as dense
 awkward    the 8 nearest at any distance, among far outliers, a flat sheet, a tiny cluster and heaps of duplicates
 surface    the distance from each point to a knobbly ball of a tenth as many triangles
@@ -11,6 +12,7 @@ rays       how far a ray from each point gets towards that ball's centre
 import numpy as np
 
 MOST = 8
+ROOM = 80  # in the peers' lists of all within a radius
 
 
 def _cloud(count):
@@ -52,6 +54,7 @@ def _ball(count):
 CASES = {
     "nearest": lambda count: ("nearest", {"P": _cloud(count), "radius": _radius(count, 16)}),
     "within": lambda count: ("within", {"P": _cloud(count), "radius": _radius(count, 30)}),
+    "unordered": lambda count: ("unordered", {"P": _cloud(count), "radius": _radius(count, 30)}),
     "clustered": lambda count: ("nearest", {"P": _clustered(count), "radius": _radius(count, 16)}),
     "awkward": lambda count: ("unbounded", {"P": _awkward(count)}),
     "surface": lambda count: ("surface", _ball(count)),

@@ -3,7 +3,7 @@
 import cupy
 import numpy as np
 
-from benchmarks.searches.cases import MOST
+from benchmarks.searches.cases import MOST, ROOM
 
 SOURCE = r"""
 #define EACH_POINT const int i = blockIdx.x * blockDim.x + threadIdx.x; if (i < count)
@@ -30,7 +30,8 @@ extern "C" __global__ void search(const float4* __restrict__ placed, int count, 
         const float4 p = placed[i];
         float3 total = make_float3(0, 0, 0);
         float best[MOST];
-        int found[MOST];
+        int found[MOST], listed = 0;
+        float2 list[ROOM];
         for (int k = 0; k < MOST; ++k) best[k] = radius * radius, found[k] = -1;
         for (int row = 0; row < 9; ++row) {
             const int middle = cell_of(p.x, p.y, p.z, radius, side) + ((row / 3 - 1) * side + row % 3 - 1) * side;
@@ -38,13 +39,24 @@ extern "C" __global__ void search(const float4* __restrict__ placed, int count, 
                 const float4 q = placed[other];
                 float squared = (q.x - p.x) * (q.x - p.x) + (q.y - p.y) * (q.y - p.y) + (q.z - p.z) * (q.z - p.z);
                 if (squared > best[MOST - 1]) continue;
-                if (!NEAREST) total.x += q.x, total.y += q.y, total.z += q.z;
+                if (WITHIN && listed < ROOM) list[listed++] = make_float2(squared, __int_as_float(other));
+                if (!NEAREST && !WITHIN) total.x += q.x, total.y += q.y, total.z += q.z;
                 for (int k = 0, number = other; k < MOST * NEAREST; ++k) {
                     const float held = best[k];
                     const int held_number = found[k];
                     if (squared < held) best[k] = squared, found[k] = number, squared = held, number = held_number;
                 }
             }
+        }
+        for (int k = 1; k < listed; ++k) {  // an insertion sort
+            const float2 moved = list[k];
+            int to = k;
+            for (; to && list[to - 1].x > moved.x; --to) list[to] = list[to - 1];
+            list[to] = moved;
+        }
+        for (int k = 0; k < listed; ++k) {
+            const float4 q = placed[__float_as_int(list[k].y)];
+            total.x += q.x, total.y += q.y, total.z += q.z;
         }
         for (int k = 0; k < MOST * NEAREST; ++k) {
             if (found[k] < 0) continue;
@@ -57,8 +69,9 @@ extern "C" __global__ void search(const float4* __restrict__ placed, int count, 
 """
 
 
-def _with_grid(P, radius, keeps_nearest):
-    module = cupy.RawModule(code=SOURCE, options=(f"-DMOST={MOST}", f"-DNEAREST={keeps_nearest:d}"))
+def _with_grid(P, radius, search_for):
+    settings = {"MOST": MOST, "ROOM": ROOM, "NEAREST": search_for == "nearest", "WITHIN": search_for == "within"}
+    module = cupy.RawModule(code=SOURCE, options=tuple(f"-D{name}={value:d}" for name, value in settings.items()))
     tally, place, search = map(module.get_function, ("tally", "place", "search"))
     count, side = len(P), int(1 / radius) + 3
     P, out, placed = cupy.asarray(P), cupy.empty((count, 3), "float32"), cupy.empty((count, 4), "float32")
@@ -77,8 +90,12 @@ def _with_grid(P, radius, keeps_nearest):
 
 
 def nearest(P, radius):
-    return _with_grid(P, radius, True)
+    return _with_grid(P, radius, "nearest")
 
 
 def within(P, radius):
-    return _with_grid(P, radius, False)
+    return _with_grid(P, radius, "within")
+
+
+def unordered(P, radius):
+    return _with_grid(P, radius, "unordered")

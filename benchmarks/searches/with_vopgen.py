@@ -46,6 +46,9 @@ def within(P, radius):
     return _start(_SUM.format(""), {"points": {"P": P}}, radius)
 
 
+unordered = within
+
+
 def _with_mesh(code, P, vertices, triangles):
     offsets = np.arange(len(triangles) + 1, dtype=np.int32) * 3
     topology = Topology(offsets, triangles.ravel(), np.ones(len(triangles), bool))

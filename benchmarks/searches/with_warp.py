@@ -4,7 +4,7 @@ import os
 
 import warp as wp
 
-from benchmarks.searches.cases import MOST
+from benchmarks.searches.cases import MOST, ROOM
 
 wp.set_module_options({"enable_backward": False, "fast_math": True})
 wp.set_device(os.environ["BENCHMARK_DEVICE"])
@@ -36,6 +36,28 @@ def add_nearest(grid: wp.uint64, P: Vectors, radius: float, out: Vectors):
 
 @wp.kernel
 def add_within(grid: wp.uint64, P: Vectors, radius: float, out: Vectors):
+    i = wp.hash_grid_point_id(grid, wp.tid())
+    p, listed = P[i], int(0)  # noqa: RUF046, UP018 - which makes it a variable
+    best, numbers = wp.zeros(ROOM, dtype=float), wp.zeros(ROOM, dtype=int)
+    for other in wp.hash_grid_query(grid, p, radius):
+        squared = wp.length_sq(P[other] - p)
+        if squared <= radius * radius and listed < ROOM:
+            to = listed
+            while to > 0 and best[wp.max(to - 1, 0)] > squared:
+                best[to] = best[to - 1]
+                numbers[to] = numbers[to - 1]
+                to -= 1
+            best[to] = squared
+            numbers[to] = other
+            listed += 1
+    total = wp.vec3()
+    for k in range(listed):
+        total += P[numbers[k]]
+    out[i] = total
+
+
+@wp.kernel
+def add_unordered(grid: wp.uint64, P: Vectors, radius: float, out: Vectors):
     i = wp.hash_grid_point_id(grid, wp.tid())
     p, total = P[i], wp.vec3()
     for other in wp.hash_grid_query(grid, p, radius):
@@ -88,6 +110,10 @@ def nearest(**given):
 
 def within(**given):
     return _with_grid(add_within, **given)
+
+
+def unordered(**given):
+    return _with_grid(add_unordered, **given)
 
 
 def surface(**given):

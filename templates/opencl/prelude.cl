@@ -37,6 +37,9 @@ static inline void store_word(Table table, int c, int at, int word) { *place_of(
 static inline void write_word(Table table, int c, int at, int word) { if (holds(table, at)) store_word(table, c, at, word); }
 static inline int add_word(Table table, int at, int amount) { return holds(table, at) ? atomic_add(table.data + at, amount) : 0; }
 
+static inline float3 gather_packed(Table table, int at) {
+    return at >= 0 && at < table.size - 1 ? ((const global float4*)table.data)[at].xyz : (float3)(0);
+}
 static inline float3 blended(float3 a, float3 b, float weight) { return fma(b - a, (float3)(weight), a); }
 static inline float3 along_x(const global float4* from, float weight) { return blended(from[0].xyz, from[1].xyz, weight); }
 static inline float3 blend_packed(Table table, int first, int row, int layer, float3 t) {

@@ -88,6 +88,12 @@ VOPGEN_PRIMITIVE Vector blend_packed(Table table, Int first, Int row, Int layer,
     const Vector front = blend_packed(blend_packed(low, at, t[0]), blend_packed(low + up, at, t[0]), t[1]);
     return blend_packed(front, blend_packed(blend_packed(high, at, t[0]), blend_packed(high + up, at, t[0]), t[1]), t[2]);
 }
+VOPGEN_PRIMITIVE Vector gather_packed(Table table, Int at) {
+    const Mask within = holds({nullptr, table.size - (table.size > 0), 0}, at);
+    FloatLanes parts[3];
+    lanes::load_packed(table.data, lanes::Places(select(within, at, 0).raw), parts);
+    return select(within, Vector{Float(parts[0]), Float(parts[1]), Float(parts[2])}, Vector{});
+}
 template <class T> VOPGEN_PRIMITIVE T gather(Table table, Int at) {
     const Mask within = holds(table, at);
     return select(within, fetch<T>(table, select(within, at, 0)), T{});

@@ -48,17 +48,16 @@ VOPGEN_PRIMITIVE int load(const int* from) { return *from; }
 VOPGEN_PRIMITIVE void store(int* to, int value) { *to = value; }
 VOPGEN_PRIMITIVE int gather(const int* from, int at) { return unchanging(from + at); }
 typedef int Places;
-VOPGEN_PRIMITIVE void load_pair(const int* from, int at, float* a, float* b) {
+VOPGEN_PRIMITIVE void load_packed(const int* from, int at, float* parts) {
 #if defined(__CUDA_ARCH__)
-    const float4* vectors = reinterpret_cast<const float4*>(from) + at;
-    const float4 first = __ldg(vectors), second = __ldg(vectors + 1);
+    const float4 vector = __ldg(reinterpret_cast<const float4*>(from) + at);
 #else
     struct Packed { float x, y, z, w; };
-    const Packed* vectors = reinterpret_cast<const Packed*>(from) + at;
-    const Packed first = vectors[0], second = vectors[1];
+    const Packed vector = reinterpret_cast<const Packed*>(from)[at];
 #endif
-    a[0] = first.x, a[1] = first.y, a[2] = first.z, b[0] = second.x, b[1] = second.y, b[2] = second.z;
+    parts[0] = vector.x, parts[1] = vector.y, parts[2] = vector.z;
 }
+VOPGEN_PRIMITIVE void load_pair(const int* from, int at, float* a, float* b) { load_packed(from, at, a), load_packed(from + 4, at, b); }
 VOPGEN_PRIMITIVE int read(const volatile int* from, int at, bool mask) { return mask ? from[at] : 0; }
 VOPGEN_PRIMITIVE void write(int* to, int at, int value, bool mask) { if (mask) to[at] = value; }
 VOPGEN_PRIMITIVE int add_each(int* to, int at, int amount, bool mask) { return mask ? atomic_add(to + at, amount) : 0; }

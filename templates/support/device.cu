@@ -1,28 +1,7 @@
 // The GPU's own work around the kernels: filling, compaction and bounds.
 {% include "prelude/platform.h" %}
 
-constexpr int BLOCK = {{ block }};
-constexpr unsigned WARP = 0xffffffffu;
-
-// The sum of `value` over the threads of the block before this one; `total` is that over all of them.
-__device__ int sum_before(int value, int& total) {
-    __shared__ int sums[BLOCK / 32];
-    const int lane = threadIdx.x % 32, warp = threadIdx.x / 32;
-    int running = value;
-    for (int step = 1; step < 32; step *= 2) {
-        const int other = __shfl_up_sync(WARP, running, step);
-        if (lane >= step) running += other;
-    }
-    __syncthreads();
-    if (lane == 31) sums[warp] = running;
-    __syncthreads();
-    total = 0;
-    for (int other = 0; other < BLOCK / 32; ++other) {
-        if (other < warp) running += sums[other];
-        total += sums[other];
-    }
-    return running - value;
-}
+{% include "support/block_sum.h" %}
 
 extern "C" __global__ void vopgen_fill(int* row, int count, int word) {
     const int at = blockIdx.x * BLOCK + threadIdx.x;

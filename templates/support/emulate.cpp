@@ -175,9 +175,12 @@ using emulator::blockDim, emulator::blockIdx, emulator::gridDim, emulator::threa
 
 static inline float __fmaf_rn(float a, float b, float c) { return emulator::scalar_fma(a, b, c); }
 static inline float __fsqrt_rn(float x) { return __builtin_sqrtf(x); }
+static inline float rsqrtf(float x) { return 1 / __builtin_sqrtf(x); }
+static inline unsigned __funnelshift_l(unsigned low, unsigned high, int by) { return (1ull * high << 32 | low) << by >> 32; }
 #define fabsf __builtin_fabsf
 #define fminf __builtin_fminf
 #define fmaxf __builtin_fmaxf
+#define __clz __builtin_clz
 #define __clzll __builtin_clzll
 #define __ffs __builtin_ffs
 #define __popc __builtin_popcount

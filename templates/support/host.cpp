@@ -108,16 +108,18 @@ void compact_rows(const void* arguments, int begin, int end) {
 
 {% include "support/packing.h" %}
 
-void pack_rows(const void* arguments, int begin, int end) {
+void pack_range(const void* arguments, int begin, int end) {
     const Packing task = *static_cast<const Packing*>(arguments);
-    const long long stride = task.stride;
-    for (int row = begin; row < end; ++row) {
-        const int* __restrict from = task.source(row);
-        int* __restrict to = task.packed + 4LL * row * (task.resx + 1);
-        for (long long i = 0; i < task.resx; ++i) {
-            to[4 * i] = from[i], to[4 * i + 1] = from[stride + i], to[4 * i + 2] = from[2 * stride + i], to[4 * i + 3] = 0;
-        }
-        for (int c = 0; c < 4; ++c) to[4 * task.resx + c] = to[4 * task.within(task.resx, task.resx) + c];
+    const long long stride = task.stride, length = task.resx + 1;
+    for (long long row = begin / length; row * length < end; ++row) {
+        const int* __restrict from = task.source(int(row));
+        int* __restrict to = task.packed + 4 * row * length;
+        const auto put = [&](long long at, long long i) {
+            to[4 * at] = from[i], to[4 * at + 1] = from[stride + i], to[4 * at + 2] = from[2 * stride + i], to[4 * at + 3] = 0;
+        };
+        const long long first = begin - row * length, last = end - row * length;
+        for (long long i = first > 0 ? first : 0; i < (last < length ? last : task.resx); ++i) put(i, i);
+        if (last >= length) put(task.resx, task.within(task.resx, task.resx));
     }
 }
 
@@ -176,7 +178,7 @@ VOPGEN_EXPORT int vopgen_compact(int* keep, int count, int* const* rows, int row
 
 VOPGEN_EXPORT void vopgen_pack(const int* voxels, int stride, int resx, int resy, int resz, int wraps, int* packed, int threads) {
     const Packing task{voxels, stride, resx, resy, resz, wraps, packed};
-    share({pack_rows, &task, 0, (resy + 1) * (resz + 1), 4096 / resx + 1, false}, threads);
+    share({pack_range, &task, 0, (resx + 1) * (resy + 1) * (resz + 1), 4096, false}, threads);
 }
 
 {% include "support/bounds.h" %}

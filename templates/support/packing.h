@@ -1,5 +1,6 @@
 // A vector volume, packed for sampling: each voxel is x, y, z and a zero in a row. Each axis has one more voxel,
-// which repeats the last, or the first if the volume wraps.
+// which repeats the last, or the first if the volume wraps. An attribute is packed as one row that wraps, with no voxels
+// on the other axes.
 struct Packing {
     const int* voxels;
     int stride, resx, resy, resz, wraps;

@@ -84,10 +84,8 @@ VOPGEN_PRIMITIVE unsigned children_in_order(const Warp& warp, const int* node, c
 }
 
 // Lists the points and returns how many they are. If there is no room for that, it returns more words than there are.
-VOPGEN_CALLED int some_points(const Table tree, Point p, float radius, int most, Room room) {
-    if (!tree.size) return 0;
+VOPGEN_CALLED int some_points(const Table tree, Point p, float radius, int most, Room room, Rank* ranks) {
     const Warp warp(tree.data);
-    Rank ranks[Pile::CAPACITY];
     Pile pile{ranks, most > 0 ? rank_within(p, radius) : 0, greater(lesser(most, +SHORT_LIST), 1), 0};
     const int* const words = tree.data;
     const int root = words[0];

@@ -32,3 +32,23 @@ def test_a_volume_may_change_its_size_on_every_frame(read, fast_target, tmp_path
     assert across() == 2
     simulation.parameters["scale"] = 10
     assert across() == 30
+
+
+@pytest.mark.parametrize("substeps", [1, 3])
+def test_uniforms_that_are_sent_ahead_follow_the_time_and_later_changes(substeps, target):
+    keys = [{"frame": 1, "value": 0, "interpolation": "linear"}, {"frame": 257, "value": 256}]
+    graph = graph_of(
+        "f@total += rint(3 * (@Frame * 2 + chf('rise'))) * chf('scale');",
+        parameters={"rise": {"type": "float", "keys": keys}, "scale": {"type": "float", "value": 1}},
+        frames={"substeps": substeps},
+    )
+    simulation, total, scale = vopgen.Simulation(graph, target, {"g": {"P": np.zeros((3, 3))}}), 0, 1
+    for frames in [1] * 90 + [5, "scale", 1, 1, 1, "jump", 1, 1, 2, 1]:
+        if frames == "scale":
+            simulation.parameters["scale"] = scale = 2
+            continue
+        first = 20 if frames == "jump" else simulation.frame + 1
+        simulation.jump(first) if frames == "jump" else simulation.step(frames)
+        moments = np.arange(first - 1, simulation.frame, 1 / substeps) + 1 / substeps
+        total += np.rint(3 * (2 * moments + np.maximum(moments - 1, 0))).sum() * scale
+        assert simulation.geometry["g"]["total"].tolist() == [total] * 3

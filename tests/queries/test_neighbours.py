@@ -301,3 +301,20 @@ def test_edits_keep_their_order_though_points_are_visited_in_another(fast_target
 def test_mistakes_are_named(code, message, cloud):
     with pytest.raises(vopgen.Error, match=message):
         run(code, cloud)
+
+
+def test_neighbours_vectors_are_those_before_the_step_and_zero_out_of_range(target):
+    code = """
+        vector sum = 0;
+        foreach (int other; nearpoints(0, @P, 0.5, 3)) sum += point(0, "v", other * 2 - 63) + point(0, "made", other);
+        v@v = sum;
+        v@made = 1;
+    """
+    cloud = CLOUDS["65 points"]
+    v = np.arange(65 * 3, dtype=np.float32).reshape(-1, 3)
+    made = simulation(code, {"P": cloud, "v": v}, target)
+    for frame in range(3):
+        made.step()
+        places = [[2 * other - 63 for other in brute_force(cloud, each, 0.5, 3)] for each in cloud]
+        v = np.array([v[[at for at in row if 0 <= at < 65]].sum(0) + (frame > 0) * len(row) for row in places])
+        np.testing.assert_array_equal(made.geometry["g"]["v"], v)

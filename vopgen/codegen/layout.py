@@ -12,7 +12,7 @@ from vopgen.ir.control import cost
 from vopgen.types import Type
 
 # Tables that stay as they are even when passed to a function that writes.
-READ_ONLY = ("attribute", "packed", "topology", "bounds", "ramp", "tree", "order")
+READ_ONLY = ("attribute", "packed", "topology", "bounds", "ramp", "tree", "grid", "order")
 
 
 class Layout:

@@ -72,6 +72,11 @@ def fetch(table: Value, at: Operand, type: Type) -> Value:
     return emit("fetch", type, _place(table, at))
 
 
+def gather_packed(table: Value, at: Value) -> Value:
+    """`gather` from the packed copy of a vector attribute."""
+    return emit("gather_packed", Type.VECTOR, _place(table, at))
+
+
 def blend_packed(table: Value, at: Value, row: Value, layer: Value, weights: Value) -> Value:
     """Blend the cube of packed vectors from `at` on, along x, y and z, each time as `fma(b - a, weight, a)`.
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from vopgen import ir
 from vopgen.ir import Operand, Slot, Value
-from vopgen.library import scratch
+from vopgen.library import scratch, signals
 from vopgen.library.arrays import Array
 from vopgen.types import Owner, Type
 
@@ -59,8 +59,11 @@ class Tree:
 
     def nearest_points(self, position: Value, radius: Operand, most: Operand) -> Array:
         """Nearest first, and ties by number."""
-        found = scratch.filled(lambda *room: self._search("nearest_points", Type.INT, position, radius, most, *room))
-        return found.view(borrowed=False)
+
+        def fill(*room: Value) -> Value:
+            return self._search("nearest_points", Type.INT, position, radius, most, *room, signals.table(), kind="grid")
+
+        return scratch.filled(fill).view(borrowed=False)
 
     def nearest_place(self, position: Value, radius: Operand) -> Hit:
         return Hit.of(self._search("nearest_place", Type.MATRIX3, position, radius))
@@ -70,6 +73,8 @@ class Tree:
         start = (after.away, after.piece + 1) if after else (0.0, 0)
         return Hit.of(self._search("next_hit", Type.MATRIX3, origin, direction, reach, *start))
 
-    def _search(self, op: str, type: Type, *operands: Operand) -> Value:
-        order = [ir.table(Slot("order", (self.visits, str(Owner.POINT), "P")))] if self.visits else []
-        return ir.emit(op, type, [ir.table(Slot("tree", tuple(self.key))), *map(ir.lift, operands), *order])
+    def _search(self, op: str, type: Type, *operands: Operand, kind: str = "tree") -> Value:
+        """An order for searches of a grid names that grid, whose cells it follows."""
+        cells = tuple(self.key) if kind == "grid" else ()
+        order = [ir.table(Slot("order", (self.visits, str(Owner.POINT), "P", *cells)))] if self.visits else []
+        return ir.emit(op, type, [ir.table(Slot(kind, tuple(self.key))), *map(ir.lift, operands), *order])

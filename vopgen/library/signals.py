@@ -20,7 +20,8 @@ ITEMS_FULL = 5
 EDITS_QUEUED = 6  # words, with those that did not fit
 EDITS_LIMIT = 7
 EDITS_OVER = 8
-COUNT = 9
+GRID_UNFIT = 9  # a search gave up on a grid
+COUNT = 10
 
 
 def table() -> Value:

@@ -11,7 +11,7 @@ from vopgen.library.searches import TreeKey
 
 def searched_groups(routines: Iterable[Routine]) -> list[TreeKey]:
     slots = [value.attr for routine in routines for value in routine.body.walk() if value.op == "table"]
-    keys = [TreeKey(*map(str, slot.key[:5])) for slot in slots if slot.kind in ("tree", "paths")]
+    keys = [TreeKey(*map(str, slot.key[:5])) for slot in slots if slot.kind in ("tree", "grid", "paths")]
     return list({key.members: key for key in keys if key.group}.values())
 
 

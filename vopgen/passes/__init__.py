@@ -7,6 +7,7 @@ from vopgen.passes.counted_loops import trust_counted_loops
 from vopgen.passes.dead_code import remove_dead_code
 from vopgen.passes.flatten import flatten_branches
 from vopgen.passes.hoist import hoist_uniforms
+from vopgen.passes.packed_reads import pack_neighbours
 from vopgen.passes.split import split_long_stretches
 from vopgen.passes.verify import verify
 
@@ -14,6 +15,7 @@ PASSES: tuple[Callable[[Routine], Routine], ...] = (
     remove_dead_code,
     flatten_branches,
     trust_counted_loops,
+    pack_neighbours,
     hoist_uniforms,
     split_long_stretches,
 )

@@ -48,14 +48,17 @@ def _find_shared(block: Block, shared: dict[Value, None], always_runs: bool) -> 
                 _find_shared(inner, shared, always_runs=False)
 
 
+def _stays(value: Value) -> bool:
+    """What little is worked out from the size of the scratch table would have to be prepared for every launch."""
+    return value.op in _OF_THE_ELEMENT or (value.op == "table" and value.attr.kind == "scratch")
+
+
 def _needs_only(value: Value, shared: dict[Value, None]) -> bool:
     parts = [value, *(inner for block in value.blocks for inner in block.walk())]
     blocks = [block for part in parts for block in part.blocks]
     own = {*parts, *(parameter for block in blocks for parameter in block.parameters)}
     used = [arg for part in parts for arg in part.args] + [result for block in blocks for result in block.results]
-    return all(part.op not in _OF_THE_ELEMENT for part in parts) and all(
-        arg.is_constant or arg in shared or arg in own for arg in used
-    )
+    return not any(map(_stays, parts)) and all(arg.is_constant or arg in shared or arg in own for arg in used)
 
 
 class _Reader(Rewriter):

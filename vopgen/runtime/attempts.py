@@ -5,7 +5,7 @@ and finishes as best it can. Here the lack is made good, the attributes are put 
 """
 
 from collections.abc import Callable, Sequence
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -18,11 +18,21 @@ from vopgen.runtime.answers import answers_of
 from vopgen.runtime.interrupts import Brake
 from vopgen.runtime.journal import journal_of
 from vopgen.runtime.state import State
+from vopgen.runtime.trees import fit_of
 from vopgen.targets import Buffer
 from vopgen.types import Type
 
 MOST_SCRATCH = 2**28  # words, for all the elements that run at once
 _FIRST_DEPTH = 64  # words an element
+_CLEAR = bytes(4 * signals.COUNT)
+
+
+class Bound(NamedTuple):
+    """A kernel with its buffers."""
+
+    launch: Callable[[int, int], None]  # runs a range of the elements
+    consumed: Sequence[Buffer]  # those that it changes, and whose values it depends on
+    renew: Callable[[], None]  # looks again for the tables that an attempt can find unfit
 
 
 class Supply(Protocol):
@@ -59,6 +69,7 @@ class _Ranks:
 SUPPLIES: dict[str, Callable[..., Supply]] = {
     "questions": answers_of,
     "journal": journal_of,
+    "grid": fit_of,
     "string_ranks": _Ranks,
     "new_array_items": lambda state, geometry: state.geometry[geometry].array_items,
     **edit_queue.SUPPLIES,
@@ -83,6 +94,7 @@ class Attempts:
         self._depth = _FIRST_DEPTH if any(slot.kind == "scratch_tops" for slot in slots) else 0
         self._signals = shared_buffer(state, "signals", signals.COUNT)
         self._saved: list[Buffer] = []
+        self._are_clear = True  # the signals
         if "brake" not in state.kept:
             state.kept["brake"] = Brake(state, self._signals)
         brake: Brake = state.kept["brake"]
@@ -93,21 +105,22 @@ class Attempts:
     def are_needed(signature: Signature) -> bool:
         return any(field.slot.kind in ("signals", "scratch_tops", *SUPPLIES) for field in signature.tables)
 
-    def run(self, launch: Callable[[int, int], None], begin: int, end: int, changed: Sequence[Buffer]) -> None:
-        """`launch` runs a range of the elements, and changes these buffers."""
-        with self._brake:
-            if not self._depth and not self._supplied:
-                launch(begin, end)
-                return
-            try:
-                self._until_whole(launch, begin, end, changed)
-            finally:
+    def run(self, bound: Bound, begin: int, end: int) -> None:
+        if not self._depth and not self._supplied:
+            with self._brake:
+                bound.launch(begin, end)
+            return
+        try:
+            self._until_whole(bound, begin, end)
+        finally:
+            if not self._are_clear:
                 self._signals.fill([0])
+                self._are_clear = True
 
-    def _until_whole(self, launch: Callable[[int, int], None], begin: int, end: int, changed: Sequence[Buffer]) -> None:
-        if [buffer.type for buffer in self._saved] != [buffer.type for buffer in changed]:
-            self._saved = [Buffer(buffer.type, buffer.memory) for buffer in changed]
-        for saved, buffer in zip(self._saved, changed, strict=True):
+    def _until_whole(self, bound: Bound, begin: int, end: int) -> None:
+        if [buffer.type for buffer in self._saved] != [buffer.type for buffer in bound.consumed]:
+            self._saved = [Buffer(buffer.type, buffer.memory) for buffer in bound.consumed]
+        for saved, buffer in zip(self._saved, bound.consumed, strict=True):
             saved.copy_from(buffer)
         supplies = [SUPPLIES[slot.kind](self._state, *slot.key) for slot in self._supplied]
         again = False
@@ -115,30 +128,34 @@ class Attempts:
             words = np.zeros(signals.COUNT, np.int32)
             for supply in supplies:
                 supply.prepare(words, again)
-            words = self._attempt(launch, begin, end, words)
+            self._attempt(bound.launch, begin, end, words)
             if not words[signals.STOP] and not any([supply.replenish(words) for supply in supplies]):  # noqa: C419
                 break
-            for saved, buffer in zip(self._saved, changed, strict=True):
+            for saved, buffer in zip(self._saved, bound.consumed, strict=True):
                 buffer.copy_from(saved)
             if words[signals.STOP]:
                 self._deepen(words, end - begin, supplies)
+            bound.renew()
             again = True
         for supply in supplies:
             supply.accept(words)
 
-    def _attempt(self, launch: Callable[[int, int], None], begin: int, end: int, words: Array) -> Array:
-        self._signals.assign(words)
+    def _attempt(self, launch: Callable[[int, int], None], begin: int, end: int, words: Array) -> None:
+        """`words` are the signals before, and then after. Between launches they are all 0."""
+        if not self._are_clear or words.tobytes() != _CLEAR:
+            self._signals.assign_packed(words.tobytes())
+        self._are_clear, memory = False, self._state.target.memory
         width = self._lay_out_stacks(end - begin) if self._depth else end - begin
-        for first in range(begin, end, width):
-            if self._depth:
-                shared_buffer(self._state, "scratch_tops").fill([0])
-            with self._brake:
+        with self._brake:
+            for first in range(begin, end, width):
                 launch(first, min(first + width, end))
-                self._state.target.synchronize()
-            self._signals.address(writing=True)
-            if (words := self._signals.values().copy())[signals.STOP]:
-                break
-        return words
+                if not memory and self._signals.values()[signals.STOP]:
+                    break
+            if memory:
+                memory.download(words, self._signals.address())
+            else:
+                words[:] = self._signals.values()
+        self._are_clear = words.tobytes() == _CLEAR
 
     def _lay_out_stacks(self, count: int) -> int:
         """Size the scratch tables, and return how many elements may run at once.

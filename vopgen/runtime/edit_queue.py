@@ -32,7 +32,7 @@ class Queue:
     def replenish(self, words: Array) -> bool:
         needed = int(words[signals.EDITS_QUEUED])
         if words[signals.EDITS_OVER] or needed > self._limit:
-            if words[signals.ASKED] or words[signals.WORDS_NEEDED]:
+            if words[signals.ASKED] or words[signals.WORDS_NEEDED] or words[signals.GRID_UNFIT]:
                 return False  # the run was spoilt, and may have gone astray
             raise Error(
                 f"its edits take over {self._megabytes:,} MB to queue; does a loop add geometry without end? "

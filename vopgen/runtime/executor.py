@@ -11,6 +11,7 @@ from vopgen.runtime.emission import surface_of
 from vopgen.runtime.geometry import Geometry
 from vopgen.runtime.kernel import Kernel
 from vopgen.runtime.program import Program
+from vopgen.runtime.replay import Replay
 from vopgen.runtime.state import State
 from vopgen.targets.buffer import MOST_ELEMENTS
 from vopgen.types import Owner, Type
@@ -30,6 +31,8 @@ class Executor:
             for name, signature in plan.kernels.items()
         }
         self.repeats = any(signature.repeatable for signature in plan.kernels.values())
+        # Whether the steps leave every geometry its size, and each runs over as many elements every time.
+        self.is_regular = all(a.kind == "launch" and not a.edits and a.owner is not Owner.NUMBER for a in plan.steps)
 
     def setup(self, moment: float) -> None:
         for number, action in enumerate(self.plan.setup):
@@ -41,12 +44,31 @@ class Executor:
             for number, action in enumerate(self.plan.steps):
                 self._perform(number, action, moments)
             return
-        # A ramp is a table, of which a launch has only one, so an animated one cannot serve several moments.
-        together = self.repeats and not any(p.is_ramp and p.is_animated for p in self._state.parameters.values())
-        size = MOST_REPEATS if together else 1
+        size = self._moments_a_launch()
         for first in range(0, len(moments), size):
             for number, action in enumerate(self.plan.steps):
                 self._perform(number, action, moments[first : first + size])
+
+    def replay(self) -> Replay | None:
+        """What repeats the frame that has just been done, if the steps are regular and the next will be the same."""
+        for action in self.plan.steps:
+            if not self._kernels[action.kernel].is_steady:
+                return None
+        state = self._state
+        times = min(self._moments_a_launch(), state.frames.substeps)
+        if state.frames.substeps % times or "brake" in state.kept:
+            return None
+        repeats = [
+            self._kernels[action.kernel].repeat(geometry, count, times)
+            for action in self.plan.steps
+            if (count := self._count(action, geometry := state.geometry[action.geometry]))
+        ]
+        return Replay(repeats * (state.frames.substeps // times), state)
+
+    def _moments_a_launch(self) -> int:
+        # A ramp is a table, of which a launch has only one, so an animated one cannot serve several moments.
+        together = self.repeats and not any(p.is_ramp and p.is_animated for p in self._state.parameters.values())
+        return MOST_REPEATS if together else 1
 
     def _perform(self, number: int, action: Action, moments: Sequence[float]) -> None:
         started = time.perf_counter()

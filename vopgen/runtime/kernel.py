@@ -9,8 +9,9 @@ from typing import Any
 from vopgen.codegen.signature import Field, Signature
 from vopgen.context.contents import AttributeKey, default_of
 from vopgen.runtime import slots
-from vopgen.runtime.attempts import Attempts
+from vopgen.runtime.attempts import Attempts, Bound
 from vopgen.runtime.geometry import Geometry
+from vopgen.runtime.replay import Repeat
 from vopgen.runtime.state import State
 from vopgen.runtime.uniforms import Uniforms
 from vopgen.targets import Buffer
@@ -26,11 +27,14 @@ class Kernel:
     def __init__(self, signature: Signature, launch: Launch, state: State) -> None:
         self.signature = signature
         self.stored = {str(field.slot.key[-1]) for field in signature.columns if field.changed}
+        self.is_steady = False  # whether the last launch made no attribute, and the next would be given the same
         self._launch = launch
         self._state = state
         self._keys = [self._key(field) if field.slot.kind == "attribute" else None for field in signature.columns]
         self._writes = [field.changed != 0 for field in signature.columns + signature.tables]
         self._tables = [functools.partial(slots.TABLES[f.slot.kind], state, *f.slot.key) for f in signature.tables]
+        named = {part for field in signature.tables for part in field.slot.key}
+        self._consumes = [f.changed and (f.loaded or not named.isdisjoint(f.slot.key[-1:])) for f in signature.columns]
         self._uniforms = Uniforms(signature, state)
         self._attempts = Attempts(signature, state) if Attempts.are_needed(signature) else None
 
@@ -44,25 +48,44 @@ class Kernel:
             self.run(geometry, begin, end, moments[:1])
             moments, times = moments[1:], times - 1
         state.first_element, state.element_count = begin, end
-        prepares = self._uniforms.update(moments) or self.signature.prepare_reads_tables
+        prepares = (sets := self._uniforms.update(moments)) > 0 or self.signature.prepare_reads_tables
+        self.is_steady = not (is_lacking or self._tables or self._uniforms.timed)
         tables = [resolve() for resolve in self._tables] if self._tables else []
         if is_lacking:
             buffers = [self._column(geometry, field, begin, end) for field in self.signature.columns]
         if begin == end:
             self._uniforms.forget()  # they were not prepared
             return
-        if not tables:
-            self._start(buffers, times, prepares, begin, end)
-            return
-        changed = list(itertools.compress(buffers, self._writes))
-        for number, table in enumerate(tables):
-            if table in changed:  # reads by index see the values from before the step
-                tables[number] = geometry.scratch(("before", number), table.type, table.count)
-                tables[number].copy_from(table)
+        if tables:
+            changed = list(itertools.compress(buffers, self._writes))
+            for number, table in enumerate(tables):
+                if table in changed:  # reads by index see the values from before the step
+                    tables[number] = geometry.scratch(("before", number), table.type, table.count)
+                    tables[number].copy_from(table)
+            buffers += tables
+        if sets > times:  # with those of later launches
+            head = _pack_head(0, 0, self._uniforms.address, sets, self._uniforms.words)
+            self._launch(head + b"".join(buffer.table(False) for buffer in buffers), 0, sets, True)
+            prepares = False
         if self._attempts:
-            self._attempts.run(functools.partial(self._start, buffers + tables, times, prepares), begin, end, changed)
+            launch = functools.partial(self._start, buffers, times, prepares)
+            consumed = list(itertools.compress(buffers, self._consumes))
+            self._attempts.run(Bound(launch, consumed, functools.partial(self._renew, buffers)), begin, end)
         else:
-            self._start(buffers + tables, times, prepares, begin, end)
+            self._start(buffers, times, prepares, begin, end)
+
+    def repeat(self, geometry: Geometry, count: int, times: int) -> Repeat:
+        """The last launch, if that `is_steady`."""
+        buffers: list[Any] = [*map(geometry.buffers.get, self._keys)]  # type: ignore[arg-type]
+        head = _pack_head(0, count, self._uniforms.address, times, self._uniforms.words)
+        arguments = head + b"".join(buffer.table(False) for buffer in buffers)
+        return Repeat(self._launch, arguments, count, times, list(itertools.compress(buffers, self._writes)))
+
+    def _renew(self, buffers: list[Buffer]) -> None:
+        """An empty grid stays so, as the kernel may since have made the attribute that it lacked."""
+        for at, (field, resolve) in enumerate(zip(self.signature.tables, self._tables, strict=True), len(self._keys)):
+            if field.slot.kind == "order" or (field.slot.kind == "grid" and buffers[at].count):
+                buffers[at] = resolve()
 
     def _start(self, buffers: list[Buffer], times: int, prepares: bool, begin: int, end: int) -> None:
         head = _pack_head(begin, end, self._uniforms.address, times, self._uniforms.words)

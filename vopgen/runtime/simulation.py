@@ -20,6 +20,7 @@ from vopgen.runtime.inputs import Supplied, read_sources
 from vopgen.runtime.outputs import FrameWriter
 from vopgen.runtime.parameters import Parameters
 from vopgen.runtime.program import Program, compile_program
+from vopgen.runtime.replay import Replay
 from vopgen.runtime.sequences import check_sequences, sequences
 from vopgen.runtime.state import State
 from vopgen.runtime.team import Team
@@ -83,6 +84,7 @@ class Simulation:
         self._compiled_for: object = None
         self._saved: dict[str, Geometry] = {}  # what the geometries with "reset" go back to
         self._is_stale = True
+        self._replay: Replay | None = None
         self._load()
         self.seconds["load"] = time.perf_counter() - started
         # Those that the graph declares are set first, since a string decides what is compiled.
@@ -100,6 +102,11 @@ class Simulation:
     def step(self, frames: int = 1) -> None:
         """Simulate the next frame, or several, and write nothing. It may go past the graph's last frame."""
         state = self._state
+        if frames == 1 and self._replay and self.timings is None and self._replay.run(self.frame + 1):
+            self.frame += 1
+            state.is_part_way = False
+            return
+        self._replay = None
         if state.is_part_way:
             self._recover()
         for geometry in state.geometry.values():
@@ -113,6 +120,7 @@ class Simulation:
                 self.executor.substeps(self.graph.frames.moments(self.frame + 1))
                 self.frame += 1
                 state.is_part_way = False
+                self._replay = self.executor.replay() if self.executor.is_regular else None
             else:
                 self._step(frame_count(frames))
         for geometry in state.geometry.values():
@@ -227,7 +235,7 @@ class Simulation:
         self.frame = self.graph.frames.start - 1
         self._is_set_up = False
         self.sequences = sequences(self.graph, self.inputs)
-        self._saved = {}
+        self._saved, self._replay = {}, None
         state.moment, state.owed, state.is_part_way = self.graph.frames.start, {}, False
 
     def _compile(self) -> None:

@@ -8,6 +8,7 @@ import numpy as np
 
 from vopgen.data import Array, Volume
 from vopgen.runtime import journal, lookup_tables, trees
+from vopgen.runtime.bounds import corners_of
 from vopgen.runtime.emission import emission_table
 from vopgen.runtime.geometry import Geometry
 from vopgen.runtime.keyframes import keyframe_table
@@ -70,15 +71,18 @@ def _attribute(state: State, geometry: str, owner: Owner, name: str) -> Buffer:
 
 def _packed(state: State, geometry: str, owner: Owner, name: str) -> Buffer:
     """The four rows of its buffer serve as one."""
-    held = state.geometry[geometry]
-    rows, volume = held.buffers[owner, name], held.volumes[name]
+    held, rows = state.geometry[geometry], _attribute(state, geometry, owner, name)
+    if not rows.count:
+        return rows
 
     def make() -> Buffer:
-        packed = held.scratch(("packed", name), Type.VECTOR4, math.prod(count + 1 for count in volume.resolution))
-        held.target.pack(rows, volume.resolution, volume.border == "repeat", packed)
+        volume = held.volumes[name] if owner == Owner.VOXEL else None
+        resolution, wraps = (volume.resolution, volume.border == "repeat") if volume else ((rows.count, 0, 0), True)
+        packed = held.scratch(("packed", owner, name), Type.VECTOR4, math.prod(count + 1 for count in resolution))
+        held.target.pack(rows, resolution, wraps, packed)
         return packed
 
-    return held.derived(("packed", name), rows.version, make)
+    return held.derived(("packed", owner, name), rows.version, make)
 
 
 def _topology(state: State, geometry: str, part: str) -> Buffer:
@@ -100,10 +104,8 @@ def _bounds(state: State, geometry: str, of: str) -> Buffer:
 
     def make() -> Buffer:
         by_primitives = of == "primitives" and held.count(Owner.VERTEX) > 0
-        keys = held.scratch("bounds", Type.INT, 6)
-        held.target.bounds(positions, _topology_of(held, "points") if by_primitives else None, keys)
-        ordered = keys.values().reshape(2, 3) ^ np.array([[0], [-1]], np.int32)
-        corners = [(ordered ^ (ordered >> 31 & 0x7FFFFFFF)).view(np.float32)]  # NaN if there were no points
+        chosen = _topology_of(held, "points") if by_primitives else None
+        corners = [corners_of(held.target, positions, chosen, held.scratch("bounds", Type.INT, 6))]
         if of == "primitives" and held.volumes:
             corners = corners * by_primitives + [volume_corners(volume) for volume in held.volumes.values()]
         every = np.vstack(corners)

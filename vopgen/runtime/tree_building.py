@@ -2,6 +2,7 @@
 
 import functools
 import struct
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -39,21 +40,22 @@ def build_source() -> str:
     return render_once("trees/build.cpp.j2", stages=_COSTS)
 
 
-class Stages:
-    """The compiled stages, for one target."""
+def tree_stages(target: Target) -> "Stages":
+    return Stages(target, build_source(), "tree", _COSTS, _ARGUMENTS.size)
 
-    def __init__(self, target: Target) -> None:
+
+class Stages(dict[str, Launch]):
+    """The kernels PREFIX_STAGE_run of one text, each loaded when it is first asked for."""
+
+    def __init__(self, target: Target, source: str, prefix: str, costs: Mapping[str, int], argument_bytes: int) -> None:
         self.target = target
-        self.fan = 8 if target.wrapper.endswith(".cu") else 16
-        self._binary = target.compile(build_source())
-        self._launches: dict[str, Launch] = {}
+        self._binary, self._prefix, self._costs = target.compile(source), prefix, costs
+        self._blank = (Field("", Slot(""), Type.TABLE),) * (argument_bytes // 16 - 1)
 
-    def __getitem__(self, stage: str) -> Launch:
-        if stage not in self._launches:
-            blank = (Field("", Slot(""), Type.TABLE),) * (_ARGUMENTS.size // 16 - 1)
-            signature = Signature(f"tree_{stage}", (), blank, (), (), False, False, _COSTS[stage], _COSTS[stage], 1)
-            self._launches[stage] = self.target.load(self._binary, signature)
-        return self._launches[stage]
+    def __missing__(self, stage: str) -> Launch:
+        cost = self._costs[stage]
+        signature = Signature(f"{self._prefix}_{stage}", (), self._blank, (), (), False, False, cost, cost, 1)
+        return self.setdefault(stage, self.target.load(self._binary, signature))
 
 
 @dataclass
@@ -84,9 +86,9 @@ class TreeBuilder:
     def sort(self, items: Items) -> None:
         """Leave the items' numbers, in the order of the curve, as the first row of `entries`."""
         self.items, count = items, items.count
-        _sized(self.entries, count), _sized(self._spare, count)
+        sized(self.entries, count), sized(self._spare, count)
         for level in range(_MOST_ROUNDS if count else 0):
-            _sized(self._counts, 6 * (count // _CROWD + 1) if level else 6).fill([_NO_BOUND])
+            sized(self._counts, 6 * (count // _CROWD + 1) if level else 6).fill([_NO_BOUND])
             if level:
                 self._run("bound_crowds", count, level=level - 1)
             else:
@@ -102,14 +104,15 @@ class TreeBuilder:
 
     def enclose(self) -> None:
         """Make the `tree` of the items that have been sorted."""
-        fan, rows = self.stages.fan, _PIECE_ROWS if self.items.pieces else _POINT_ROWS
+        fan = 8 if self.stages.target.wrapper.endswith(".cu") else 16
+        rows = _PIECE_ROWS if self.items.pieces else _POINT_ROWS
         blocks = [-(-self.items.count // fan)]
         if not blocks[0]:
             self.tree.resize(0)
             return
         while len(blocks) < 2 or blocks[-1] > 1:
             blocks.append(-(-blocks[-1] // fan))
-        _sized(self.tree, _HEADER + fan * (rows * blocks[0] + _NODE_ROWS * sum(blocks[1:]))).address(writing=True)
+        sized(self.tree, _HEADER + fan * (rows * blocks[0] + _NODE_ROWS * sum(blocks[1:]))).address(writing=True)
         start = _HEADER
         self._run("fill_leaves", blocks[0] * fan, rows=rows, start=start)
         for level, children in enumerate(blocks[:-1], 1):
@@ -119,7 +122,7 @@ class TreeBuilder:
 
     def _sort_by_digits(self, level: int) -> None:
         count = self.entries.count
-        _sized(self._counts, -(-count // _PART) << _DIGIT_BITS)
+        sized(self._counts, -(-count // _PART) << _DIGIT_BITS)
         for row, bits in ((1, 31), (2, count.bit_length() if level else 0)):
             for shift in range(0, bits, _DIGIT_BITS):
                 for stage, threads in (("count_digits", count), ("sum_digits", 1), ("move_digits", count)):
@@ -143,7 +146,7 @@ class TreeBuilder:
         """`counts` is the address of something to use in their place."""
         items, given = self.items, numbers.get
         tables = [items.positions, items.pieces, items.members, self.entries, self._spare, self._counts, self.tree]
-        words = [word for each in tables for word in ((each.address(), each.count, each.stride) if each else (0, 0, 0))]
+        words = table_words(*tables)
         words[15] = counts or words[15]
         head = 0, threads, items.positions.type.size, given("samples", 0), level, given("shift", 0)
         tail = [given(name, 0) for name in ("rows", "children", "below", "start", "digit_row")]
@@ -152,7 +155,11 @@ class TreeBuilder:
         )
 
 
-def _sized(buffer: Buffer, count: int) -> Buffer:
+def table_words(*buffers: Buffer | None) -> list[int]:
+    return [word for each in buffers for word in ((each.address(), each.count, each.stride) if each else (0, 0, 0))]
+
+
+def sized(buffer: Buffer, count: int) -> Buffer:
     """With any values at all, so that growing copies none."""
     if count > buffer.capacity:
         buffer.resize(0)

@@ -7,11 +7,12 @@ import numpy as np
 from vopgen.data import GROUP_PREFIX, Array, Topology
 from vopgen.library.searches import TreeKey
 from vopgen.runtime.geometry import Geometry
+from vopgen.runtime.grids import MOST_POINTS, Fit, GridBuilder, grid_stages
 from vopgen.runtime.host_trees import HostTreeBuilder
 from vopgen.runtime.state import State
 from vopgen.runtime.surface_paths import find_paths
 from vopgen.runtime.topology import topology_table
-from vopgen.runtime.tree_building import SEGMENT, TRIANGLE, Items, Stages, TreeBuilder
+from vopgen.runtime.tree_building import SEGMENT, TRIANGLE, Items, TreeBuilder, tree_stages
 from vopgen.targets import Buffer, open_target
 from vopgen.types import Owner, Type
 
@@ -22,23 +23,28 @@ def _nothing(held: Geometry) -> Buffer:
     return held.scratch("no items", Type.INT, 0)
 
 
+def _items(state: State, key: TreeKey) -> tuple[Items, Hashable]:
+    """What is searched, and what that depends on."""
+    held = state.geometry[key.geometry]
+    items = Items(held.buffers[key.owner, key.positions])  # type: ignore[index]
+    if key.items == Owner.PRIMITIVE:
+        items.pieces = _pieces(state, *key[:3])
+    if key.group:
+        items.members = held.scratch(key.members, Type.INT, held.count(key.items))
+    return items, (items.positions.version, items.pieces and items.pieces.version, _group_versions(held, key))
+
+
 def _sorted(state: State, key: TreeKey) -> tuple[TreeBuilder | HostTreeBuilder, Hashable]:
     """A builder whose entries are up to date, and what they depend on."""
-    held = state.geometry[key.geometry]
     if "tree stages" not in state.kept:
-        state.kept["tree stages"] = Stages(open_target("cpu") if state.target.name == "opencl" else state.target)
+        state.kept["tree stages"] = tree_stages(open_target("cpu") if state.target.name == "opencl" else state.target)
     if key not in state.kept:
         stages = state.kept["tree stages"]
         is_native = stages.target is state.target
         state.kept[key] = TreeBuilder(stages) if is_native else HostTreeBuilder(stages, state.target.memory)
     builder: TreeBuilder | HostTreeBuilder = state.kept[key]
-    items = Items(held.buffers[Owner(key.owner), key.positions])
-    if key.items == Owner.PRIMITIVE:
-        items.pieces = _pieces(state, *key[:3])
-    if key.group:
-        items.members = held.scratch(key.members, Type.INT, held.count(key.items))
-    depends_on = items.positions.version, items.pieces and items.pieces.version, _group_versions(held, key)
-    held.derived(("sorted", key), depends_on, lambda: builder.sort(items))
+    items, depends_on = _items(state, key)
+    state.geometry[key.geometry].derived(("sorted", key), depends_on, lambda: builder.sort(items))
     return builder, depends_on
 
 
@@ -62,12 +68,40 @@ def _tree(state: State, *parts: str) -> Buffer:
     return builder.tree
 
 
-def _order(state: State, geometry: str, owner: str, name: str) -> Buffer:
+def fit_of(state: State, *key: str) -> Fit:
+    """For the step under way."""
+    assert state.action
+    if not (fit := state.kept.get(name := ("fit", state.action.kernel, key))):
+        fit = state.kept[name] = Fit(state.target)
+    return fit
+
+
+def _gridded(state: State, key: TreeKey, fit: Fit) -> Buffer:
+    if "grid stages" not in state.kept:
+        state.kept["grid stages"] = grid_stages(state.target)
+    if not (builder := state.kept.get((fit, key))):
+        builder = state.kept[fit, key] = GridBuilder(state.kept["grid stages"], fit)
+    return builder.grid(*_items(state, key))
+
+
+def _grid(state: State, *parts: str) -> Buffer:
+    fit, key = fit_of(state, *parts), TreeKey(*parts)
+    positions = state.geometry[key.geometry].buffers.get((Owner(key.owner), key.positions))
+    if fit.width is None or not positions or not 0 < positions.count <= MOST_POINTS:
+        fit.in_use = None
+        return _tree(state, *parts)
+    fit.in_use = _gridded(state, key, fit) if fit.width else fit.blank()
+    return fit.in_use
+
+
+def _order(state: State, geometry: str, owner: str, name: str, *grid: str) -> Buffer:
     """The order in which a kernel visits the points; empty for that of their numbers."""
-    held = state.geometry[geometry]
-    if state.first_element or held.count() < _FEW:
+    held, key = state.geometry[geometry], TreeKey(geometry, owner, name, "", owner)
+    if state.first_element or (count := held.count()) < _FEW:
         return _nothing(held)
-    return _sorted(state, TreeKey(geometry, owner, name, "", owner))[0].entries
+    if grid and (fit := fit_of(state, *grid)).width is not None and count <= MOST_POINTS:
+        return _gridded(state, key, fit) if fit.width else _nothing(held)
+    return _sorted(state, key)[0].entries
 
 
 def _pieces(state: State, geometry: str, owner: str, name: str) -> Buffer:
@@ -153,6 +187,7 @@ def _extremes(state: State, geometry: str, owner: str, name: str) -> Buffer:
 
 TABLES: dict[str, Callable[..., Buffer]] = {
     "tree": _tree,
+    "grid": _grid,
     "order": _order,
     "pieces": _pieces,
     "paths": _paths,

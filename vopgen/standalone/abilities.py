@@ -30,7 +30,7 @@ _UNIFORMS = (
     *("element_count", "count", "has", "id_offset", "volume"),
 )
 _TABLES = (
-    *("attribute", "packed", "topology", "bounds", "extremes", "ramp", "keyframes", "order"),
+    *("attribute", "packed", "topology", "bounds", "extremes", "ramp", "keyframes", "order", "grid"),
     *("signals", "scratch", "scratch_tops", "edit_queue", "provisional_numbers", "true_numbers"),
 )
 _LACKS = {

@@ -51,7 +51,7 @@ def _hash(source: str) -> str:
 def precompile(layouts: Sequence[Layout], profiles: Profiles) -> Compiled:
     compiled = Compiled()
     kinds = {each.slot.kind for layout in layouts for each in layout.signature.tables}
-    trees = {"trees": build_source()} if kinds & {"tree", "order"} else {}
+    trees = {"trees": build_source()} if kinds & {"tree", "grid", "order"} else {}
     _for_cuda(compiled, layouts, profiles, {"support": cuda.support_source(), "text": device_text.source()} | trees)
 
     cpu = CpuTarget(profiles.cpu)

@@ -73,6 +73,10 @@ class Target(ABC):
     def pack(self, voxels: Buffer, resolution: Sequence[int], wraps: bool, packed: Buffer) -> None:
         """Lay out a vector volume as templates/support/packing.h describes."""
 
+    def chain(self, launches: Callable[[], None]) -> Callable[[], None]:
+        """A quicker way, if there is one, to do these same launches many times. They must be all that it calls for."""
+        return launches
+
     def flag_setter(self, address: int) -> Callable[[], None]:
         """What any thread may call to set an int to 1, even while a kernel that reads it is running."""
         return lambda: setattr(ctypes.c_int.from_address(address), "value", 1)

@@ -139,7 +139,7 @@ class Buffer:
 
     def replace_device_side(self, allocation: Allocation) -> None:
         """Adopt new values that a kernel has laid out with the same stride."""
-        self._device = allocation
+        self._device, self._table = allocation, None
         self._changed(on_device=True)
 
     def resize(self, count: int) -> None:
@@ -155,8 +155,9 @@ class Buffer:
 
     def _changed(self, on_device: bool) -> None:
         self._host_is_current, self._device_is_current = not on_device, on_device
-        self._table = None
         self.version = next(_versions)
+        if on_device != (self.memory is not None):
+            self._table = None
 
     def _reallocate(self, stride: int, kept: int) -> None:
         """Move the current side, preferring the device's, and let the other go."""

@@ -2,6 +2,7 @@
 
 import functools
 import struct
+import threading
 import warnings
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -21,6 +22,7 @@ from vopgen.toolchain import nvrtc
 
 _NO_BOUND = 2**31 - 1
 _BOUNDS_BLOCKS = 1024
+_FEW_WORDS = 64
 
 
 def _blocks(threads: int) -> int:
@@ -64,7 +66,8 @@ class CudaTarget(Target):
         def launch(arguments: bytes, count: int, times: int, prepares: bool) -> None:
             if prepares and prepare:
                 prepare(_blocks(times), arguments)
-            run(_blocks(count), arguments)
+            if count:
+                run(_blocks(count), arguments)
 
         return launch
 
@@ -94,6 +97,22 @@ class CudaTarget(Target):
         source, to = voxels.address(), packed.address(writing=True)
         self._call("pack", _blocks(packed.count), source, voxels.stride, *resolution, wraps, to)
 
+    def chain(self, launches: Callable[[], None]) -> Callable[[], None]:
+        """A CUDA graph, which takes the host as long to launch as one kernel does."""
+        with self._cupy.cuda.Stream(non_blocking=True) as stream:
+            stream.begin_capture()
+            try:
+                launches()
+            finally:
+                graph = stream.end_capture()
+        set_device, device, launch = self._runtime.setDevice, self._device.id, graph.launch
+
+        def launch_all() -> None:
+            set_device(device)
+            launch()
+
+        return launch_all
+
     def flag_setter(self, address: int) -> Callable[[], None]:
         stream, runtime = self._side_stream, self._runtime
 
@@ -117,8 +136,9 @@ class CudaTarget(Target):
         return self._cupy.RawModule(path=str(self.compile(source)))
 
     def synchronize(self) -> None:
-        with self.waiting():
-            self._cupy.cuda.get_current_stream().synchronize()
+        if not (stream := self._cupy.cuda.get_current_stream()).done:
+            with self.waiting():
+                stream.synchronize()
 
     def allocate(self, words: int) -> Allocation:
         allocation: Allocation = self._cupy.cuda.alloc(4 * words)
@@ -131,11 +151,29 @@ class CudaTarget(Target):
             runtime.memcpyAsync(address, row.ctypes.data, row.nbytes, runtime.memcpyHostToDevice, self._stream)
 
     def download(self, row: Array, address: int) -> None:
-        runtime = self._runtime
+        """A copy to ordinary memory waits with the driver's lock held, and `flag_setter` needs that."""
+        runtime, stream = self._runtime, self._cupy.cuda.get_current_stream()
         with self.waiting():
-            self.synchronize()  # a copy that waits holds the driver's lock, which `flag_setter` needs
-            runtime.memcpyAsync(row.ctypes.data, address, row.nbytes, runtime.memcpyDeviceToHost, self._stream)
-            self.synchronize()
+            if row.size <= _FEW_WORDS:
+                words, place = self._pinned(threading.get_ident())
+                runtime.memcpyAsync(place, address, row.nbytes, runtime.memcpyDeviceToHost, stream.ptr)
+                stream.synchronize()
+                row[:] = words[: row.size]
+                return
+            stream.synchronize()
+            runtime.memcpyAsync(row.ctypes.data, address, row.nbytes, runtime.memcpyDeviceToHost, stream.ptr)
+            stream.synchronize()
+
+    @functools.cached_property
+    def _pinned(self) -> Callable[[int], tuple[Array, int]]:
+        """A few words for each thread, which the GPU reaches directly, and their address."""
+        allocate = self._cupy.cuda.alloc_pinned_memory
+
+        @functools.cache
+        def words(thread: int) -> tuple[Array, int]:
+            return np.frombuffer(memory := allocate(4 * _FEW_WORDS), np.int32), memory.ptr
+
+        return words
 
     def copy(self, to: int, source: int, words: int) -> None:
         self._runtime.memcpyAsync(to, source, 4 * words, self._runtime.memcpyDeviceToDevice, self._stream)

@@ -95,6 +95,9 @@ class EmulatedTarget(CudaTarget):
         layout = np.uint64 if len(sizes) > 1 else [("bytes", np.uint8, sizes[0])]
         return lambda blocks, arguments: kernel((blocks,), (CUDA_BLOCK,), np.frombuffer(arguments, layout))
 
+    def chain(self, launches: Callable[[], None]) -> Callable[[], None]:
+        return launches
+
     def flag_setter(self, address: int) -> Callable[[], None]:
         return Target.flag_setter(self, address)
 

@@ -51,7 +51,7 @@ class OpenClTarget(Target):
 
         def launch(packed: bytes, count: int, times: int, prepares: bool) -> None:
             found: list[Any] = [(*memory.place(address), *shape) for address, *shape in _unpack_tables(packed[8:])]
-            (uniforms, _, *sets), *given = found
+            (uniforms, *sets), *given = found
             tables = given[columns:] + given[:columns]
             spilt, starts = self._spill(tables[OPENCL_TABLES:]) if changed else (uniforms, [])
             arguments = [*_unpack_range(packed), uniforms, *sets, spilt, *itertools.chain(*tables[:OPENCL_TABLES])]

@@ -70,7 +70,6 @@ Words Attempts::attempt(const Run& launch, int begin, int end, Words signals) {
     shared.assign(signals);
     const Count width = depth_ ? lay_out_stacks(end - begin) : end - begin;
     for (Count first = begin; first < end && !signals[STOP]; first += width) {
-        if (depth_) state_.shared("scratch_tops").fill({0});
         launch(int(first), int(std::min(first + width, Count(end))));
         shared.address(true);
         std::copy_n(shared.row(), SIGNALS, signals.begin());

@@ -48,12 +48,14 @@ Buffer& bounds_of(Geometry& held, const string& of) {
 }
 
 // The four rows of its buffer serve as one.
-Buffer& packed(Geometry& held, const string& name) {
-    Buffer& voxels = *held.find(VOXEL, name);
-    return held.derived("packed " + name, VECTOR4, {voxels.version()}, [&](Buffer& table) {
-        const Volume& volume = held.volumes.at(name);
-        table.discard((volume.resolution[0] + 1LL) * (volume.resolution[1] + 1) * (volume.resolution[2] + 1));
-        held.target.pack(voxels, volume.resolution, volume.wraps, table);
+Buffer& packed(Geometry& held, Owner owner, const string& name, const string& what) {
+    Buffer* const rows = held.find(owner, name);
+    if (!rows || !rows->count()) return held.scratch("nothing", MATRIX, 0);
+    return held.derived(what, VECTOR4, {rows->version()}, [&](Buffer& table) {
+        const Volume* const volume = owner == VOXEL ? &held.volumes.at(name) : nullptr;
+        const int one_row[] = {rows->count(), 0, 0}, *const resolution = volume ? volume->resolution : one_row;
+        table.discard((resolution[0] + 1LL) * (resolution[1] + 1) * (resolution[2] + 1));
+        held.target.pack(*rows, resolution, !volume || volume->wraps, table);
     });
 }
 
@@ -90,7 +92,6 @@ TableSource geometry_table(Geometry& held, const Field& field) {
     if (kind == "topology") return [&held, first]() -> Buffer& { return topology_of(held, first); };
     if (kind == "bounds") return [&held, first]() -> Buffer& { return bounds_of(held, first); };
     const string name = key_part(field, 2);
-    if (kind == "packed") return [&held, name]() -> Buffer& { return packed(held, name); };
     if (kind == "connectivity") {
         return [=, &held]() -> Buffer& {
             const int points = listed_points(held);
@@ -100,6 +101,7 @@ TableSource geometry_table(Geometry& held, const Field& field) {
         };
     }
     const Owner owner = owner_named(first);
+    if (kind == "packed") return [=, &held]() -> Buffer& { return packed(held, owner, name, what); };
     if (kind == "extremes") return [=, &held]() -> Buffer& { return extremes(held, what, held.find(owner, name)); };
     if (kind != "attribute") throw Error{VOPGEN_FAILED, "the runtime has no table of the kind " + in_quotes(kind)};
     return [&held, owner, name]() -> Buffer& {
@@ -141,7 +143,7 @@ UniformSource uniform_source(State& state, const Field& field) {
 TableSource table_source(State& state, const Field& field) {
     const string kind = field.kind;
     const auto always = [](Buffer& buffer) { return [&buffer]() -> Buffer& { return buffer; }; };
-    if (kind == "tree" || kind == "order" || kind == "pieces") return search_source(state, field);
+    if (kind == "tree" || kind == "grid" || kind == "order" || kind == "pieces") return search_source(state, field);
     if (field.baked >= 0) return always(*state.baked.at(field.baked));
     if (kind == "signals" || kind == "scratch" || kind == "scratch_tops") return always(state.shared(kind));
     if (kind == "edit_queue") return always(state.queue(key_part(field, 0)));

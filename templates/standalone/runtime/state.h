@@ -18,6 +18,7 @@ enum Signal {
     EDITS_QUEUED,
     EDITS_LIMIT,
     EDITS_OVER,
+    GRID_UNFIT,
     SIGNALS
 };
 
@@ -58,7 +59,7 @@ using TableSource = std::function<Buffer&()>;
 
 UniformSource uniform_source(State& state, const Field& field);
 TableSource table_source(State& state, const Field& field);
-TableSource search_source(State& state, const Field& field);  // a "tree", an "order" or "pieces"
+TableSource search_source(State& state, const Field& field);  // a "tree", a "grid", an "order" or "pieces"
 
 // Applies the edits that the launch before has left.
 void apply_edits(State& state, Geometry& geometry, const EditPlan& plan);

@@ -117,7 +117,8 @@ private:
 TableSource search_source(State& state, const Field& field) {
     constexpr int FEW = 2048;  // points, whose searches stay in the cache in any order
     const string kind = field.kind, name = key_part(field, 2);
-    const string group = kind == "tree" ? key_part(field, 3) : "", items = key_part(field, kind == "tree" ? 4 : 1);
+    const bool is_tree = kind == "tree" || kind == "grid";  // a tree may stand in for any grid
+    const string group = is_tree ? key_part(field, 3) : "", items = key_part(field, is_tree ? 4 : 1);
     const Owner owner = owner_named(key_part(field, 1)), searched = owner_named(items);
     Geometry& held = state.geometry.at(key_part(field, 0));
     const string pieces_name = "pieces " + key_part(field, 1);

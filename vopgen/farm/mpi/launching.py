@@ -27,7 +27,7 @@ class _WholeUniforms(Uniforms):
 
     elements: int | None = None
 
-    def update(self, moments: Sequence[float]) -> bool:
+    def update(self, moments: Sequence[float]) -> int:
         if self.elements is not None:
             self._state.element_count = self.elements
             self._state.first_element = 1  # as for any part of the points, which are then visited in their order
@@ -73,6 +73,7 @@ class SplitExecutor(Executor):
     def __init__(self, program: Program, state: State, split: Collection[str], world: World) -> None:
         super().__init__(program, state)
         self._world, self._split = world, sorted(split)
+        self.is_regular = False  # as the ranks' shares may move
         self._wholes: dict[str, Whole] = {}
         self._split_kernels = {
             name: SplitKernel(kernel.signature, kernel._launch, state, split) for name, kernel in self._kernels.items()

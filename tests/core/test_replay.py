@@ -1,0 +1,48 @@
+"""Frames that repeat the last one's launches notice all that may change between them."""
+
+import numpy as np
+import pytest
+
+import vopgen
+from tests.harness import graph_of
+from vopgen.runtime.kernel import Kernel
+
+
+def counting(target, substeps=1):
+    graph = graph_of(
+        "@P.x += chf('stride') + haspointattrib(0, 'late');",
+        parameters={"stride": {"type": "float", "value": 1}},
+        frames={"substeps": substeps},
+    )
+    return vopgen.Simulation(graph, target, {"g": {"P": np.zeros((70, 3))}})
+
+
+def after(simulation, frames):
+    for _ in range(frames):
+        simulation.step()
+    (x,) = set(simulation.geometry["g"]["P"][:, 0])
+    return x
+
+
+@pytest.mark.parametrize("substeps", [1, 3, 300])
+def test_they_follow_parameters_attributes_and_restarts(substeps, target):
+    simulation = counting(target, substeps)
+    assert [after(simulation, 4), after(simulation, 1)] == [4 * substeps, 5 * substeps]
+    simulation.parameters["stride"] = 2
+    assert after(simulation, 3) == 11 * substeps
+    simulation.geometry["g"]["P"] = np.ones((70, 3))
+    assert after(simulation, 3) == 1 + 6 * substeps
+    simulation.geometry["g"]["late"] = np.ones(70)
+    assert after(simulation, 3) == 1 + 15 * substeps
+    assert simulation.frame == 14
+    simulation.restart()
+    assert after(simulation, 3) == 6 * substeps
+
+
+def test_they_bind_nothing_unless_they_are_timed(monkeypatch):
+    simulation, bound, run = counting("cpu"), [], Kernel.run
+    after(simulation, 2)
+    monkeypatch.setattr(Kernel, "run", lambda *given: bound.append(given[-1]) or run(*given))
+    assert (after(simulation, 3), bound) == (5, [])
+    simulation.timings = {}
+    assert (after(simulation, 1), bound, len(simulation.timings)) == (6, [[6.0]], 1)

@@ -1,0 +1,96 @@
+"""The grids that list neighbours on a GPU, and their changing places with trees, against brute force."""
+
+import numpy as np
+import pytest
+
+from tests.harness import has_target
+from tests.queries.test_neighbours import ALL, CLOUDS, brute_force
+from tests.vex.running import lists, simulation
+from vopgen.runtime import grids
+from vopgen.runtime.tree_building import TreeBuilder
+
+FIND = 'i[]@found = nearpoints(0, @P, chf("radius"), i@most);'
+MOSTS = [1, 2, 7, 8, 9, 16, 17, 40, 128, 129, ALL]
+
+
+@pytest.fixture(params=["emulate", "cuda"])
+def gpu(request):
+    if not has_target(request.param):
+        pytest.skip(f"no {request.param} here")
+    return request.param
+
+
+@pytest.fixture
+def trees(monkeypatch):
+    """The size of each tree that has been built."""
+    built, sort = [], TreeBuilder.sort
+    monkeypatch.setattr(TreeBuilder, "sort", lambda self, items: built.append(items.count) or sort(self, items))
+    return built
+
+
+def searching(cloud, target, code=FIND):
+    points = {"P": cloud, "most": np.resize(MOSTS, len(cloud))}
+    return simulation(code, points, target, parameters={"radius": {"type": "float", "value": 0}})
+
+
+def check_step(made, radius):
+    cloud, mosts = made.geometry["g"]["P"], made.geometry["g"]["most"]
+    made.parameters["radius"] = radius
+    made.step()
+    found = lists(made.geometry["g"]["found"])
+    for at in range(0, len(cloud), 3):
+        assert found[at] == brute_force(cloud, cloud[at], radius, mosts[at])
+
+
+@pytest.mark.parametrize(
+    ("name", "scale", "offset", "radius"),
+    [
+        ("even", 1, 0, 0.2),
+        ("even", 1, -9000, 0.15),  # where floats are coarse, but the grid has no edge yet
+        ("even", 1e-9, 0, 2e-10),
+        ("lattice", 1, 0, 0.125),
+        ("lattice", 1, 0, 0.25),
+        ("outliers", 1, 0, 0.2),
+        ("not finite", 1, 0, 0.2),
+        ("even", (1, 1, 0), 0, 0.05),
+        ("even", (0, 0, 900), 0, 0.5),  # one column, which runs round the table
+        ("17 points", 1, 0, 9),
+        ("1 points", 1, 0, 0),
+    ],
+)
+def test_a_grid_alone_equals_brute_force(name, scale, offset, radius, gpu, trees):
+    check_step(searching(CLOUDS[name] * np.float32(scale) + np.float32(offset), gpu), radius)
+    assert not trees
+
+
+def test_the_cells_follow_a_radius_that_changes(gpu, trees):
+    made = searching(CLOUDS["even"], gpu, FIND + "@P = @P.yzx;")
+    for radius in (0.05, 0.051, 0.2, 0.1):
+        check_step(made, radius)
+    assert not trees
+
+
+def test_builds_that_are_chained_follow_the_points(gpu, trees):
+    made = searching(CLOUDS["257 points"], gpu, FIND + "@P = @P.yzx * 1.1;")
+    for _ in range(8):
+        check_step(made, 0.4)
+    assert not trees
+
+
+def test_a_tree_stands_in_until_a_grid_suits_again(gpu, trees, monkeypatch):
+    monkeypatch.setattr(grids, "_TERM", 3)
+    made = searching(CLOUDS["even"][:2100], gpu, FIND + "@P = @P.yzx;")
+    for radius in (0.1, 0.6, 0.1, 0.1, 0.1):
+        check_step(made, radius)
+    assert len(trees) == 2
+
+
+def test_a_loop_that_waits_for_a_neighbour_ends(gpu):
+    code = "float r = 0.001; while (len(nearpoints(0, @P, r, 2)) < 2) r *= 2; f@r = r;"
+    cloud = CLOUDS["257 points"]
+    made = searching(cloud, gpu, code)
+    made.step()
+    radii = np.float32(0.001) * 2 ** np.arange(12, dtype=np.float32)
+    assert made.geometry["g"]["r"].tolist() == [
+        next(radius for radius in radii if len(brute_force(cloud, each, radius, 2)) == 2) for each in cloud
+    ]

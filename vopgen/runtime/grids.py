@@ -1,0 +1,141 @@
+"""On a GPU, lists of neighbours come from a grid, as long as one suits their radius. Otherwise a tree stands in.
+
+Only the kernel knows the radius. So a grid starts with no cells, the searches give up and say how far they look, and
+the step runs again. templates/trees/cells.h has the layout.
+"""
+
+import functools
+import math
+import struct
+from collections.abc import Callable, Hashable
+
+import numpy as np
+
+from vopgen.codegen.signature import CUDA_BLOCK
+from vopgen.codegen.templates import render_once
+from vopgen.data import Array
+from vopgen.library import signals
+from vopgen.runtime.bounds import corners_of
+from vopgen.runtime.tree_building import Items, Stages, sized, table_words
+from vopgen.targets import Buffer, Target
+from vopgen.types import Type
+
+MOST_POINTS = 2**27  # so that an int can count a grid's words
+
+# As in templates/trees/.
+_MARK, _HEADER, _REASONS, _SLICES, _TILE = -1, 8, 2, 4, 2048
+_ARGUMENTS = struct.Struct("=3if2I" + "Qii" * 5)
+
+_RADII = 2.0**-40, 2.0**40  # between which squares neither vanish nor overflow
+_FIRST_SLACK, _SLACK = 1.0625, 1.25  # times the radius; more once that has outgrown its cells
+_MOST_REFITS = 3  # in one launch
+_TERM = 128  # launches, after which the radius is found afresh, in case it has shrunk or a grid suits again
+_ALIKE = 4  # builds in a row, after which their launches are chained
+
+
+class Fit:
+    """How wide the cells are for one kernel's searches of one cloud: 0 if that is not known, or None for a tree.
+
+    It is the `Supply` of their table.
+    """
+
+    def __init__(self, target: Target) -> None:
+        self.width: float | None = 0.0 if target.wrapper.endswith(".cu") else None
+        self.term = 0
+        self.in_use: Buffer | None = None  # the grid that the kernel has been given
+        self._memory = target.memory
+        self._blank = Buffer(Type.INT, target.memory)
+        self._launches_left = _TERM if self.width == 0 else -1
+        self._refits = 0
+
+    def blank(self) -> Buffer:
+        """A grid with no cells."""
+        self._blank.assign(np.array([_MARK, 0, 0, 0, np.float32("inf").view(np.int32), 0, 0, 0], np.int32))
+        return self._blank
+
+    def prepare(self, words: Array, again: bool) -> None:
+        pass
+
+    def replenish(self, words: Array) -> bool:
+        if not (self.in_use and self._memory and words[signals.GRID_UNFIT]):
+            return False
+        self._memory.download(reasons := np.zeros(2, np.int32), place := self.in_use.address() + 4 * _REASONS)
+        if not reasons.any():
+            return False
+        self._memory.fill(place, len(reasons), 0)
+        radius, self._refits = float(reasons.view(np.float32)[0]), self._refits + 1
+        if reasons[1] or radius > _RADII[1] or self._refits > _MOST_REFITS:
+            self.width = None
+        else:
+            self.width = max(radius, _RADII[0]) * (_SLACK if self.width else _FIRST_SLACK)
+        return True
+
+    def accept(self, words: Array) -> None:
+        self._refits, self._launches_left = 0, self._launches_left - 1
+        if not self._launches_left:
+            self.width, self.term, self._launches_left = 0.0, self.term + 1, _TERM
+
+
+def grid_stages(target: Target) -> Stages:
+    source = render_once("trees/grid.cu.j2", block=CUDA_BLOCK)
+    return Stages(target, source, "grid", dict.fromkeys(("tally", "sum", "place"), 0), _ARGUMENTS.size)
+
+
+class GridBuilder:
+    """Keeps its buffers from one build to the next."""
+
+    def __init__(self, stages: Stages, fit: Fit) -> None:
+        self._stages, self._fit = stages, fit
+        self._grid, self._counts, self._turns = (Buffer(Type.INT, stages.target.memory) for _ in range(3))
+        self._built_for: Hashable = None  # while a build is under way, nothing; and its counts are not all 0
+        self._bound_for: Hashable = None
+        self._launches: Callable[[], None] = lambda: None
+        self._alike = 0
+        self._steps: dict[Hashable, tuple[int, int]] = {}
+
+    def grid(self, items: Items, depends_on: Hashable) -> Buffer:
+        fit, was_built_for = self._fit, self._built_for
+        if was_built_for == (fit.width, depends_on):
+            return self._grid
+        self._built_for = None
+        given = fit.width, fit.term, items.positions.table(False), items.members and items.members.table(False)
+        if given != self._bound_for or not was_built_for:
+            self._launches, self._bound_for, self._alike = self._bind(items, is_clear=bool(was_built_for)), given, 0
+        elif (alike := self._alike + 1) <= _ALIKE:
+            self._alike = alike
+            self._launches = self._stages.target.chain(self._launches) if alike == _ALIKE else self._launches
+        self._launches()
+        self._built_for = fit.width, depends_on
+        return self._grid
+
+    def _bind(self, items: Items, is_clear: bool) -> Callable[[], None]:
+        count, width = items.count, self._fit.width
+        assert width
+        cells = max(1 << (2 * count - 1).bit_length(), _TILE)
+        if not is_clear or self._counts.count != cells + 1:
+            sized(self._counts, cells + 1).fill([0])
+        if (occasion := (self._fit.term, cells, width)) not in self._steps:
+            self._steps = {occasion: _steps(self._stages.target, items.positions, width, cells)}
+        sized(self._grid, _HEADER + 4 * count + cells // _TILE * (_TILE + 4)), sized(self._turns, count)
+        tables = table_words(items.positions, items.members, self._counts, self._turns, self._grid)
+        arguments = _ARGUMENTS.pack(0, count, items.positions.type.size, 1 / width, *self._steps[occasion], *tables)
+        return functools.partial(self._build, arguments, count, cells)
+
+    def _build(self, arguments: bytes, count: int, cells: int) -> None:
+        self._stages["tally"](arguments, count, 1, False)
+        self._stages["sum"](arguments, cells // _TILE * CUDA_BLOCK, 1, False)
+        self._stages["place"](arguments, count, 1, False)
+
+
+def _steps(target: Target, positions: Buffer, width: float, cells: int) -> tuple[int, int]:
+    """How far apart the numbers of neighbouring columns are, along x and y.
+
+    Where the cloud's box fits they follow space, which suits the cache. Roberts's sequence spreads any other evenly.
+    """
+    if positions.type.size >= 3:
+        low, high = corners_of(target, positions, None, Buffer(Type.INT, target.memory, 6)).astype(float)
+        with np.errstate(invalid="ignore"):
+            x, y, z = ((high - low) / width + 4).tolist()
+        if (room := math.cbrt(cells / (x * y * z * _SLICES))) >= 1:
+            return int(y * room) * int(z * room * _SLICES), int(z * room * _SLICES)
+    return int(0.7548777 * cells), int(0.5698403 * cells)

@@ -1,19 +1,18 @@
 // Lists of points on a GPU. A warp's queries lie close together, so it walks the tree once for all of them, and no thread
 // waits while another takes a branch of its own. Each piles up whatever may be near enough, and ranks that at the end.
 
-// The threads that are in one tree at once. Before sm_80 each goes alone, as the vote on distances is missing.
-struct Warp {
+// Whichever threads are at a vote take part in it. They may change from one vote to the next, and may even be at other
+// nodes: a vote only ever adds to what a thread would visit alone. Keeping a mask instead is not safe, as a warp that
+// has come apart may join up again in other ways. Before sm_80 each goes alone, as the vote on distances is missing.
+namespace warp {
 #if __CUDA_ARCH__ + 0 >= 800
-    const unsigned threads;
-    VOPGEN_PRIMITIVE Warp(const int* tree) : threads(__match_any_sync(__activemask(), Rank(tree))) {}
-    VOPGEN_PRIMITIVE bool any(bool vote) const { return __any_sync(threads, vote); }
-    VOPGEN_PRIMITIVE unsigned least(unsigned own) const { return __reduce_min_sync(threads, own); }
+VOPGEN_PRIMITIVE bool any(bool vote) { return __any_sync(__activemask(), vote); }
+VOPGEN_PRIMITIVE unsigned least(unsigned own) { return __reduce_min_sync(__activemask(), own); }
 #else
-    VOPGEN_PRIMITIVE Warp(const int*) {}
-    VOPGEN_PRIMITIVE bool any(bool vote) const { return vote; }
-    VOPGEN_PRIMITIVE unsigned least(unsigned own) const { return own; }
+VOPGEN_PRIMITIVE bool any(bool vote) { return vote; }
+VOPGEN_PRIMITIVE unsigned least(unsigned own) { return own; }
 #endif
-};
+}  // namespace warp
 
 // In no order. It holds the best `most` of the points met so far, and some others; all of them rank below `to_beat`.
 struct Pile {
@@ -68,12 +67,12 @@ struct Pile {
 };
 
 // The children of a node that some thread may need, nearest first: four bits each, of which the highest is set.
-VOPGEN_PRIMITIVE unsigned children_in_order(const Warp& warp, const int* node, const Point& p, Rank to_beat) {
+VOPGEN_PRIMITIVE unsigned children_in_order(const int* node, const Point& p, Rank to_beat) {
     const AllPoints low(node, 1), high(node, 4);
     unsigned turns[FAN], order = 0;
     VOPGEN_WHOLE for (int at = 0; at < FAN; ++at) {
         const unsigned away = bits_of(to_box(p, low.rows[at], high.rows[at]));
-        turns[at] = warp.least(away <= unsigned(to_beat >> 32) ? (away & unsigned(-FAN)) | at : ~0u);
+        turns[at] = warp::least(away <= unsigned(to_beat >> 32) ? (away & unsigned(-FAN)) | at : ~0u);
     }
     VOPGEN_WHOLE for (int at = 0; at < FAN; ++at) {
         int place = 0;
@@ -85,13 +84,12 @@ VOPGEN_PRIMITIVE unsigned children_in_order(const Warp& warp, const int* node, c
 
 // Lists the points and returns how many they are. If there is no room for that, it returns more words than there are.
 VOPGEN_CALLED int some_points(const Table tree, Point p, float radius, int most, Room room, Rank* ranks) {
-    const Warp warp(tree.data);
     Pile pile{ranks, most > 0 ? rank_within(p, radius) : 0, greater(lesser(most, +SHORT_LIST), 1), 0};
     const int* const words = tree.data;
     const int root = words[0];
     unsigned orders[MOST_LEVELS];
     const int* node = words + words[1 + root];
-    unsigned order = children_in_order(warp, node, p, pile.to_beat);
+    unsigned order = children_in_order(node, p, pile.to_beat);
     for (int level = root, block = 0; order || level < root;) {
         if (!order) {
             order = orders[++level], block /= FAN;
@@ -101,16 +99,17 @@ VOPGEN_CALLED int some_points(const Table tree, Point p, float radius, int most,
         const int child = order & (FAN - 1);
         order >>= 4;
         const float away = to_box(p, points_at(node + child, 1), points_at(node + child, 4));
-        if (!warp.any(rank_of(away, __ldg(node + child)) < pile.to_beat)) continue;
+        const int least = __ldg(node + child);
+        if (!warp::any(rank_of(away, least) < pile.to_beat) || least == NO_ITEM) continue;
         if (level > 1) {
             orders[level--] = order, block = block * FAN + child;
             node = words + words[1 + level] + block * (NODE_ROWS * FAN);
-            order = children_in_order(warp, node, p, pile.to_beat);
+            order = children_in_order(node, p, pile.to_beat);
             continue;
         }
         pile.add(p, words + words[1] + (block * FAN + child) * (POINT_ROWS * FAN));
         if (most > SHORT_LIST && pile.count > SHORT_LIST) pile.to_beat = 0, pile.count = -1;
-        if (warp.any(pile.count >= pile.most + pile.slack()) && most <= SHORT_LIST) pile.thin();
+        if (warp::any(pile.count >= pile.most + pile.slack()) && most <= SHORT_LIST) pile.thin();
     }
     if (pile.count < 0) return many_points(tree, p, radius, most, room);
     pile.list(room);

@@ -1,5 +1,8 @@
 """Frames that repeat the last one's launches notice all that may change between them."""
 
+import signal
+import threading
+
 import numpy as np
 import pytest
 
@@ -27,22 +30,31 @@ def after(simulation, frames):
 @pytest.mark.parametrize("substeps", [1, 3, 300])
 def test_they_follow_parameters_attributes_and_restarts(substeps, target):
     simulation = counting(target, substeps)
-    assert [after(simulation, 4), after(simulation, 1)] == [4 * substeps, 5 * substeps]
+    assert [after(simulation, 7), after(simulation, 1)] == [7 * substeps, 8 * substeps]
     simulation.parameters["stride"] = 2
-    assert after(simulation, 3) == 11 * substeps
+    assert after(simulation, 7) == 22 * substeps
     simulation.geometry["g"]["P"] = np.ones((70, 3))
-    assert after(simulation, 3) == 1 + 6 * substeps
+    assert after(simulation, 7) == 1 + 14 * substeps
     simulation.geometry["g"]["late"] = np.ones(70)
-    assert after(simulation, 3) == 1 + 15 * substeps
-    assert simulation.frame == 14
+    assert after(simulation, 7) == 1 + 35 * substeps
+    assert simulation.frame == 29
     simulation.restart()
-    assert after(simulation, 3) == 6 * substeps
+    assert after(simulation, 7) == 14 * substeps
+
+
+def test_an_endless_loop_in_one_can_be_interrupted(fast_target):
+    graph = graph_of("i@turn++; while (i@turn > 8) @P.x += 1;")
+    simulation = vopgen.Simulation(graph, fast_target, {"g": {"P": np.zeros((70, 3))}})
+    after(simulation, 8)
+    threading.Timer(0.2, signal.raise_signal, [signal.SIGINT]).start()
+    with pytest.raises(KeyboardInterrupt):
+        after(simulation, 1)
 
 
 def test_they_bind_nothing_unless_they_are_timed(monkeypatch):
     simulation, bound, run = counting("cpu"), [], Kernel.run
-    after(simulation, 2)
+    after(simulation, 5)
     monkeypatch.setattr(Kernel, "run", lambda *given: bound.append(given[-1]) or run(*given))
-    assert (after(simulation, 3), bound) == (5, [])
+    assert (after(simulation, 3), bound) == (8, [])
     simulation.timings = {}
-    assert (after(simulation, 1), bound, len(simulation.timings)) == (6, [[6.0]], 1)
+    assert (after(simulation, 1), bound, len(simulation.timings)) == (9, [[9.0]], 1)

@@ -3,10 +3,12 @@
 import numpy as np
 import pytest
 
+import vopgen
 from tests.harness import has_target
 from tests.queries.test_neighbours import ALL, CLOUDS, brute_force
 from tests.vex.running import lists, simulation
 from vopgen.runtime import grids
+from vopgen.runtime.executor import Executor
 from vopgen.runtime.tree_building import TreeBuilder
 
 FIND = 'i[]@found = nearpoints(0, @P, chf("radius"), i@most);'
@@ -70,15 +72,38 @@ def test_the_cells_follow_a_radius_that_changes(gpu, trees):
     assert not trees
 
 
-def test_builds_that_are_chained_follow_the_points(gpu, trees):
-    made = searching(CLOUDS["257 points"], gpu, FIND + "@P = @P.yzx * 1.1;")
-    for _ in range(8):
-        check_step(made, 0.4)
-    assert not trees
+@pytest.mark.parametrize("substeps", [1, 3])
+def test_a_replayed_frame_whose_radius_outgrows_the_cells_is_finished_the_long_way(substeps, gpu, monkeypatch):
+    resumed, resume = [], Executor.resume
+    monkeypatch.setattr(Executor, "resume", lambda *given: resumed.append(given) or resume(*given))
+    codes = {
+        "before": "i@turn++; @P = @P.yzx;",
+        "search": "foreach (int other; nearpoints(0, @P, i@turn < 20 ? 0.25 : 0.5)) f@sum += @P.x * other;",
+        "after": "f@sum *= 0.5;",
+    }
+    graph = {
+        "version": 1,
+        "frames": {"substeps": substeps},
+        "geometry": {"g": {}},
+        "networks": {name: {"vex": code} for name, code in codes.items()},
+        "steps": [{"run": name, "over": "g"} for name in codes],
+    }
+    cloud, sums = CLOUDS["257 points"], np.zeros(257, np.float32)
+    made = vopgen.Simulation(graph, gpu, {"g": {"P": cloud}})
+    for turn in range(1, 28):
+        cloud = cloud[:, [1, 2, 0]]
+        for at, position in enumerate(cloud):
+            for other in brute_force(cloud, position, 0.25 if turn < 20 else 0.5, ALL):
+                sums[at] += position[0] * np.float32(other)
+        sums *= 0.5
+        if turn % substeps == 0:
+            made.step()
+            np.testing.assert_array_equal(made.geometry["g"]["sum"], sums)
+    assert len(resumed) == 1
 
 
 def test_a_tree_stands_in_until_a_grid_suits_again(gpu, trees, monkeypatch):
-    monkeypatch.setattr(grids, "_TERM", 3)
+    monkeypatch.setattr(grids, "_TERM", 2)
     made = searching(CLOUDS["even"][:2100], gpu, FIND + "@P = @P.yzx;")
     for radius in (0.1, 0.6, 0.1, 0.1, 0.1):
         check_step(made, radius)

@@ -93,6 +93,8 @@ class Attempts:
         self._supplied = [slot for slot in slots if slot.kind in SUPPLIES]
         self._depth = _FIRST_DEPTH if any(slot.kind == "scratch_tops" for slot in slots) else 0
         self._signals = shared_buffer(state, "signals", signals.COUNT)
+        self.reads_signals = bool(self._depth or self._supplied)
+        self._consumed: Sequence[Buffer] = []
         self._saved: list[Buffer] = []
         self._are_clear = True  # the signals
         if "brake" not in state.kept:
@@ -106,7 +108,7 @@ class Attempts:
         return any(field.slot.kind in ("signals", "scratch_tops", *SUPPLIES) for field in signature.tables)
 
     def run(self, bound: Bound, begin: int, end: int) -> None:
-        if not self._depth and not self._supplied:
+        if not self.reads_signals:
             with self._brake:
                 bound.launch(begin, end)
             return
@@ -117,7 +119,14 @@ class Attempts:
                 self._signals.fill([0])
                 self._are_clear = True
 
+    def undo(self) -> None:
+        """Put back what the last attempt consumed, and see that the next starts with clear signals."""
+        for saved, buffer in zip(self._saved, self._consumed, strict=True):
+            buffer.copy_from(saved)
+        self._are_clear = False
+
     def _until_whole(self, bound: Bound, begin: int, end: int) -> None:
+        self._consumed = bound.consumed
         if [buffer.type for buffer in self._saved] != [buffer.type for buffer in bound.consumed]:
             self._saved = [Buffer(buffer.type, buffer.memory) for buffer in bound.consumed]
         for saved, buffer in zip(self._saved, bound.consumed, strict=True):
@@ -131,8 +140,7 @@ class Attempts:
             self._attempt(bound.launch, begin, end, words)
             if not words[signals.STOP] and not any([supply.replenish(words) for supply in supplies]):  # noqa: C419
                 break
-            for saved, buffer in zip(self._saved, bound.consumed, strict=True):
-                buffer.copy_from(saved)
+            self.undo()
             if words[signals.STOP]:
                 self._deepen(words, end - begin, supplies)
             bound.renew()

@@ -1,5 +1,6 @@
 """Carries out a program's actions."""
 
+import itertools
 import math
 import time
 from collections.abc import Sequence
@@ -11,9 +12,8 @@ from vopgen.runtime.emission import surface_of
 from vopgen.runtime.geometry import Geometry
 from vopgen.runtime.kernel import Kernel
 from vopgen.runtime.program import Program
-from vopgen.runtime.replay import Replay
 from vopgen.runtime.state import State
-from vopgen.targets.buffer import MOST_ELEMENTS
+from vopgen.targets.buffer import MOST_ELEMENTS, Buffer
 from vopgen.types import Owner, Type
 
 MOST_REPEATS = 256  # substeps in one launch, whose uniforms should stay in the fastest cache
@@ -31,8 +31,13 @@ class Executor:
             for name, signature in plan.kernels.items()
         }
         self.repeats = any(signature.repeatable for signature in plan.kernels.values())
-        # Whether the steps leave every geometry its size, and each runs over as many elements every time.
-        self.is_regular = all(a.kind == "launch" and not a.edits and a.owner is not Owner.NUMBER for a in plan.steps)
+        # Whether a frame may give the target the same work as the last, and a tape would hold all of that.
+        self.may_repeat = all(
+            (action.kind, action.edits) == ("launch", None)
+            and action.owner is not Owner.NUMBER
+            and (state.target.tapes_everything or not plan.kernels[action.kernel].tables)
+            for action in plan.steps
+        )
 
     def setup(self, moment: float) -> None:
         for number, action in enumerate(self.plan.setup):
@@ -44,31 +49,40 @@ class Executor:
             for number, action in enumerate(self.plan.steps):
                 self._perform(number, action, moments)
             return
-        size = self._moments_a_launch()
+        # A ramp is a table, of which a launch has only one, so an animated one cannot serve several moments.
+        together = self.repeats and not any(p.is_ramp and p.is_animated for p in self._state.parameters.values())
+        size = MOST_REPEATS if together else 1
         for first in range(0, len(moments), size):
             for number, action in enumerate(self.plan.steps):
                 self._perform(number, action, moments[first : first + size])
 
-    def replay(self) -> Replay | None:
-        """What repeats the frame that has just been done, if the steps are regular and the next will be the same."""
-        for action in self.plan.steps:
-            if not self._kernels[action.kernel].is_steady:
-                return None
-        state = self._state
-        times = min(self._moments_a_launch(), state.frames.substeps)
-        if state.frames.substeps % times or "brake" in state.kept:
-            return None
-        repeats = [
-            self._kernels[action.kernel].repeat(geometry, count, times)
-            for action in self.plan.steps
-            if (count := self._count(action, geometry := state.geometry[action.geometry]))
-        ]
-        return Replay(repeats * (state.frames.substeps // times), state)
+    def follows_time(self) -> bool:
+        """Whether the steps, which have run, are given other values at other moments."""
+        return any(parameter.is_animated for parameter in self._state.parameters.values()) or any(
+            self._kernels[action.kernel].uniforms.timed for action in self.plan.steps
+        )
 
-    def _moments_a_launch(self) -> int:
-        # A ramp is a table, of which a launch has only one, so an animated one cannot serve several moments.
-        together = self.repeats and not any(p.is_ramp and p.is_animated for p in self._state.parameters.values())
-        return MOST_REPEATS if together else 1
+    def written(self) -> list[Buffer]:
+        geometry = self._state.geometry
+        each = (self._kernels[action.kernel].written(geometry[action.geometry]) for action in self.plan.steps)
+        return list(dict.fromkeys(itertools.chain.from_iterable(each)))
+
+    def checks(self) -> list[tuple[int, int]]:
+        """The substep and number of each of a frame's actions after which the signals are read."""
+        attempts = [self._kernels[action.kernel].attempts for action in self.plan.steps]
+        numbers = [number for number, each in enumerate(attempts) if each and each.reads_signals]
+        return list(itertools.product(range(self._state.frames.substeps), numbers))
+
+    def resume(self, moments: Sequence[float], substep: int, first: int) -> None:
+        """Finish a frame that has been replayed as far as one of its `checks`, which failed."""
+        attempts = self._kernels[self.plan.steps[first].kernel].attempts
+        assert attempts
+        attempts.undo()
+        for buffer in self.written():
+            buffer.table(True)  # so that no table passes for current
+        for number in range(first, len(self.plan.steps)):
+            self._perform(number, self.plan.steps[number], [moments[substep]])
+        self.substeps(moments[substep + 1 :])
 
     def _perform(self, number: int, action: Action, moments: Sequence[float]) -> None:
         started = time.perf_counter()

@@ -4,10 +4,9 @@ Only the kernel knows the radius. So a grid starts with no cells, the searches g
 the step runs again. templates/trees/cells.h has the layout.
 """
 
-import functools
 import math
 import struct
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 
 import numpy as np
 
@@ -16,6 +15,7 @@ from vopgen.codegen.templates import render_once
 from vopgen.data import Array
 from vopgen.library import signals
 from vopgen.runtime.bounds import corners_of
+from vopgen.runtime.state import State
 from vopgen.runtime.tree_building import Items, Stages, sized, table_words
 from vopgen.targets import Buffer, Target
 from vopgen.types import Type
@@ -29,8 +29,7 @@ _ARGUMENTS = struct.Struct("=3if2I" + "Qii" * 5)
 _RADII = 2.0**-40, 2.0**40  # between which squares neither vanish nor overflow
 _FIRST_SLACK, _SLACK = 1.0625, 1.25  # times the radius; more once that has outgrown its cells
 _MOST_REFITS = 3  # in one launch
-_TERM = 128  # launches, after which the radius is found afresh, in case it has shrunk or a grid suits again
-_ALIKE = 4  # builds in a row, after which their launches are chained
+_TERM = 250  # frames, after which the radius is found afresh, in case it has shrunk or a grid suits again
 
 
 class Fit:
@@ -39,13 +38,13 @@ class Fit:
     It is the `Supply` of their table.
     """
 
-    def __init__(self, target: Target) -> None:
-        self.width: float | None = 0.0 if target.wrapper.endswith(".cu") else None
-        self.term = 0
+    def __init__(self, state: State) -> None:
+        self._state, self._memory = state, state.target.memory
+        self._has_grids = state.target.wrapper.endswith(".cu")
+        self.width: float | None = 0.0 if self._has_grids else None
+        self.since = state.moment
         self.in_use: Buffer | None = None  # the grid that the kernel has been given
-        self._memory = target.memory
-        self._blank = Buffer(Type.INT, target.memory)
-        self._launches_left = _TERM if self.width == 0 else -1
+        self._blank = Buffer(Type.INT, self._memory)
         self._refits = 0
 
     def blank(self) -> Buffer:
@@ -71,9 +70,9 @@ class Fit:
         return True
 
     def accept(self, words: Array) -> None:
-        self._refits, self._launches_left = 0, self._launches_left - 1
-        if not self._launches_left:
-            self.width, self.term, self._launches_left = 0.0, self.term + 1, _TERM
+        self._refits = 0
+        if self._has_grids and abs(self._state.moment - self.since) >= _TERM:
+            self.width, self.since = 0.0, self._state.moment
 
 
 def grid_stages(target: Target) -> Stages:
@@ -88,43 +87,25 @@ class GridBuilder:
         self._stages, self._fit = stages, fit
         self._grid, self._counts, self._turns = (Buffer(Type.INT, stages.target.memory) for _ in range(3))
         self._built_for: Hashable = None  # while a build is under way, nothing; and its counts are not all 0
-        self._bound_for: Hashable = None
-        self._launches: Callable[[], None] = lambda: None
-        self._alike = 0
         self._steps: dict[Hashable, tuple[int, int]] = {}
 
     def grid(self, items: Items, depends_on: Hashable) -> Buffer:
-        fit, was_built_for = self._fit, self._built_for
-        if was_built_for == (fit.width, depends_on):
-            return self._grid
-        self._built_for = None
-        given = fit.width, fit.term, items.positions.table(False), items.members and items.members.table(False)
-        if given != self._bound_for or not was_built_for:
-            self._launches, self._bound_for, self._alike = self._bind(items, is_clear=bool(was_built_for)), given, 0
-        elif (alike := self._alike + 1) <= _ALIKE:
-            self._alike = alike
-            self._launches = self._stages.target.chain(self._launches) if alike == _ALIKE else self._launches
-        self._launches()
-        self._built_for = fit.width, depends_on
-        return self._grid
-
-    def _bind(self, items: Items, is_clear: bool) -> Callable[[], None]:
-        count, width = items.count, self._fit.width
+        count, width, was_built_for = items.count, self._fit.width, self._built_for
         assert width
-        cells = max(1 << (2 * count - 1).bit_length(), _TILE)
-        if not is_clear or self._counts.count != cells + 1:
+        if was_built_for == (width, depends_on):
+            return self._grid
+        cells, self._built_for = max(1 << (2 * count - 1).bit_length(), _TILE), None
+        if not was_built_for or self._counts.count != cells + 1:
             sized(self._counts, cells + 1).fill([0])
-        if (occasion := (self._fit.term, cells, width)) not in self._steps:
+        if (occasion := (self._fit.since, cells, width)) not in self._steps:
             self._steps = {occasion: _steps(self._stages.target, items.positions, width, cells)}
         sized(self._grid, _HEADER + 4 * count + cells // _TILE * (_TILE + 4)), sized(self._turns, count)
         tables = table_words(items.positions, items.members, self._counts, self._turns, self._grid)
         arguments = _ARGUMENTS.pack(0, count, items.positions.type.size, 1 / width, *self._steps[occasion], *tables)
-        return functools.partial(self._build, arguments, count, cells)
-
-    def _build(self, arguments: bytes, count: int, cells: int) -> None:
-        self._stages["tally"](arguments, count, 1, False)
-        self._stages["sum"](arguments, cells // _TILE * CUDA_BLOCK, 1, False)
-        self._stages["place"](arguments, count, 1, False)
+        for stage, threads in (("tally", count), ("sum", cells // _TILE * CUDA_BLOCK), ("place", count)):
+            self._stages[stage](arguments, threads, 1, False)
+        self._built_for = width, depends_on
+        return self._grid
 
 
 def _steps(target: Target, positions: Buffer, width: float, cells: int) -> tuple[int, int]:

@@ -11,7 +11,6 @@ from vopgen.context.contents import AttributeKey, default_of
 from vopgen.runtime import slots
 from vopgen.runtime.attempts import Attempts, Bound
 from vopgen.runtime.geometry import Geometry
-from vopgen.runtime.replay import Repeat
 from vopgen.runtime.state import State
 from vopgen.runtime.uniforms import Uniforms
 from vopgen.targets import Buffer
@@ -27,7 +26,6 @@ class Kernel:
     def __init__(self, signature: Signature, launch: Launch, state: State) -> None:
         self.signature = signature
         self.stored = {str(field.slot.key[-1]) for field in signature.columns if field.changed}
-        self.is_steady = False  # whether the last launch made no attribute, and the next would be given the same
         self._launch = launch
         self._state = state
         self._keys = [self._key(field) if field.slot.kind == "attribute" else None for field in signature.columns]
@@ -35,8 +33,8 @@ class Kernel:
         self._tables = [functools.partial(slots.TABLES[f.slot.kind], state, *f.slot.key) for f in signature.tables]
         named = {part for field in signature.tables for part in field.slot.key}
         self._consumes = [f.changed and (f.loaded or not named.isdisjoint(f.slot.key[-1:])) for f in signature.columns]
-        self._uniforms = Uniforms(signature, state)
-        self._attempts = Attempts(signature, state) if Attempts.are_needed(signature) else None
+        self.uniforms = Uniforms(signature, state)
+        self.attempts = Attempts(signature, state) if Attempts.are_needed(signature) else None
 
     def run(self, geometry: Geometry, begin: int, end: int, moments: Sequence[float]) -> None:
         """Run the elements begin..end once at each moment. Only a repeatable kernel takes more than one."""
@@ -48,13 +46,12 @@ class Kernel:
             self.run(geometry, begin, end, moments[:1])
             moments, times = moments[1:], times - 1
         state.first_element, state.element_count = begin, end
-        prepares = (sets := self._uniforms.update(moments)) > 0 or self.signature.prepare_reads_tables
-        self.is_steady = not (is_lacking or self._tables or self._uniforms.timed)
+        prepares = (sets := self.uniforms.update(moments)) > 0 or self.signature.prepare_reads_tables
         tables = [resolve() for resolve in self._tables] if self._tables else []
         if is_lacking:
             buffers = [self._column(geometry, field, begin, end) for field in self.signature.columns]
         if begin == end:
-            self._uniforms.forget()  # they were not prepared
+            self.uniforms.forget()  # they were not prepared
             return
         if tables:
             changed = list(itertools.compress(buffers, self._writes))
@@ -64,22 +61,19 @@ class Kernel:
                     tables[number].copy_from(table)
             buffers += tables
         if sets > times:  # with those of later launches
-            head = _pack_head(0, 0, self._uniforms.address, sets, self._uniforms.words)
+            head = _pack_head(0, 0, self.uniforms.address, sets, self.uniforms.words)
             self._launch(head + b"".join(buffer.table(False) for buffer in buffers), 0, sets, True)
             prepares = False
-        if self._attempts:
+        if self.attempts:
             launch = functools.partial(self._start, buffers, times, prepares)
             consumed = list(itertools.compress(buffers, self._consumes))
-            self._attempts.run(Bound(launch, consumed, functools.partial(self._renew, buffers)), begin, end)
+            self.attempts.run(Bound(launch, consumed, functools.partial(self._renew, buffers)), begin, end)
         else:
             self._start(buffers, times, prepares, begin, end)
 
-    def repeat(self, geometry: Geometry, count: int, times: int) -> Repeat:
-        """The last launch, if that `is_steady`."""
-        buffers: list[Any] = [*map(geometry.buffers.get, self._keys)]  # type: ignore[arg-type]
-        head = _pack_head(0, count, self._uniforms.address, times, self._uniforms.words)
-        arguments = head + b"".join(buffer.table(False) for buffer in buffers)
-        return Repeat(self._launch, arguments, count, times, list(itertools.compress(buffers, self._writes)))
+    def written(self, geometry: Geometry) -> list[Buffer]:
+        """The attributes that it stores, once it has run."""
+        return [geometry.buffers[key] for key in itertools.compress(self._keys, self._writes) if key]
 
     def _renew(self, buffers: list[Buffer]) -> None:
         """An empty grid stays so, as the kernel may since have made the attribute that it lacked."""
@@ -88,7 +82,7 @@ class Kernel:
                 buffers[at] = resolve()
 
     def _start(self, buffers: list[Buffer], times: int, prepares: bool, begin: int, end: int) -> None:
-        head = _pack_head(begin, end, self._uniforms.address, times, self._uniforms.words)
+        head = _pack_head(begin, end, self.uniforms.address, times, self.uniforms.words)
         self._launch(head + b"".join(map(Buffer.table, buffers, self._writes)), end - begin, times, prepares)
 
     @staticmethod

@@ -84,7 +84,6 @@ class Simulation:
         self._compiled_for: object = None
         self._saved: dict[str, Geometry] = {}  # what the geometries with "reset" go back to
         self._is_stale = True
-        self._replay: Replay | None = None
         self._load()
         self.seconds["load"] = time.perf_counter() - started
         # Those that the graph declares are set first, since a string decides what is compiled.
@@ -102,11 +101,10 @@ class Simulation:
     def step(self, frames: int = 1) -> None:
         """Simulate the next frame, or several, and write nothing. It may go past the graph's last frame."""
         state = self._state
-        if frames == 1 and self._replay and self.timings is None and self._replay.run(self.frame + 1):
+        if frames == 1 and self.timings is None and self._replay.repeat(self.frame + 1):
             self.frame += 1
             state.is_part_way = False
             return
-        self._replay = None
         if state.is_part_way:
             self._recover()
         for geometry in state.geometry.values():
@@ -117,11 +115,11 @@ class Simulation:
         with self.target.waiting():
             if frames == 1 and self._is_set_up and not self._saved:  # worth sparing the microseconds below
                 state.is_part_way = True
-                self.executor.substeps(self.graph.frames.moments(self.frame + 1))
+                self._replay.perform(self.frame + 1)
                 self.frame += 1
                 state.is_part_way = False
-                self._replay = self.executor.replay() if self.executor.is_regular else None
             else:
+                self._replay.drop()
                 self._step(frame_count(frames))
         for geometry in state.geometry.values():
             geometry.was_replaced = False
@@ -160,6 +158,7 @@ class Simulation:
         # A kernel that was cut short may take its uniforms for prepared, and a later program has no setup.
         if self._state.is_part_way or (self.graph.setup and not self.executor.plan.setup):
             self._compiled_for = None
+        self._replay.drop()
         self._load()
 
     def jump(self, frame: int) -> None:
@@ -235,7 +234,7 @@ class Simulation:
         self.frame = self.graph.frames.start - 1
         self._is_set_up = False
         self.sequences = sequences(self.graph, self.inputs)
-        self._saved, self._replay = {}, None
+        self._saved = {}
         state.moment, state.owed, state.is_part_way = self.graph.frames.start, {}, False
 
     def _compile(self) -> None:
@@ -252,6 +251,7 @@ class Simulation:
             program = compile_program(self.graph, contents, state.parameters, self.target, self._is_set_up)
             state.parameters |= program.plan.parameters | state.parameters
             self.executor = self._executor(program)
+            self._replay = Replay(self.executor, state)
             self._compiled_for = (contents, strings)
             self.seconds["compile"] += time.perf_counter() - started
         self._is_stale = False

@@ -72,7 +72,7 @@ def fit_of(state: State, *key: str) -> Fit:
     """For the step under way."""
     assert state.action
     if not (fit := state.kept.get(name := ("fit", state.action.kernel, key))):
-        fit = state.kept[name] = Fit(state.target)
+        fit = state.kept[name] = Fit(state)
     return fit
 
 

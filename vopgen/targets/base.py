@@ -45,6 +45,7 @@ class Target(ABC):
     name: str
     wrapper: str  # the generated file that it compiles
     optimises = True  # whether the passes run
+    tapes_everything = False  # that it does, as `tape.py` has it, or only the launches of kernels
     memory: DeviceMemory | None = None  # None if kernels use the host's
     # Goes around whatever may wait for a device. Once a kernel may never end, this lets Ctrl-C stop it.
     waiting: Callable[[], AbstractContextManager[None]] = staticmethod(nullcontext)

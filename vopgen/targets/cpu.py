@@ -11,6 +11,7 @@ from vopgen.codegen.signature import Signature
 from vopgen.codegen.templates import render_once
 from vopgen.targets.base import Launch, Target
 from vopgen.targets.buffer import Buffer
+from vopgen.targets.tape import taped
 from vopgen.targets.threads import Helpers
 from vopgen.toolchain import Compiler, Profile, cache, host, native_profile, thread_count
 
@@ -77,7 +78,7 @@ class CpuTarget(Target):
                 helpers.wake(wanted)
             start(reference, arguments, prepares)
 
-        return launch
+        return taped(launch)
 
     def compact(self, keep: Buffer, buffers: Sequence[Buffer]) -> int:
         support, helpers = _support(self.compiler, self.profile)

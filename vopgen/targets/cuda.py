@@ -17,6 +17,7 @@ from vopgen.errors import Error
 from vopgen.targets.base import Allocation, Launch, Target
 from vopgen.targets.buffer import Buffer
 from vopgen.targets.cuda_launch import DirectLauncher, Launcher
+from vopgen.targets.tape import note, taped
 from vopgen.targets.transfers import SideStream
 from vopgen.toolchain import nvrtc
 
@@ -34,6 +35,7 @@ class CudaTarget(Target):
 
     name = "cuda"
     wrapper = "cuda.cu"
+    tapes_everything = True
 
     def __init__(self) -> None:
         try:
@@ -69,7 +71,7 @@ class CudaTarget(Target):
             if count:
                 run(_blocks(count), arguments)
 
-        return launch
+        return taped(launch)
 
     def _launcher(self, kernel: Any, sizes: Sequence[int]) -> Launcher:
         return DirectLauncher(self._cupy.cuda, self._device.id, kernel, sizes).__call__
@@ -141,10 +143,12 @@ class CudaTarget(Target):
                 stream.synchronize()
 
     def allocate(self, words: int) -> Allocation:
+        note(None)
         allocation: Allocation = self._cupy.cuda.alloc(4 * words)
         return allocation
 
     def upload(self, address: int, row: Array) -> None:
+        note(None)
         # From ordinary memory, the call returns once the driver holds its own copy.
         runtime = self._runtime
         with self.waiting():
@@ -152,6 +156,7 @@ class CudaTarget(Target):
 
     def download(self, row: Array, address: int) -> None:
         """A copy to ordinary memory waits with the driver's lock held, and `flag_setter` needs that."""
+        note(None, address)
         runtime, stream = self._runtime, self._cupy.cuda.get_current_stream()
         with self.waiting():
             if row.size <= _FEW_WORDS:
@@ -176,6 +181,7 @@ class CudaTarget(Target):
         return words
 
     def copy(self, to: int, source: int, words: int) -> None:
+        note(self.copy, to, source, words)
         self._runtime.memcpyAsync(to, source, 4 * words, self._runtime.memcpyDeviceToDevice, self._stream)
 
     def fill(self, address: int, words: int, word: int) -> None:
@@ -191,7 +197,8 @@ class CudaTarget(Target):
 
         @functools.cache
         def kernel(name: str, count: int) -> tuple[Launcher, Callable[..., bytes]]:
-            return self._launcher(module.get_function(f"vopgen_{name}"), [8] * count), struct.Struct(f"<{count}q").pack
+            launch = self._launcher(module.get_function(f"vopgen_{name}"), [8] * count)
+            return taped(launch), struct.Struct(f"<{count}q").pack
 
         return kernel
 

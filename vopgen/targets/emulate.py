@@ -25,6 +25,7 @@ from vopgen.targets.base import Launch, Target
 from vopgen.targets.cuda import CudaTarget
 from vopgen.targets.cuda_launch import Launcher
 from vopgen.targets.emulated_stream import stand_in_for_cuda
+from vopgen.targets.tape import note
 from vopgen.targets.transfers import SideStream
 from vopgen.toolchain import Compiler, host, native_profile
 
@@ -108,17 +109,21 @@ class EmulatedTarget(CudaTarget):
         pass
 
     def allocate(self, words: int) -> _Allocation:
+        note(None)
         allocation = _Allocation(words)
         self._allocations[allocation.ptr] = allocation
         return allocation
 
     def upload(self, address: int, row: Array) -> None:
+        note(None)
         ctypes.memmove(self._checked(address, row.nbytes), row.ctypes.data, row.nbytes)
 
     def download(self, row: Array, address: int) -> None:
+        note(None, address)
         ctypes.memmove(row.ctypes.data, self._checked(address, row.nbytes), row.nbytes)
 
     def copy(self, to: int, source: int, words: int) -> None:
+        note(self.copy, to, source, words)
         ctypes.memmove(self._checked(to, 4 * words), self._checked(source, 4 * words), 4 * words)
 
     def _around(self, address: int) -> _Allocation | None:

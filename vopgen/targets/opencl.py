@@ -13,6 +13,7 @@ from vopgen.targets.base import Launch, Target
 from vopgen.targets.buffer import Buffer
 from vopgen.targets.opencl_devices import find_device
 from vopgen.targets.opencl_memory import Block, OpenClMemory
+from vopgen.targets.tape import taped
 from vopgen.toolchain import cache
 
 _CHUNK = 128  # as in templates/opencl/support.cl
@@ -61,7 +62,7 @@ class OpenClTarget(Target):
             for (block, *_), start in itertools.compress(zip(tables[OPENCL_TABLES:], starts, strict=True), changed):
                 memory.copy(block.ptr, spilt.ptr + 4 * start, block.words)
 
-        return launch
+        return taped(launch)
 
     def _spill(self, tables: Sequence[tuple[Any, ...]]) -> tuple[Block, list[int]]:
         """Copy tables that are too many for arguments into one buffer, as templates/opencl/kernel.cl.j2 reads it."""

@@ -37,7 +37,7 @@ class _WholeUniforms(Uniforms):
 class SplitKernel(Kernel):
     def __init__(self, signature: Signature, launch: Launch, state: State, split: Collection[str]) -> None:
         super().__init__(signature, self._shifted, state)
-        self._uniforms = self._told = _WholeUniforms(signature, state)
+        self.uniforms = self._told = _WholeUniforms(signature, state)
         self._plain_launch, self._first = launch, 0
         self._reads = points_read(signature, split)
 
@@ -73,7 +73,7 @@ class SplitExecutor(Executor):
     def __init__(self, program: Program, state: State, split: Collection[str], world: World) -> None:
         super().__init__(program, state)
         self._world, self._split = world, sorted(split)
-        self.is_regular = False  # as the ranks' shares may move
+        self.may_repeat = False  # as the ranks exchange points
         self._wholes: dict[str, Whole] = {}
         self._split_kernels = {
             name: SplitKernel(kernel.signature, kernel._launch, state, split) for name, kernel in self._kernels.items()

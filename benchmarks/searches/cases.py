@@ -6,6 +6,7 @@ unordered  `within`, but the grids add the points up as they meet them, which VE
 clustered  `nearest`, where half the points lie in 100 balls that are 50 times as dense
 awkward    the 8 nearest at any distance, among far outliers, a flat sheet, a tiny cluster and heaps of duplicates
 surface    the distance from each point to a knobbly ball of a tenth as many triangles
+one mesh   `surface`, where the ball always has 50,000 triangles
 rays       how far a ray from each point gets towards that ball's centre
 """
 
@@ -41,8 +42,8 @@ def _awkward(count):
     return random.permutation(points)
 
 
-def _ball(count):
-    side = int(np.sqrt(count / 20))
+def _ball(count, triangles):
+    side = int(np.sqrt(triangles / 2))
     up, round_ = np.meshgrid(np.linspace(0.01, np.pi - 0.01, side + 1), np.linspace(0, 2 * np.pi, side + 1))
     outward = np.stack([np.sin(up) * np.cos(round_), np.cos(up), np.sin(up) * np.sin(round_)], -1).reshape(-1, 3)
     vertices = 0.5 + outward * (0.35 + 0.05 * np.sin(outward * 9).prod(axis=1, keepdims=True))
@@ -57,6 +58,7 @@ CASES = {
     "unordered": lambda count: ("unordered", {"P": _cloud(count), "radius": _radius(count, 30)}),
     "clustered": lambda count: ("nearest", {"P": _clustered(count), "radius": _radius(count, 16)}),
     "awkward": lambda count: ("unbounded", {"P": _awkward(count)}),
-    "surface": lambda count: ("surface", _ball(count)),
-    "rays": lambda count: ("rays", _ball(count)),
+    "surface": lambda count: ("surface", _ball(count, count / 10)),
+    "one mesh": lambda count: ("surface", _ball(count, 50_000)),
+    "rays": lambda count: ("rays", _ball(count, count / 10)),
 }

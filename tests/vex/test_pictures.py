@@ -98,6 +98,15 @@ def test_pictures_that_cannot_be_read_whole_are_refused(tmp_path):
             formats.read(tmp_path / "bad.png")
 
 
+@pytest.mark.parametrize(("bits", "black"), [(12, 1), (16, 0)])
+def test_deep_grey_tiffs_on_another_scale_are_refused(bits, black, tmp_path):
+    tags = {256: 4, 257: 1, 258: bits, 259: 1, 262: black, 273: 8, 277: 1, 278: 1, 279: 8}
+    entries = b"".join(struct.pack("<HHII", tag, 4, 1, value) for tag, value in tags.items())
+    (tmp_path / "a.tif").write_bytes(struct.pack("<4sI8xH", b"II*", 16, len(tags)) + entries + bytes(4))
+    with pytest.raises(vopgen.Error, match=r"a\.tif.*16 or 32 bits, with black as zero"):
+        formats.read(tmp_path / "a.tif")
+
+
 def test_ocio_transform(target):
     code = """
         v@decoded = ocio_transform("sRGB", "scene_linear", @P);

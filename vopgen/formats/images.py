@@ -12,7 +12,7 @@ from vopgen.types import Owner
 EXTENSIONS = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".tga", ".bmp")
 _FORMATS = ("PNG", "JPEG", "TIFF", "BMP", "TGA")
 _EIGHT_BIT_MODES = ("1", "L", "LA", "P", "PA", "RGB", "RGBA")
-_BITS_PER_SAMPLE = 258  # a TIFF tag
+_BITS_PER_SAMPLE, _PHOTOMETRIC, _WHITE_IS_ZERO = 258, 262, 0  # in a TIFF
 
 _CODES = np.arange(256) / 255
 _LINEAR = np.where(_CODES <= 0.04045, _CODES / 12.92, ((_CODES + 0.055) / 1.055) ** 2.4).astype(np.float32)
@@ -42,9 +42,12 @@ def _pixels(file: BinaryIO) -> Array:
 
     try:
         with warnings.catch_warnings(action="ignore"), Image.open(file, formats=_FORMATS) as image:
+            tags = getattr(image, "tag_v2", {})
+            depths = tags.get(_BITS_PER_SAMPLE, ())
             if image.mode == "F" or image.mode.startswith("I;16"):
+                if set(depths) - {16, 32} or tags.get(_PHOTOMETRIC) == _WHITE_IS_ZERO:  # Pillow leaves these unscaled
+                    raise Error("deep grey pictures must have 16 or 32 bits, with black as zero")
                 return np.asarray(image)
-            depths = getattr(image, "tag_v2", {}).get(_BITS_PER_SAMPLE, ())
             if 16 in depths or any(";16B" in str(tile[3]) for tile in image.tile):  # Pillow would drop half the bits
                 raise Error("pictures with 16 bits and several channels are not supported")
             if image.mode not in _EIGHT_BIT_MODES:

@@ -10,6 +10,7 @@ from vopgen.houdini.description import Parm, resolve
 from vopgen.houdini.translation.job import Feed, Network
 from vopgen.houdini.translation.parms import Timeline, text_of
 
+# As in vopgen/formats/images.py, which needs NumPy, and the exporter runs without that.
 _READABLE = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".tga", ".bmp")
 _FRAME = re.compile(r"\$\{?F([1-9]?)(?![A-Za-z0-9])")
 

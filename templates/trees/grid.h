@@ -125,8 +125,8 @@ VOPGEN_PRIMITIVE int scan_columns(const Table& grid, const Cells& cells, const P
 
 VOPGEN_PRIMITIVE bool is_grid(const Table& table) { return table.size && __ldg(table.data) == GRID; }
 
-// As `some_points`. The signals are those of vopgen/library/signals.py: STOP and GRID_UNFIT.
-VOPGEN_PRIMITIVE int from_grid(const Table& grid, Point p, float radius, int most, Room room, Rank* ranks, int* signals) {
+// As `some_points`. It returns -1 if it gives up.
+VOPGEN_PRIMITIVE int from_grid(const Table& grid, Point p, float radius, int most, Room room, Rank* ranks) {
     const Rank within = rank_within(p, radius);
     if (!within || most < 1) return 0;
     GridHeader& header = *reinterpret_cast<GridHeader*>(grid.data);
@@ -141,6 +141,5 @@ VOPGEN_PRIMITIVE int from_grid(const Table& grid, Point p, float radius, int mos
     } else if (const int widest = greater(bits_of(radius), 1); widest > *static_cast<volatile int*>(&header.widest)) {
         atomicMax(&header.widest, widest);
     }
-    signals[0] = signals[9] = 1;
-    return 0;
+    return -1;
 }

@@ -42,6 +42,14 @@ def test_they_follow_parameters_attributes_and_restarts(substeps, target):
     assert after(simulation, 7) == 14 * substeps
 
 
+def test_uniforms_that_move_within_a_frame_are_not_taped(fast_target):
+    """300 substeps are launches of 256 and 44, whose many uniforms outgrow their buffer and then shrink it."""
+    parameters = {f"m{number}": {"type": "matrix", "value": np.eye(4).ravel().tolist()} for number in range(20)}
+    code = "".join(f"@P = @P * ch4('{name}');" for name in parameters) + "@P.x += 1;"
+    graph = graph_of(code, parameters=parameters, frames={"substeps": 300})
+    assert after(vopgen.Simulation(graph, fast_target, {"g": {"P": np.zeros((70, 3))}}), 12) == 3600
+
+
 def test_an_endless_loop_in_one_can_be_interrupted(fast_target):
     graph = graph_of("i@turn++; while (i@turn > 8) @P.x += 1;")
     simulation = vopgen.Simulation(graph, fast_target, {"g": {"P": np.zeros((70, 3))}})

@@ -103,7 +103,7 @@ def test_a_replayed_frame_whose_radius_outgrows_the_cells_is_finished_the_long_w
 
 
 def test_a_tree_stands_in_until_a_grid_suits_again(gpu, trees, monkeypatch):
-    monkeypatch.setattr(grids, "_TERM", 2)
+    monkeypatch.setattr(grids, "TERM", 2)
     made = searching(CLOUDS["even"][:2100], gpu, FIND + "@P = @P.yzx;")
     for radius in (0.1, 0.6, 0.1, 0.1, 0.1):
         check_step(made, radius)

@@ -33,7 +33,7 @@ class Layout:
         self.signature = Signature(
             name,
             columns=tuple(self._columns.values()),
-            tables=tuple(self._tables.values()),
+            tables=tuple(dict.fromkeys(self._tables.values())),
             uniforms=tuple(self._uniforms.values()),
             hoisted=tuple(field for fields in self._hoisted for field in fields),
             repeatable=repeatable,
@@ -67,7 +67,7 @@ class Layout:
                 is_stored = field.changed + 1 == 1 << field.type.size  # by an earlier routine, all of it
                 self._columns[slot] = replace(field, loaded=field.loaded or not is_stored)
             elif value.op == "table" and slot not in self._tables:
-                self._tables[slot] = Field(self._argument_names.new(f"all_{_hint(slot)}"), slot, Type.TABLE)
+                self._tables[slot] = self._table(slot)
             elif value.op == "uniform" and slot.kind != "hoisted" and (slot, value.type) not in self._uniforms:
                 self._uniforms[slot, value.type] = Field(self._uniform_names.new(_hint(slot)), slot, value.type)
             if not value.blocks and writes(value):
@@ -79,6 +79,11 @@ class Layout:
         results = routine.prepare.results if routine.prepare else ()
         names = [self._uniform_names.new(result.label or f"{result.origin} hoisted") for result in results]
         self._hoisted.append([Field(n, Slot("hoisted"), r.type) for n, r in zip(names, results, strict=True)])
+
+    def _table(self, slot: Slot) -> Field:
+        """A kernel visits its points in one order, which is the first that it asks for."""
+        orders = (field for field in self._tables.values() if field.slot.kind == slot.kind == "order")
+        return next(orders, None) or Field(self._argument_names.new(f"all_{_hint(slot)}"), slot, Type.TABLE)
 
     def _column(self, slot: Slot, type: Type) -> Field:
         return self._columns.get(slot) or Field(self._argument_names.new(_hint(slot)), slot, type)

@@ -112,10 +112,7 @@ OPS = {
     # Searches of a tree, as library/searches.py describes. An operand after these only asks for an order of visits.
     "nearest_point": Op("trees::nearest_point({0}, {1}, {2}, {mask})", cost=900, ordered=True),
     "nearest_points": Op(
-        "trees::nearest_points({0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}, {8}, {mask})",
-        cost=1800,
-        ordered=True,
-        writes=True,
+        "trees::nearest_points({0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}, {mask})", cost=1800, ordered=True, writes=True
     ),
     "nearest_place": Op("trees::nearest_place({0}, {1}, {2}, {mask})", cost=200, ordered=True),
     "next_hit": Op("trees::next_hit({0}, {1}, {2}, {3}, {4}, {5}, {mask})", cost=100, ordered=True),

@@ -61,7 +61,14 @@ class Tree:
         """Nearest first, and ties by number."""
 
         def fill(*room: Value) -> Value:
-            return self._search("nearest_points", Type.INT, position, radius, most, *room, signals.table(), kind="grid")
+            count = self._search("nearest_points", Type.INT, position, radius, most, *room, kind="grid")
+            ir.branch(count < 0, give_up)
+            return count
+
+        def give_up() -> list[Value]:
+            for word in (signals.GRID_UNFIT, signals.STOP):
+                ir.write(signals.table(), word, 1)
+            return []
 
         return scratch.filled(fill).view(borrowed=False)
 

@@ -32,7 +32,7 @@ class Bound(NamedTuple):
 
     launch: Callable[[int, int], None]  # runs a range of the elements
     consumed: Sequence[Buffer]  # those that it changes, and whose values it depends on
-    renew: Callable[[], None]  # looks again for the tables that an attempt can find unfit
+    renew: Callable[[], None]  # looks again for its grids, which may have proved unfit, and its order
 
 
 class Supply(Protocol):

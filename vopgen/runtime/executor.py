@@ -1,6 +1,5 @@
 """Carries out a program's actions."""
 
-import itertools
 import math
 import time
 from collections.abc import Sequence
@@ -13,7 +12,7 @@ from vopgen.runtime.geometry import Geometry
 from vopgen.runtime.kernel import Kernel
 from vopgen.runtime.program import Program
 from vopgen.runtime.state import State
-from vopgen.targets.buffer import MOST_ELEMENTS, Buffer
+from vopgen.targets.buffer import MOST_ELEMENTS
 from vopgen.types import Owner, Type
 
 MOST_REPEATS = 256  # substeps in one launch, whose uniforms should stay in the fastest cache
@@ -26,7 +25,7 @@ class Executor:
         self.timings: dict[str, float] | None = None  # if set, gains the seconds of each action
         self._state = state
         self._born = 0  # the first point of the last emit
-        self._kernels = {
+        self.kernels = {
             name: Kernel(signature, state.target.load(program.binaries[name], signature), state)
             for name, signature in plan.kernels.items()
         }
@@ -56,33 +55,11 @@ class Executor:
             for number, action in enumerate(self.plan.steps):
                 self._perform(number, action, moments[first : first + size])
 
-    def follows_time(self) -> bool:
-        """Whether the steps, which have run, are given other values at other moments."""
-        return any(parameter.is_animated for parameter in self._state.parameters.values()) or any(
-            self._kernels[action.kernel].uniforms.timed for action in self.plan.steps
-        )
-
-    def written(self) -> list[Buffer]:
-        geometry = self._state.geometry
-        each = (self._kernels[action.kernel].written(geometry[action.geometry]) for action in self.plan.steps)
-        return list(dict.fromkeys(itertools.chain.from_iterable(each)))
-
-    def checks(self) -> list[tuple[int, int]]:
-        """The substep and number of each of a frame's actions after which the signals are read."""
-        attempts = [self._kernels[action.kernel].attempts for action in self.plan.steps]
-        numbers = [number for number, each in enumerate(attempts) if each and each.reads_signals]
-        return list(itertools.product(range(self._state.frames.substeps), numbers))
-
-    def resume(self, moments: Sequence[float], substep: int, first: int) -> None:
-        """Finish a frame that has been replayed as far as one of its `checks`, which failed."""
-        attempts = self._kernels[self.plan.steps[first].kernel].attempts
-        assert attempts
-        attempts.undo()
-        for buffer in self.written():
-            buffer.table(True)  # so that no table passes for current
-        for number in range(first, len(self.plan.steps)):
-            self._perform(number, self.plan.steps[number], [moments[substep]])
-        self.substeps(moments[substep + 1 :])
+    def resume(self, moments: Sequence[float], first: int) -> None:
+        """As `substeps`, where the actions of the first moment are done up to `first`."""
+        for number, action in enumerate(self.plan.steps[first:], first):
+            self._perform(number, action, moments[:1])
+        self.substeps(moments[1:])
 
     def _perform(self, number: int, action: Action, moments: Sequence[float]) -> None:
         started = time.perf_counter()
@@ -99,7 +76,7 @@ class Executor:
                 self._emit(number, action, geometry, moments)
             else:
                 begin = self._born if action.kind == "birth" else 0
-                self._kernels[action.kernel].run(geometry, begin, self._count(action, geometry), moments)
+                self.kernels[action.kernel].run(geometry, begin, self._count(action, geometry), moments)
         except (Error, MemoryError) as error:
             with located(f"frame {math.ceil(moments[0])}: step {action.label!r}"):
                 raise (error if isinstance(error, Error) else Error(f"out of memory: {error}")) from None
@@ -125,7 +102,7 @@ class Executor:
         return max(amount, 0.0)
 
     def _emit(self, number: int, action: Action, geometry: Geometry, moments: Sequence[float]) -> None:
-        state, kernel = self._state, self._kernels[action.kernel]
+        state, kernel = self._state, self.kernels[action.kernel]
         assert action.emission
         emission, source = action.emission, state.geometry.get(action.source, geometry)
         room = surface_of(source, emission.density).area if emission.shape == "surface" else source.count()

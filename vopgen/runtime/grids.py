@@ -29,7 +29,7 @@ _ARGUMENTS = struct.Struct("=3if2I" + "Qii" * 5)
 _RADII = 2.0**-40, 2.0**40  # between which squares neither vanish nor overflow
 _FIRST_SLACK, _SLACK = 1.0625, 1.25  # times the radius; more once that has outgrown its cells
 _MOST_REFITS = 3  # in one launch
-_TERM = 250  # frames, after which the radius is found afresh, in case it has shrunk or a grid suits again
+TERM = 250  # frames, after which the radius is found afresh, in case it has shrunk or a grid suits again
 
 
 class Fit:
@@ -40,7 +40,7 @@ class Fit:
 
     def __init__(self, state: State) -> None:
         self._state, self._memory = state, state.target.memory
-        self._has_grids = state.target.wrapper.endswith(".cu")
+        self._has_grids = state.target.runs_cuda
         self.width: float | None = 0.0 if self._has_grids else None
         self.since = state.moment
         self.in_use: Buffer | None = None  # the grid that the kernel has been given
@@ -71,7 +71,7 @@ class Fit:
 
     def accept(self, words: Array) -> None:
         self._refits = 0
-        if self._has_grids and abs(self._state.moment - self.since) >= _TERM:
+        if self._has_grids and abs(self._state.moment - self.since) >= TERM:
             self.width, self.since = 0.0, self._state.moment
 
 

@@ -1,17 +1,31 @@
 """Frames that give the target the same work as those before. Finding that anew takes longer than small kernels do."""
 
 import functools
+import itertools
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from vopgen.library import signals
 from vopgen.runtime.executor import Executor
+from vopgen.runtime.grids import TERM
 from vopgen.runtime.state import State
+from vopgen.targets import Buffer
 from vopgen.targets.tape import Command, tape
 
 _ALIKE = 3  # frames in a row. Whatever the first frame makes, such as an attribute, has settled by the third
-_LIFE = 500  # frames, after which the tables are looked at again
+
+
+@dataclass(frozen=True)
+class _Steady:
+    """A tape, cut into stretches. Between them, the host need only see that no kernel has signalled a lack."""
+
+    stretches: Sequence[Callable[[], None]]
+    checks: Sequence[tuple[int, int]]  # the substep and action that each cut follows
+    signals: int  # their address, or 0 if no kernel has any
+    written: Sequence[Buffer]
+    last_frame: int  # after which grids are due to be looked at again
 
 
 class Replay:
@@ -22,49 +36,49 @@ class Replay:
 
     def __init__(self, executor: Executor, state: State) -> None:
         self._executor, self._state = executor, state
+        self._kernels = [executor.kernels[action.kernel] for action in executor.plan.steps if executor.may_repeat]
         self._words = np.zeros(signals.COUNT, np.int32)
-        self.drop()
+        self._tape: list[Command] = []
+        self._alike, self._revision = 0, state.revision
+        self._steady: _Steady | None = None
 
     def drop(self) -> None:
-        self._tape: list[Command] = []
-        self._alike = self._left = 0
-        self._revision = self._state.revision
+        self._alike, self._revision, self._steady = 0, self._state.revision, None
 
     def perform(self, frame: int) -> None:
         """Simulate a frame the long way."""
-        executor, moments = self._executor, self._state.frames.moments(frame)
-        if not executor.may_repeat or not self._is_untouched():
-            self.drop()
-            executor.substeps(moments)
-            return
-        before, alike, commands = self._tape, self._alike, list[Command]()
+        moments, alike = self._state.frames.moments(frame), self._alike
+        is_taped = self._executor.may_repeat and self._is_untouched()
         self.drop()
-        token = tape.set(commands)
+        if not is_taped:
+            self._executor.substeps(moments)
+            return
+        before, self._tape = self._tape, []
+        token = tape.set(self._tape)
         try:
-            executor.substeps(moments)
+            self._executor.substeps(moments)
         finally:
             tape.reset(token)
-        self._tape, self._alike = commands, alike + 1 if commands == before else 1
-        if self._alike == _ALIKE and not executor.follows_time():
-            self._cut()
+        self._alike = alike + 1 if self._tape == before else 1
+        if self._alike == _ALIKE and (steady := self._cut(frame)):
+            self._steady, self._alike = steady, 0
 
     def repeat(self, frame: int) -> bool:
-        """Simulate a frame from the tape, if that can be. It leaves the state part-way, for the caller to move on."""
-        state = self._state
-        if not self._left or state.is_part_way or not self._is_untouched():
+        """Simulate a frame from the tape, if that can be. The state stays part-way until the caller has counted it."""
+        state, steady = self._state, self._steady
+        if not steady or frame > steady.last_frame or state.is_part_way or not self._is_untouched():
             return False
-        state.is_part_way, state.moment, self._left = True, frame, self._left - 1
-        for buffer in self._written:
+        state.is_part_way, state.moment = True, frame
+        for buffer in steady.written:
             buffer.table(True)
-        if not self._has_brake:
-            self._stretches[0]()
+        if not steady.signals:
+            steady.stretches[0]()
             return True
         with state.target.waiting():
-            for number, stretch in enumerate(self._stretches):
+            for stretch, check in itertools.zip_longest(steady.stretches, steady.checks):
                 stretch()
-                if number < len(self._checks) and self._is_signalled():
-                    self.drop()
-                    self._executor.resume(state.frames.moments(frame), *self._checks[number])
+                if check and self._is_signalled(steady.signals):
+                    self._finish(steady, state.frames.moments(frame)[check[0] :], check[1])
                     break
         return True
 
@@ -76,23 +90,38 @@ class Replay:
                 return False
         return state.revision == self._revision and not state.console.after_action
 
-    def _is_signalled(self) -> bool:
+    def _is_signalled(self, address: int) -> bool:
         memory = self._state.target.memory
         assert memory
-        memory.download(self._words, self._signals)
+        memory.download(self._words, address)
         return bool(np.count_nonzero(self._words))
 
-    def _cut(self) -> None:
-        """Into stretches, between which the host need only see that no kernel has signalled a lack."""
-        state, self._checks = self._state, self._executor.checks()
-        self._has_brake = "brake" in state.kept
-        self._signals = state.kept["signals"].address() if self._has_brake else 0
+    def _finish(self, steady: _Steady, moments: Sequence[float], failed: int) -> None:
+        """The long way, from an action of the first of these substeps on."""
+        self.drop()
+        attempts = self._kernels[failed].attempts
+        assert attempts
+        attempts.undo()
+        for buffer in steady.written:
+            buffer.table(True)  # so that no table passes for current
+        self._executor.resume(moments, failed)
+
+    def _cut(self, frame: int) -> _Steady | None:
+        """None if the steps follow the time, or the tape has other work for the host than reading the signals."""
+        state, kernels = self._state, self._kernels
+        if any(each.is_animated for each in state.parameters.values()) or any(each.uniforms.timed for each in kernels):
+            return None
+        checked = [number for number, kernel in enumerate(kernels) if kernel.attempts and kernel.attempts.reads_signals]
+        checks = list(itertools.product(range(state.frames.substeps), checked))
+        address = state.kept["signals"].address() if "brake" in state.kept else 0
         cuts = [at for at, (function, _) in enumerate(self._tape) if function is None]
-        if [self._tape[at][1] for at in cuts] != [(self._signals,)] * len(self._checks):
-            return
+        if [self._tape[at][1] for at in cuts] != [(address,)] * len(checks):
+            return None
         ends = zip([0, *(at + 1 for at in cuts)], [*cuts, len(self._tape)], strict=True)
-        self._stretches = [self._chained(self._tape[begin:end]) for begin, end in ends]
-        self._written, self._left, self._alike = self._executor.written(), _LIFE, 0
+        stretches = [self._chained(self._tape[begin:end]) for begin, end in ends]
+        steps = zip(self._executor.plan.steps, kernels, strict=True)
+        written = {buffer for action, kernel in steps for buffer in kernel.written(state.geometry[action.geometry])}
+        return _Steady(stretches, checks, address, list(written), frame + TERM)
 
     def _chained(self, commands: Sequence[Command]) -> Callable[[], None]:
         calls = [functools.partial(function, *arguments) for function, arguments in commands if function]

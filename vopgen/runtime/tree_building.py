@@ -104,7 +104,7 @@ class TreeBuilder:
 
     def enclose(self) -> None:
         """Make the `tree` of the items that have been sorted."""
-        fan = 8 if self.stages.target.wrapper.endswith(".cu") else 16
+        fan = 8 if self.stages.target.runs_cuda else 16
         rows = _PIECE_ROWS if self.items.pieces else _POINT_ROWS
         blocks = [-(-self.items.count // fan)]
         if not blocks[0]:

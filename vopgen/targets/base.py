@@ -45,7 +45,8 @@ class Target(ABC):
     name: str
     wrapper: str  # the generated file that it compiles
     optimises = True  # whether the passes run
-    tapes_everything = False  # that it does, as `tape.py` has it, or only the launches of kernels
+    runs_cuda = False  # the text, whether on a GPU or not
+    tapes_everything = False  # or else only kernels' launches, and not the work behind their tables: see `tape.py`
     memory: DeviceMemory | None = None  # None if kernels use the host's
     # Goes around whatever may wait for a device. Once a kernel may never end, this lets Ctrl-C stop it.
     waiting: Callable[[], AbstractContextManager[None]] = staticmethod(nullcontext)
@@ -72,7 +73,7 @@ class Target(ABC):
 
     @abstractmethod
     def pack(self, voxels: Buffer, resolution: Sequence[int], wraps: bool, packed: Buffer) -> None:
-        """Lay out a vector volume as templates/support/packing.h describes."""
+        """Lay out a vector volume or attribute as templates/support/packing.h describes."""
 
     def chain(self, launches: Callable[[], None]) -> Callable[[], None]:
         """A quicker way, if there is one, to do these same launches many times. They must be all that it calls for."""

@@ -13,6 +13,7 @@ import numpy as np
 from vopgen.data import Array
 from vopgen.errors import Error
 from vopgen.targets.base import Allocation, DeviceMemory
+from vopgen.targets.tape import note
 from vopgen.types import Type
 
 MOST_ELEMENTS = 2_000_000_000
@@ -66,8 +67,10 @@ class Buffer:
 
     def values(self) -> Array:
         """A view with a row an element, good until the buffer next changes."""
-        words = self._host_side()[:, : self.count].view(self.type.dtype)
-        return words.T.reshape(self.count, *self.type.shape)
+        words = self._host_side().view(self.type.dtype)
+        if self.type.size == 1:
+            return words[0, : self.count]
+        return words[:, : self.count].T.reshape(self.count, *self.type.shape)
 
     def rows(self) -> Array:
         """The words of each component on the host, with the spare ones, for the caller to change."""
@@ -118,13 +121,12 @@ class Buffer:
 
     def fill(self, parts: Sequence[float], begin: int = 0) -> None:
         """Set the elements from `begin` on to one value."""
-        words = np.array(parts, self.type.dtype).view(np.int32)
-        address = self.address(writing=True)
-        for row, word in enumerate(words):
-            if self.memory:
-                self.memory.fill(address + 4 * (row * self.stride + begin), self.count - begin, int(word))
-            else:
-                self._host_side()[row, begin : self.count] = word
+        words, address = np.array(parts, self.type.dtype).view(np.int32), self.address(writing=True)
+        if not self.memory:
+            self._host_side()[: len(words), begin : self.count] = words[:, None]
+            return
+        for row, word in enumerate(words.tolist()):
+            self.memory.fill(address + 4 * (row * self.stride + begin), self.count - begin, word)
 
     def copy_from(self, other: "Buffer") -> None:
         """Take another buffer's values, where kernels use them."""
@@ -156,11 +158,14 @@ class Buffer:
     def _changed(self, on_device: bool) -> None:
         self._host_is_current, self._device_is_current = not on_device, on_device
         self.version = next(_versions)
+        if not on_device:
+            note(None)
         if on_device != (self.memory is not None):
             self._table = None
 
     def _reallocate(self, stride: int, kept: int) -> None:
         """Move the current side, preferring the device's, and let the other go."""
+        note(None)
         host, device = None, None
         if self.memory and self._device and self._device_is_current:
             device = self.memory.allocate(self.type.size * stride)

@@ -3,6 +3,7 @@
 import ctypes
 import functools
 import json
+import struct
 from collections.abc import Sequence
 from ctypes import c_int, c_void_p
 from pathlib import Path
@@ -82,10 +83,14 @@ class CpuTarget(Target):
 
     def compact(self, keep: Buffer, buffers: Sequence[Buffer]) -> int:
         support, helpers = _support(self.compiler, self.profile)
-        rows = [b.address(writing=True) + 4 * row * b.stride for b in buffers for row in range(b.type.size)]
+        rows: list[int] = []
+        for buffer in buffers:
+            first, step = buffer.address(writing=True), 4 * buffer.stride
+            rows += range(first, first + step * buffer.type.size, step)
         threads = min(self.threads, len(rows), 4 * keep.count * len(rows) // SMALL_SHARE)
-        helpers.wake(threads - 1)
-        addresses = (c_void_p * len(rows))(*rows)
+        if threads > 1:
+            helpers.wake(threads - 1)
+        addresses = struct.pack(f"{len(rows)}P", *rows)
         flags = keep.address(writing=True)
         return int(support.vopgen_compact(flags, keep.count, addresses, len(rows), threads))
 

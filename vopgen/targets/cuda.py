@@ -35,7 +35,7 @@ class CudaTarget(Target):
 
     name = "cuda"
     wrapper = "cuda.cu"
-    tapes_everything = True
+    runs_cuda = tapes_everything = True
 
     def __init__(self) -> None:
         try:
@@ -102,7 +102,7 @@ class CudaTarget(Target):
     def chain(self, launches: Callable[[], None]) -> Callable[[], None]:
         """A CUDA graph, which takes the host as long to launch as one kernel does."""
         with self._cupy.cuda.Stream(non_blocking=True) as stream:
-            stream.begin_capture()
+            stream.begin_capture(self._runtime.streamCaptureModeRelaxed)  # as the writer's thread is at work too
             try:
                 launches()
             finally:

@@ -76,9 +76,9 @@ class SplitExecutor(Executor):
         self.may_repeat = False  # as the ranks exchange points
         self._wholes: dict[str, Whole] = {}
         self._split_kernels = {
-            name: SplitKernel(kernel.signature, kernel._launch, state, split) for name, kernel in self._kernels.items()
+            name: SplitKernel(kernel.signature, kernel._launch, state, split) for name, kernel in self.kernels.items()
         }
-        self._kernels.update(self._split_kernels)
+        self.kernels.update(self._split_kernels)
 
     def setup(self, moment: float) -> None:
         with self._seeing_whole():

@@ -17,6 +17,7 @@ from benchmarks.peers import cases as c
 
 ON_GPU = os.environ["BENCHMARK_DEVICE"] == "cuda"
 if ON_GPU:
+    vars(np).setdefault("row_stack", np.vstack)  # which numba-cuda asks for, and NumPy 2.5 has dropped
     from numba import cuda
 
     device = inlined = cuda.jit(device=True, fastmath=True)

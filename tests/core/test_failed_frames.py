@@ -1,9 +1,15 @@
 """An error in the middle of a frame never leads to a wrong result afterwards."""
 
+import inspect
+import itertools
+import signal
+import sys
+
 import numpy as np
 import pytest
 
 import vopgen
+from tests.harness import graph_of
 
 
 def failed(section, reset):
@@ -39,3 +45,50 @@ def test_run_starts_over(tmp_path):
     simulation = failed("steps", reset=False)
     simulation.run(tmp_path)
     assert simulation.geometry["g"]["P"][0, 0] == 2
+
+
+def is_interrupted(simulation, calls):
+    """Step, with Ctrl-C as vopgen's own code makes one of its calls."""
+
+    def count(frame, event, _):
+        nonlocal calls
+        is_function = event == "call" and not frame.f_code.co_flags & inspect.CO_GENERATOR
+        calls -= is_function and frame.f_globals["__name__"].startswith("vopgen.")
+        if calls < 0:
+            raise KeyboardInterrupt
+
+    try:
+        sys.setprofile(count)
+        simulation.step()
+    except KeyboardInterrupt:
+        return True
+    finally:
+        sys.setprofile(None)
+    assert calls >= 0, "the interrupt was lost"
+    return False
+
+
+@pytest.mark.parametrize(("name", "before", "reset"), [("cpu", 0, False), ("cpu", 1, True), ("emulate", 7, False)])
+def test_ctrl_c_at_any_call_leaves_nothing_that_outlasts_a_restart(name, before, reset):
+    graph = graph_of("i@seen += len(nearpoints(0, @P, 1.5)); @P.y += 1;", geometry={"g": {"reset": reset}})
+    for calls in itertools.count(0, 7):
+        simulation = vopgen.Simulation(graph, name, {"g": {"P": np.arange(3)[:, None] * [1.0, 0, 0]}})
+        for _ in range(before):
+            simulation.step()
+        if not is_interrupted(simulation, calls):
+            break
+        assert signal.set_wakeup_fd(-1) == -1
+        if not reset:
+            simulation.restart()
+        simulation.step(2)
+        assert simulation.geometry["g"]["seen"].tolist() == ([2, 3, 2] if reset else [4, 6, 4])
+    assert calls > 7
+
+
+def test_ctrl_c_stops_only_its_own_simulation_on_a_shared_target():
+    graph, inputs = graph_of("while (@P.x < @Frame) @P.x += 1;"), {"g": {"P": np.zeros((1, 3))}}
+    first = vopgen.Simulation(graph, "cpu", inputs)
+    second = vopgen.Simulation(graph, first.target, inputs)
+    assert is_interrupted(first, 12)
+    second.step(2)
+    assert second.geometry["g"]["P"][0, 0] == 2

@@ -41,3 +41,5 @@ def main(arguments: list[str] | None = None) -> None:
         for problem in error.problems if isinstance(error, vopgen.Error) else [f"out of memory: {error}"]:
             print(f"error: {printable(problem)}", file=sys.stderr)
         sys.exit(1)
+    except OSError as error:  # such as a full disk behind the standard output
+        sys.exit(f"error: {printable(str(error))}")

@@ -97,11 +97,7 @@ class Attempts:
         self._consumed: Sequence[Buffer] = []
         self._saved: list[Buffer] = []
         self._are_clear = True  # the signals
-        if "brake" not in state.kept:
-            state.kept["brake"] = Brake(state, self._signals)
-        brake: Brake = state.kept["brake"]
-        self._brake = brake
-        state.target.waiting = lambda: brake
+        self._brake = state.brake = state.brake or Brake(state, self._signals)
 
     @staticmethod
     def are_needed(signature: Signature) -> bool:

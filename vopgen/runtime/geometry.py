@@ -142,6 +142,10 @@ class Geometry(Mapping[str, Any]):
         made: Derived = self._derived[what][1]
         return made
 
+    def forget(self) -> None:
+        """Let go of all that `scratch` and `derived` have kept."""
+        self._spare, self._derived = {}, {}
+
     def default(self, key: AttributeKey) -> tuple[float, ...]:
         """What a new element starts with."""
         own = default_of(key[1], self.buffers[key].type)
@@ -174,12 +178,13 @@ class Geometry(Mapping[str, Any]):
         """Become equal to another geometry, copying only the buffers that differ."""
         for key in self.buffers.keys() - saved.buffers.keys():
             self._spare[key] = self.buffers[key]
-        held, self.buffers = self.buffers, {}
+        held, buffers = self.buffers, {}
         for key, source in saved.buffers.items():
             buffer = held[key] if key in held and held[key].type is source.type else Buffer(source.type, source.memory)
             if buffer.version != source.version:
                 buffer.copy_from(source)
-            self.buffers[key] = buffer
+            buffers[key] = buffer
+        self.buffers = buffers
         self.array_items.restore(saved.array_items)
         self.defaults = dict(saved.defaults)
         if self.topology is not saved.topology or self.volumes is not saved.volumes:

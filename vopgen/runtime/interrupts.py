@@ -4,6 +4,8 @@ Python raises KeyboardInterrupt only once the main thread is back in Python, whi
 writes each signal's number to a socket at once. A thread waits there and tells the kernel to leave its loops.
 """
 
+from __future__ import annotations
+
 import functools
 import os
 import signal
@@ -11,10 +13,13 @@ import socket
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from vopgen.library import signals
-from vopgen.runtime.state import State
 from vopgen.targets import Buffer
+
+if TYPE_CHECKING:
+    from vopgen.runtime.state import State
 
 
 class _Watcher:
@@ -46,22 +51,25 @@ class Brake:
     """
 
     def __init__(self, state: State, flags: Buffer) -> None:
-        self._state, self._flags = state, flags
+        self._state, self.flags = state, flags
         self._set_flag = state.target.flag_setter(flags.address() + 4 * signals.STOP)
         self._was_pulled = self._owes_interrupt = False
         self._depth = self._presses = 0
+        self._watcher: _Watcher | None = None  # while it may be listening for this brake
         self._previous = -1  # where Python wrote signals before
         self._outer: Callable[[bytes], None] | None = None
+        self._waiting = lambda: self
 
     def __enter__(self) -> None:
         if self._was_pulled and not self._owes_interrupt:
             self._was_pulled = False
-            self._flags.fill([0])
+            self.flags.fill([0])
+        self._state.target.waiting = self._waiting  # several simulations may share it
         if threading.get_ident() != threading.main_thread().ident:
             return
         if not self._depth:
-            watcher = self._watcher = _watcher(os.getpid())
-            self._presses, self._outer, watcher.on_signal = 0, watcher.on_signal, self._hear
+            watcher = _watcher(os.getpid())
+            self._presses, self._outer, self._watcher, watcher.on_signal = 0, watcher.on_signal, watcher, self._hear
             self._previous = signal.set_wakeup_fd(watcher.alarm.fileno())
         self._depth += 1
 
@@ -70,14 +78,25 @@ class Brake:
             return
         self._depth -= 1
         if not self._depth:
-            signal.set_wakeup_fd(self._previous)
-            with self._watcher.lock:
-                self._watcher.on_signal = self._outer
+            self._stop_listening()
         if raised is KeyboardInterrupt or self._owes_interrupt:
             self._pull()  # a GPU may still be at work, and the thread may not have heard yet
             self._owes_interrupt = False
             if raised is not KeyboardInterrupt:
                 raise KeyboardInterrupt
+
+    def interrupted(self) -> None:
+        """Call this after a KeyboardInterrupt, which may have come as the brake was being entered or left."""
+        self._depth = 0
+        self._stop_listening()
+        self._pull()
+        self._owes_interrupt = False
+
+    def _stop_listening(self) -> None:
+        if watcher := self._watcher:
+            signal.set_wakeup_fd(self._previous)
+            with watcher.lock:
+                watcher.on_signal, self._watcher = self._outer, None
 
     def _hear(self, number: bytes) -> None:
         self._presses += number[0] == signal.SIGINT
@@ -87,13 +106,13 @@ class Brake:
             timer = threading.Timer(grace, self._pull_if_waiting, [number[0], handler])
             timer.daemon = True
             timer.start()
-        if self._previous != self._watcher.alarm.fileno():
+        if self._previous != _watcher(os.getpid()).alarm.fileno():
             with suppress(OSError):  # an event loop may have been listening
                 os.write(self._previous, number)
 
     def _pull_if_waiting(self, number: int, handler: object) -> None:
         """A run's handler lets the frame finish, but not for longer than its `grace`."""
-        with self._watcher.lock:
+        with _watcher(os.getpid()).lock:
             if self._depth and signal.getsignal(number) is handler:
                 self._pull()
 

@@ -23,7 +23,6 @@ class _Steady:
 
     stretches: Sequence[Callable[[], None]]
     checks: Sequence[tuple[int, int]]  # the substep and action that each cut follows
-    signals: int  # their address, or 0 if no kernel has any
     written: Sequence[Buffer]
     last_frame: int  # after which grids are due to be looked at again
 
@@ -71,13 +70,13 @@ class Replay:
         state.is_part_way, state.moment = True, frame
         for buffer in steady.written:
             buffer.table(True)
-        if not steady.signals:
+        if not state.brake:
             steady.stretches[0]()
             return True
-        with state.target.waiting():
+        with state.brake:
             for stretch, check in itertools.zip_longest(steady.stretches, steady.checks):
                 stretch()
-                if check and self._is_signalled(steady.signals):
+                if check and self._is_signalled(state.brake.flags):
                     self._finish(steady, state.frames.moments(frame)[check[0] :], check[1])
                     break
         return True
@@ -90,10 +89,9 @@ class Replay:
                 return False
         return state.revision == self._revision and not state.console.after_action
 
-    def _is_signalled(self, address: int) -> bool:
-        memory = self._state.target.memory
-        assert memory
-        memory.download(self._words, address)
+    def _is_signalled(self, flags: Buffer) -> bool:
+        assert flags.memory
+        flags.memory.download(self._words, flags.address())
         return bool(np.count_nonzero(self._words))
 
     def _finish(self, steady: _Steady, moments: Sequence[float], failed: int) -> None:
@@ -113,7 +111,7 @@ class Replay:
             return None
         checked = [number for number, kernel in enumerate(kernels) if kernel.attempts and kernel.attempts.reads_signals]
         checks = list(itertools.product(range(state.frames.substeps), checked))
-        address = state.kept["signals"].address() if "brake" in state.kept else 0
+        address = state.brake.flags.address() if state.brake else 0
         cuts = [at for at, (function, _) in enumerate(self._tape) if function is None]
         if [self._tape[at][1] for at in cuts] != [(address,)] * len(checks):
             return None
@@ -121,7 +119,7 @@ class Replay:
         stretches = [self._chained(self._tape[begin:end]) for begin, end in ends]
         steps = zip(self._executor.plan.steps, kernels, strict=True)
         written = {buffer for action, kernel in steps for buffer in kernel.written(state.geometry[action.geometry])}
-        return _Steady(stretches, checks, address, list(written), frame + TERM)
+        return _Steady(stretches, checks, list(written), frame + TERM)
 
     def _chained(self, commands: Sequence[Command]) -> Callable[[], None]:
         calls = [functools.partial(function, *arguments) for function, arguments in commands if function]

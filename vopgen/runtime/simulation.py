@@ -4,6 +4,7 @@ import os
 import sys
 import time
 from collections.abc import Callable, Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -101,10 +102,19 @@ class Simulation:
     def step(self, frames: int = 1) -> None:
         """Simulate the next frame, or several, and write nothing. It may go past the graph's last frame."""
         state = self._state
-        if frames == 1 and self.timings is None and self._replay.repeat(self.frame + 1):
-            self.frame += 1
-            state.is_part_way = False
-            return
+        try:
+            if frames == 1 and self.timings is None and self._replay.repeat(self.frame + 1):
+                self.frame += 1
+                state.is_part_way = False
+            else:
+                self._step_anew(frames)
+        except KeyboardInterrupt:
+            if state.brake:
+                state.brake.interrupted()
+            raise
+
+    def _step_anew(self, frames: int) -> None:
+        state = self._state
         if state.is_part_way:
             self._recover()
         for geometry in state.geometry.values():
@@ -112,17 +122,19 @@ class Simulation:
         if self._is_stale:
             self._compile()
         self.executor.timings = self.timings
-        with self.target.waiting():
-            if frames == 1 and self._is_set_up and not self._saved:  # worth sparing the microseconds below
-                state.is_part_way = True
-                self._replay.perform(self.frame + 1)
-                self.frame += 1
-                state.is_part_way = False
-            else:
-                self._replay.drop()
-                self._step(frame_count(frames))
-        for geometry in state.geometry.values():
-            geometry.was_replaced = False
+        try:
+            with state.brake or nullcontext():
+                if frames == 1 and self._is_set_up and not self._saved:  # worth sparing the microseconds below
+                    state.is_part_way = True
+                    self._replay.perform(self.frame + 1)
+                    self.frame += 1
+                    state.is_part_way = False
+                else:
+                    self._replay.drop()
+                    self._step(frame_count(frames))
+        finally:
+            for geometry in state.geometry.values():
+                geometry.was_replaced = False
 
     def _step(self, frames: int) -> None:
         clock = self.graph.frames
@@ -151,12 +163,23 @@ class Simulation:
                 )
         for name in self._saved:
             self.geometry[name].was_replaced = False
-        self._state.is_part_way, self._is_stale, self._compiled_for = False, True, None
+        self._forget_work()
+        self._state.is_part_way = False
+
+    def _forget_work(self) -> None:
+        """Ctrl-C can come between any two statements, so nothing that was worked out along the way is to be trusted."""
+        state = self._state
+        state.kept = {"signals": state.brake.flags} if state.brake else {}
+        for geometry in state.geometry.values():
+            geometry.forget()
+        self._replay.drop()
+        self._is_stale, self._compiled_for = True, None
 
     def restart(self) -> None:
         """Go back to the inputs, before the first frame. Parameters stay as they are."""
-        # A kernel that was cut short may take its uniforms for prepared, and a later program has no setup.
-        if self._state.is_part_way or (self.graph.setup and not self.executor.plan.setup):
+        if self._state.is_part_way:
+            self._forget_work()
+        if self.graph.setup and not self.executor.plan.setup:  # a later program has none
             self._compiled_for = None
         self._replay.drop()
         self._load()
@@ -274,8 +297,9 @@ class Simulation:
     def _set_up(self) -> None:
         self._state.is_part_way = True
         self.executor.setup(self.graph.frames.start)
+        saved = {}
         for name, declared in self.graph.geometry.items():
             if declared.get("reset") or name in self.sequences:
-                self._saved[name] = Geometry(GeometryData(), self.target, self._state.strings)
-                self._saved[name].restore(self.geometry[name])
-        self._is_set_up, self._state.is_part_way = True, False
+                saved[name] = Geometry(GeometryData(), self.target, self._state.strings)
+                saved[name].restore(self.geometry[name])
+        self._saved, self._is_set_up, self._state.is_part_way = saved, True, False

@@ -71,7 +71,7 @@ class Uniforms:
 
     def _after(self, moment: float) -> Iterator[float]:
         coming = map(self._state.frames.moments, itertools.count(math.ceil(moment)))
-        return (each for each in itertools.chain.from_iterable(coming) if each > moment)
+        return filter(lambda each: each > moment, itertools.chain.from_iterable(coming))
 
     def _send(self, moments: Sequence[float]) -> int:
         sets, parts, state = [], self._parts, self._state

@@ -183,8 +183,8 @@ class Buffer:
 
     def _host_side(self) -> Array:
         if self._host is None:
-            self._host = _aligned(self.type.size, self.stride)
-            self._address = self._host.ctypes.data
+            host = _aligned(self.type.size, self.stride)
+            self._host, self._address = host, host.ctypes.data
         if self.memory and self._device and self._device_is_current and not self._host_is_current and self.count:
             for row in range(self.type.size):
                 self.memory.download(self._host[row, : self.count], self._device.ptr + 4 * row * self.stride)

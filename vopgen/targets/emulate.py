@@ -127,9 +127,13 @@ class EmulatedTarget(CudaTarget):
         ctypes.memmove(self._checked(to, 4 * words), self._checked(source, 4 * words), 4 * words)
 
     def _around(self, address: int) -> _Allocation | None:
-        held = (reference() for reference in self._allocations.valuerefs())  # a list: another thread may allocate
-        candidates = (each for each in held if each and each.ptr <= address < each.end)
-        return self._allocations.get(address) or next(candidates, None)
+        return self._allocations.get(address) or self._holding(address)
+
+    def _holding(self, address: int) -> _Allocation | None:
+        for reference in self._allocations.valuerefs():  # a list, as another thread may allocate
+            if (held := reference()) and held.ptr <= address < held.end:
+                return held
+        return None
 
     def _checked(self, address: int, count: int) -> int:
         if not (allocation := self._around(address)) or address + count > allocation.end:

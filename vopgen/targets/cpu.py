@@ -12,7 +12,7 @@ from vopgen.codegen.signature import Signature
 from vopgen.codegen.templates import render_once
 from vopgen.targets.base import Launch, Target
 from vopgen.targets.buffer import Buffer
-from vopgen.targets.tape import taped
+from vopgen.targets.tape import note
 from vopgen.targets.threads import Helpers
 from vopgen.toolchain import Compiler, Profile, cache, host, native_profile, thread_count
 
@@ -79,7 +79,14 @@ class CpuTarget(Target):
                 helpers.wake(wanted)
             start(reference, arguments, prepares)
 
-        return taped(launch)
+        def noted(arguments: bytes, count: int, times: int, prepares: bool) -> None:
+            launch(arguments, count, times, prepares)
+            if wanted:
+                note(launch, arguments, count, times, prepares)
+            else:  # a launch so small that a call in Python would show
+                note(start, reference, arguments, prepares)
+
+        return noted
 
     def compact(self, keep: Buffer, buffers: Sequence[Buffer]) -> int:
         support, helpers = _support(self.compiler, self.profile)

@@ -32,11 +32,9 @@ def agrees(ours, theirs):
 def measure(contenders, case, count, turns):
     """Seconds a frame, by contender."""
     results = {}
-    for each in contenders:
-        each.ask("start", case, count)
-    for each in contenders:
+    for each in contenders:  # one at a time, as Numba times itself to see whether threads pay
         try:
-            results[each] = each.answer()
+            results[each] = each("start", case, count)
         except RuntimeError as error:
             if each is contenders[0]:
                 raise

@@ -6,7 +6,7 @@ On the CPU each loop is compiled with and without threads, and the faster is use
 import itertools
 import math
 import os
-import time
+import timeit
 
 import numba
 import numpy as np
@@ -54,10 +54,7 @@ def loop(element, count, *arrays):
     def seconds(compiled):
         copies = [array.copy() for array in arrays]
         compiled(*copies, 0.0)
-        started = time.perf_counter()
-        for _ in range(1 + 200_000 // count):
-            compiled(*copies, 0.0)
-        return time.perf_counter() - started
+        return min(timeit.repeat(lambda: compiled(*copies, 0.0), number=1 + 200_000 // count, repeat=5))
 
     fastest = min((numba.njit(every, parallel=threads, **OPTIONS) for threads in (False, True)), key=seconds)
     return lambda number=0.0: fastest(a, b, d, number)

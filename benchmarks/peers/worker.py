@@ -25,10 +25,8 @@ class Contender:
         self._pipe, theirs = multiprocessing.Pipe()
         multiprocessing.get_context("spawn").Process(target=_serve, args=(name, theirs), daemon=True).start()
 
-    def ask(self, *request):
+    def __call__(self, *request):
         self._pipe.send(request)
-
-    def answer(self):
         try:
             answer = self._pipe.recv()
         except (EOFError, OSError):
@@ -36,10 +34,6 @@ class Contender:
         if isinstance(answer, RuntimeError):
             raise answer
         return answer
-
-    def __call__(self, *request):
-        self.ask(*request)
-        return self.answer()
 
 
 class _Running:

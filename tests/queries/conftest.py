@@ -1,6 +1,7 @@
 import pytest
 
 from tests.harness import has_target
+from vopgen.runtime.tree_building import TreeBuilder
 
 
 @pytest.fixture(params=["cpu", "emulate", "cuda"])
@@ -9,3 +10,11 @@ def any_tree(request):
     if not has_target(request.param):
         pytest.skip(f"no {request.param} here")
     return request.param
+
+
+@pytest.fixture
+def trees(monkeypatch):
+    """The size of each tree that has been built."""
+    built, sort = [], TreeBuilder.sort
+    monkeypatch.setattr(TreeBuilder, "sort", lambda self, items: built.append(items.count) or sort(self, items))
+    return built

@@ -9,7 +9,6 @@ from tests.queries.test_neighbours import ALL, CLOUDS, brute_force
 from tests.vex.running import lists, simulation
 from vopgen.runtime import grids
 from vopgen.runtime.executor import Executor
-from vopgen.runtime.tree_building import TreeBuilder
 
 FIND = 'i[]@found = nearpoints(0, @P, chf("radius"), i@most);'
 MOSTS = [1, 2, 7, 8, 9, 16, 17, 40, 128, 129, ALL]
@@ -20,14 +19,6 @@ def gpu(request):
     if not has_target(request.param):
         pytest.skip(f"no {request.param} here")
     return request.param
-
-
-@pytest.fixture
-def trees(monkeypatch):
-    """The size of each tree that has been built."""
-    built, sort = [], TreeBuilder.sort
-    monkeypatch.setattr(TreeBuilder, "sort", lambda self, items: built.append(items.count) or sort(self, items))
-    return built
 
 
 def searching(cloud, target, code=FIND):

@@ -7,7 +7,6 @@ import vopgen
 from tests.harness import graph_of, node, run_nodes
 from tests.vex.running import lists, run, simulation
 from vopgen import formats
-from vopgen.runtime.tree_building import TreeBuilder
 
 FIND = "i[]@found = nearpoints(1, @P, f@radius, i@most); i@one = nearpoint(1, @P, f@radius);"
 ALL = 2**31 - 1
@@ -114,16 +113,14 @@ def test_points_see_each_other_as_they_were(target):
         np.testing.assert_array_equal(made.geometry["g"]["P"], cloud)
 
 
-def test_a_tree_is_built_again_only_when_its_positions_change(monkeypatch):
-    built, sort = [], TreeBuilder.sort
-    monkeypatch.setattr(TreeBuilder, "sort", lambda self, items: built.append(items.count) or sort(self, items))
+def test_a_tree_is_built_again_only_when_its_positions_change(trees):
     cloud = CLOUDS["257 points"]
     made = simulation(FIND, queries(cloud, 50), others=[{"P": cloud}])
     made.step(3)
-    assert built == [257]
+    assert trees == [257]
     made.geometry["in0"]["P"] = cloud[::-1]
     made.step(2)
-    assert built == [257, 257]
+    assert trees == [257, 257]
 
 
 def test_newborn_points_search(fast_target):

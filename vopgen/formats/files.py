@@ -28,16 +28,13 @@ def warn(message: str) -> None:
 @contextmanager
 def about(path: object, action: str) -> Iterator[None]:
     """Name the file in every error, the system's included."""
-    try:
-        with np.errstate(all="ignore"):  # a file may well hold NaNs and infinities
+    with located(path), np.errstate(all="ignore"):  # a file may well hold NaNs and infinities
+        try:
             yield
-    except Error:
-        with located(path):
-            raise
-    except OSError as error:
-        raise Error(f"{path}: cannot {action} the file: {error.strerror or error}") from None
-    except MemoryError:
-        raise Error(f"{path}: cannot {action} the file: not enough memory") from None
+        except OSError as error:
+            raise Error(f"cannot {action} the file: {error.strerror or error}") from None
+        except MemoryError:
+            raise Error(f"cannot {action} the file: not enough memory") from None
 
 
 @contextmanager

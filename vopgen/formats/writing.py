@@ -126,6 +126,5 @@ class Animation:
 
 def _prepared(geometry: GeometryData, extension: str, attribute: str | None) -> GeometryData:
     geometry = checked(geometry)
-    if geometry.volumes or extension == ".vdb":
-        check_contents(extension, geometry.volumes, has_points=len(geometry.positions) > 0)
+    check_contents(extension, geometry.volumes, has_points=len(geometry.positions) > 0)
     return in_place_of_p(geometry, attribute) if attribute else geometry

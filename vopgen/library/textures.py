@@ -5,6 +5,7 @@ from typing import Literal
 
 from vopgen import ir
 from vopgen.ir import Value
+from vopgen.library.arithmetic import lerp
 from vopgen.library.volumes import Grid
 
 Wrap = Literal["repeat", "streak", "decal"]
@@ -18,17 +19,13 @@ def look_up(grid: Grid, pixel: Pixel, uv: Value, wraps: list[Wrap], border: Valu
     low, high, up = _pixels_around(uv[1], height, wraps[1], blends)
 
     def row(number: Value) -> Value:
-        return _blend(pixel(number * width + left), pixel(number * width + right), across)
+        return lerp(pixel(number * width + left), pixel(number * width + right), across)
 
-    colour = _blend(row(low), row(high), up) if blends else pixel(low * width + left)
+    colour = lerp(row(low), row(high), up) if blends else pixel(low * width + left)
     for axis, wrap in enumerate(wraps):
         if wrap == "decal":
             colour = ir.select((uv[axis] >= 0.0) & (uv[axis] <= 1.0), colour, border)
     return colour
-
-
-def _blend(a: Value, b: Value, weight: Value) -> Value:
-    return a + (b - a) * weight
 
 
 def _pixels_around(at: Value, count: Value, wrap: Wrap, blends: bool) -> tuple[Value, Value, Value]:

@@ -172,8 +172,7 @@ class Attempts:
         stacks = width + 16 * (width > 64 and width % 32 == 0)  # so that an element's words use different cache sets
         shared_buffer(self._state, "scratch_tops").resize(stacks)
         if (scratch := shared_buffer(self._state, "scratch")).count < stacks * self._depth:
-            scratch.resize(0)
-            scratch.resize(stacks * self._depth)
+            scratch.resize_unset(stacks * self._depth)
         return width
 
     def _deepen(self, words: Array, count: int, supplies: Sequence[Supply]) -> None:

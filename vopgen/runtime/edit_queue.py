@@ -40,8 +40,7 @@ class Queue:
             )
         if needed <= self.buffer.count:
             return False
-        self.buffer.resize(0)  # so that nothing is copied
-        self.buffer.resize(min(needed + needed // 2, self._limit))
+        self.buffer.resize_unset(min(needed + needed // 2, self._limit))
         return True
 
     def accept(self, words: Array) -> None:

@@ -16,7 +16,7 @@ from vopgen.data import Array
 from vopgen.library import signals
 from vopgen.runtime.bounds import corners_of
 from vopgen.runtime.state import State
-from vopgen.runtime.tree_building import Items, Stages, sized, table_words
+from vopgen.runtime.tree_building import Items, Stages, table_words
 from vopgen.targets import Buffer, Target
 from vopgen.types import Type
 
@@ -40,8 +40,7 @@ class Fit:
 
     def __init__(self, state: State) -> None:
         self._state, self._memory = state, state.target.memory
-        self._has_grids = state.target.runs_cuda
-        self.width: float | None = 0.0 if self._has_grids else None
+        self.width: float | None = 0.0 if state.target.runs_cuda else None
         self.since = state.moment
         self.in_use: Buffer | None = None  # the grid that the kernel has been given
         self._blank = Buffer(Type.INT, self._memory)
@@ -71,7 +70,7 @@ class Fit:
 
     def accept(self, words: Array) -> None:
         self._refits = 0
-        if self._has_grids and abs(self._state.moment - self.since) >= TERM:
+        if self._state.target.runs_cuda and abs(self._state.moment - self.since) >= TERM:
             self.width, self.since = 0.0, self._state.moment
 
 
@@ -96,10 +95,12 @@ class GridBuilder:
             return self._grid
         cells, self._built_for = max(1 << (2 * count - 1).bit_length(), _TILE), None
         if not was_built_for or self._counts.count != cells + 1:
-            sized(self._counts, cells + 1).fill([0])
+            self._counts.resize_unset(cells + 1)
+            self._counts.fill([0])
         if (occasion := (self._fit.since, cells, width)) not in self._steps:
             self._steps = {occasion: _steps(self._stages.target, items.positions, width, cells)}
-        sized(self._grid, _HEADER + 4 * count + cells // _TILE * (_TILE + 4)), sized(self._turns, count)
+        self._grid.resize_unset(_HEADER + 4 * count + cells // _TILE * (_TILE + 4))
+        self._turns.resize_unset(count)
         tables = table_words(items.positions, items.members, self._counts, self._turns, self._grid)
         arguments = _ARGUMENTS.pack(0, count, items.positions.type.size, 1 / width, *self._steps[occasion], *tables)
         for stage, threads in (("tally", count), ("sum", cells // _TILE * CUDA_BLOCK), ("place", count)):

@@ -13,6 +13,7 @@ from vopgen.context import Contents
 from vopgen.data import GeometryData
 from vopgen.errors import Error, Problems, unknown
 from vopgen.formats import native
+from vopgen.formats.files import about
 from vopgen.formats.obj_writer import Lines
 from vopgen.graph import Frames, Graph, Output
 from vopgen.graph.paths import at_frame, has_frame
@@ -135,10 +136,8 @@ class FrameWriter:
 
     def _count(self, name: str) -> None:
         path = self._prefix + name
-        try:
+        with about(path, "write"):
             self.bytes += os.stat(path).st_size
-        except OSError as error:
-            raise Error(f"{path}: cannot write the file: {error.strerror}") from None
         self.files += 1
         self._publish(name)
 

@@ -86,9 +86,11 @@ class TreeBuilder:
     def sort(self, items: Items) -> None:
         """Leave the items' numbers, in the order of the curve, as the first row of `entries`."""
         self.items, count = items, items.count
-        sized(self.entries, count), sized(self._spare, count)
+        self.entries.resize_unset(count)
+        self._spare.resize_unset(count)
         for level in range(_MOST_ROUNDS if count else 0):
-            sized(self._counts, 6 * (count // _CROWD + 1) if level else 6).fill([_NO_BOUND])
+            self._counts.resize_unset(6 * (count // _CROWD + 1) if level else 6)
+            self._counts.fill([_NO_BOUND])
             if level:
                 self._run("bound_crowds", count, level=level - 1)
             else:
@@ -112,7 +114,8 @@ class TreeBuilder:
             return
         while len(blocks) < 2 or blocks[-1] > 1:
             blocks.append(-(-blocks[-1] // fan))
-        sized(self.tree, _HEADER + fan * (rows * blocks[0] + _NODE_ROWS * sum(blocks[1:]))).address(writing=True)
+        self.tree.resize_unset(_HEADER + fan * (rows * blocks[0] + _NODE_ROWS * sum(blocks[1:])))
+        self.tree.address(writing=True)
         start = _HEADER
         self._run("fill_leaves", blocks[0] * fan, rows=rows, start=start)
         for level, children in enumerate(blocks[:-1], 1):
@@ -122,7 +125,7 @@ class TreeBuilder:
 
     def _sort_by_digits(self, level: int) -> None:
         count = self.entries.count
-        sized(self._counts, -(-count // _PART) << _DIGIT_BITS)
+        self._counts.resize_unset(-(-count // _PART) << _DIGIT_BITS)
         for row, bits in ((1, 31), (2, count.bit_length() if level else 0)):
             for shift in range(0, bits, _DIGIT_BITS):
                 for stage, threads in (("count_digits", count), ("sum_digits", 1), ("move_digits", count)):
@@ -157,11 +160,3 @@ class TreeBuilder:
 
 def table_words(*buffers: Buffer | None) -> list[int]:
     return [word for each in buffers for word in ((each.address(), each.count, each.stride) if each else (0, 0, 0))]
-
-
-def sized(buffer: Buffer, count: int) -> Buffer:
-    """With any values at all, so that growing copies none."""
-    if count > buffer.capacity:
-        buffer.resize(0)
-    buffer.resize(count)
-    return buffer

@@ -155,6 +155,12 @@ class Buffer:
         if count != self.count:
             self.count, self.version, self._table = count, next(_versions), None
 
+    def resize_unset(self, count: int) -> None:
+        """As `resize`, but all the elements hold anything, so that growing copies none."""
+        if count > self.capacity:
+            self.resize(0)
+        self.resize(count)
+
     def _changed(self, on_device: bool) -> None:
         self._host_is_current, self._device_is_current = not on_device, on_device
         self.version = next(_versions)

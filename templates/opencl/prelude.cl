@@ -38,12 +38,12 @@ static inline void write_word(Table table, int c, int at, int word) { if (holds(
 static inline int add_word(Table table, int at, int amount) { return holds(table, at) ? atomic_add(table.data + at, amount) : 0; }
 
 static inline float2 fetch_pair(Table table, int at) { return vload2(0, (const global float*)place_of(table, 0, at)); }
-static inline float3 gather_packed(Table table, int at) {
+static inline float3 gather_interleaved(Table table, int at) {
     return at >= 0 && at < table.size - 1 ? ((const global float4*)table.data)[at].xyz : (float3)(0);
 }
 static inline float3 blended(float3 a, float3 b, float weight) { return fma(b - a, (float3)(weight), a); }
 static inline float3 along_x(const global float4* from, float weight) { return blended(from[0].xyz, from[1].xyz, weight); }
-static inline float3 blend_packed(Table table, int first, int row, int layer, float3 t) {
+static inline float3 blend_interleaved(Table table, int first, int row, int layer, float3 t) {
     const global float4* low = (const global float4*)table.data + first;
     const global float4* high = low + layer;
     const float3 front = blended(along_x(low, t.x), along_x(low + row, t.x), t.y);

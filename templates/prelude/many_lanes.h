@@ -83,7 +83,7 @@ VOPGEN_PRIMITIVE IntLanes to_int(FloatLanes x) {
 
 {% include "prelude/scattered.h" %}
 
-{% include "prelude/packed.h" %}
+{% include "prelude/transposing.h" %}
 #undef VOPGEN_EACH_LANE
 
 }  // namespace lanes

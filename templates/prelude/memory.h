@@ -112,7 +112,7 @@ template <class T> VOPGEN_PRIMITIVE T gather_along(Table table, Int a, Int b = 0
     return value;
 }
 
-// Packed vectors, for one of the registers.
+// Interleaved vectors, for one of the registers.
 struct Parts {
     FloatLanes parts[3];
     VOPGEN_PRIMITIVE Parts towards(const Parts& b, FloatLanes weight) const {
@@ -130,7 +130,7 @@ VOPGEN_PRIMITIVE Parts blend_pair(const int* from, const lanes::Places& at, Floa
 VOPGEN_PRIMITIVE Parts blend_face(const int* from, long long up, const lanes::Places& at, const Vector& t, int r) {
     return blend_pair(from, at, t.c[0].raw[r]).towards(blend_pair(from + up, at, t.c[0].raw[r]), t.c[1].raw[r]);
 }
-VOPGEN_PRIMITIVE Vector blend_packed(Table table, Int first, Int row, Int layer, Vector t) {
+VOPGEN_PRIMITIVE Vector blend_interleaved(Table table, Int first, Int row, Int layer, Vector t) {
     const long long up = 4LL * shared(row);
     const int *low = table.data, *high = low + 4LL * shared(layer);
     Vector blend;
@@ -138,11 +138,11 @@ VOPGEN_PRIMITIVE Vector blend_packed(Table table, Int first, Int row, Int layer,
                          blend_face(low, up, at, t, r).towards(blend_face(high, up, at, t, r), t.c[2].raw[r]).put(blend, r))
     return blend;
 }
-VOPGEN_PRIMITIVE Vector gather_packed(Table table, Int at) {
+VOPGEN_PRIMITIVE Vector gather_interleaved(Table table, Int at) {
     const Mask within = holds({nullptr, table.size - (table.size > 0), 0}, at);
     const Int places = select(within, at, 0);
     Vector found;
-    VOPGEN_EACH_REGISTER(Parts some; lanes::load_packed(table.data, lanes::Places(places.raw[r]), some.parts); some.put(found, r))
+    VOPGEN_EACH_REGISTER(Parts some; lanes::load_interleaved(table.data, lanes::Places(places.raw[r]), some.parts); some.put(found, r))
     return select(within, found, Vector{});
 }
 

@@ -62,16 +62,16 @@ VOPGEN_PRIMITIVE int load(const int* from) { return *from; }
 VOPGEN_PRIMITIVE int load(const int* from, bool on) { return on ? unchanging(from) : 0; }
 VOPGEN_PRIMITIVE void store(int* to, int value) { *to = value; }
 typedef int Places;
-VOPGEN_PRIMITIVE void load_packed(const int* from, int at, float* parts) {
+VOPGEN_PRIMITIVE void load_interleaved(const int* from, int at, float* parts) {
 #if defined(__CUDA_ARCH__)
     const float4 vector = __ldg(reinterpret_cast<const float4*>(from) + at);
 #else
-    struct Packed { float x, y, z, w; };
-    const Packed vector = reinterpret_cast<const Packed*>(from)[at];
+    struct Interleaved { float x, y, z, w; };
+    const Interleaved vector = reinterpret_cast<const Interleaved*>(from)[at];
 #endif
     parts[0] = vector.x, parts[1] = vector.y, parts[2] = vector.z;
 }
-VOPGEN_PRIMITIVE void load_pair(const int* from, int at, float* a, float* b) { load_packed(from, at, a), load_packed(from + 4, at, b); }
+VOPGEN_PRIMITIVE void load_pair(const int* from, int at, float* a, float* b) { load_interleaved(from, at, a), load_interleaved(from + 4, at, b); }
 template <int rows, Spread> VOPGEN_PRIMITIVE void gather(const int* from, long long stride, int, int at, bool on, int* words) {
     VOPGEN_UNROLLED for (int c = 0; c < rows; ++c) words[c] = select(on, unchanging(from + c * stride + select(on, at, 0)), 0);
 }

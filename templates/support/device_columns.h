@@ -98,15 +98,15 @@ __global__ void device_move_kept(const GLOBAL int* keep, const GLOBAL int* offse
     }
 }
 
-{% include "support/packing.h" %}
+{% include "support/interleaving.h" %}
 
-__global__ void device_pack(const GLOBAL int* voxels, GLOBAL int* packed, int stride, int resx, int resy, int resz, int wraps) {
+__global__ void device_interleave(const GLOBAL int* voxels, GLOBAL int* copy, int stride, int resx, int resy, int resz, int wraps) {
     typedef struct ALIGNED Voxel { int x, y, z, w; } Voxel;
     const int at = ELEMENT;
     if (at >= (resx + 1) * (resy + 1) * (resz + 1)) return;
-    voxels += packed_row_from(at / (resx + 1), resx, resy, resz, wraps) + packed_from(at % (resx + 1), resx, wraps);
+    voxels += interleaved_row_from(at / (resx + 1), resx, resy, resz, wraps) + interleaved_from(at % (resx + 1), resx, wraps);
     const Voxel voxel = {voxels[0], voxels[stride], voxels[2 * (Long)stride], 0};
-    ((GLOBAL Voxel*)packed)[at] = voxel;
+    ((GLOBAL Voxel*)copy)[at] = voxel;
 }
 
 {% include "support/bounds.h" %}

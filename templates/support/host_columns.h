@@ -96,7 +96,7 @@ int pick(const unsigned* indices, int first, int end, unsigned low, unsigned len
 
 {% include "support/bounds.h" %}
 
-{% include "support/packing.h" %}
+{% include "support/interleaving.h" %}
 
 }  // namespace
 
@@ -268,18 +268,18 @@ VOPGEN_EXPORT void vopgen_bounds(const Column* positions, const Column* chosen, 
     }
 }
 
-VOPGEN_EXPORT void vopgen_pack(const Column* voxels, int resx, int resy, int resz, int wraps, const Column* packed, int threads) {
-    in_parallel(0, packed->size, CHUNK / 2, threads, [=](int begin, int end) {
+VOPGEN_EXPORT void vopgen_interleave(const Column* voxels, int resx, int resy, int resz, int wraps, const Column* copy, int threads) {
+    in_parallel(0, copy->size, CHUNK / 2, threads, [=](int begin, int end) {
         const long long stride = voxels->stride, length = resx + 1;
         for (long long row = begin / length; row * length < end; ++row) {
-            const int* __restrict from = voxels->data + packed_row_from(int(row), resx, resy, resz, wraps);
-            int* __restrict to = packed->data + 4 * row * length;
+            const int* __restrict from = voxels->data + interleaved_row_from(int(row), resx, resy, resz, wraps);
+            int* __restrict to = copy->data + 4 * row * length;
             const auto put = [&](long long at, long long i) {
                 to[4 * at] = from[i], to[4 * at + 1] = from[stride + i], to[4 * at + 2] = from[2 * stride + i], to[4 * at + 3] = 0;
             };
             const long long first = begin - row * length, last = end - row * length;
             for (long long i = first > 0 ? first : 0; i < (last < length ? last : resx); ++i) put(i, i);
-            if (last >= length) put(resx, packed_from(resx, resx, wraps));
+            if (last >= length) put(resx, interleaved_from(resx, resx, wraps));
         }
     });
 }

@@ -168,11 +168,11 @@ def test_bounds(columns, sizes):
 @pytest.mark.parametrize("wraps", [False, True])
 def test_packing(columns, wraps):
     voxels = random_words(np.random.default_rng(0), 5 * 7 * 11, Type.VECTOR)
-    packed = blank(columns, 6 * 8 * 12, Type.VECTOR4)
-    packed.is_packed = True
-    columns.pack(held(columns, voxels, Type.VECTOR), (11, 7, 5), wraps, packed)
+    interleaved = blank(columns, 6 * 8 * 12, Type.VECTOR4)
+    interleaved.is_interleaved = True
+    columns.interleave(held(columns, voxels, Type.VECTOR), (11, 7, 5), wraps, interleaved)
     padded = np.pad(voxels.reshape(5, 7, 11, 3), [(0, 1)] * 3 + [(0, 0)], "wrap" if wraps else "edge")
-    found = packed.readable_rows().reshape(-1, 4)[: packed.count]
+    found = interleaved.readable_rows().reshape(-1, 4)[: interleaved.count]
     assert np.array_equal(found, np.pad(padded.reshape(-1, 3), [(0, 0), (0, 1)]))
 
 

@@ -35,7 +35,7 @@ _CELLS_ANYWAY, _CELLS_A_LEAF = 2**18, 64  # that a table of cells may have; beyo
 
 
 @derived
-def packed_copy(vectors: Column, x: Scalar, y: Scalar, z: Scalar, *, wraps: bool) -> Column:
+def interleaved_copy(vectors: Column, x: Scalar, y: Scalar, z: Scalar, *, wraps: bool) -> Column:
     return Column.sized(emit(Interleave(wraps), [vectors, x, y, z])[0], Form(Type.VECTOR4))
 
 
@@ -46,9 +46,9 @@ def grid_of(volume: Volume) -> Grid:
     space = placement.origin.lifted(), axes, inverse, kind.is_aligned, kind.border
     if not (volume.region and volume.tiles):
         x, y, z = placement.resolution
-        packed = packed_copy(volume.voxels, x, y, z, wraps=kind.border == "repeat")
+        interleaved = interleaved_copy(volume.voxels, x, y, z, wraps=kind.border == "repeat")
         resolution = x.lifted(), y.lifted(), z.lifted()
-        return Grid(volume.voxels.table, packed.table, kind.type, resolution, *space, volume.background[0])
+        return Grid(volume.voxels.table, interleaved.table, kind.type, resolution, *space, volume.background[0])
     box, (leaves, masks), (runs, fills) = active_box(volume.region), volume.region, volume.tiles
     first, (a, b, c) = ir.gather(box.table, 0, Type.VECTOR), as_index(ir.gather(box.table, 1, Type.VECTOR))
     return SparseGrid(

@@ -75,8 +75,8 @@ _READS = ("gather", "fetch", "read")
 # Functions of the templates that take whole vectors: what each returns, and how many operands it takes.
 _WHOLE = {
     "fetch_pair": ("float2", 2),
-    "gather_packed": ("float3", 2),
-    "blend_packed": ("float3", 5),
+    "gather_interleaved": ("float3", 2),
+    "blend_interleaved": ("float3", 5),
     "nearest_point": ("int", 3),
     "nearest_points": ("int", 8),
     "nearest_place": ("float16", 3),

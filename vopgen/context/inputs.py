@@ -9,7 +9,7 @@ from vopgen.algorithms.bounds import bounds
 from vopgen.algorithms.connectivity import Connectivity, topology_tables
 from vopgen.algorithms.conversion import as_polygons, faceted, refused
 from vopgen.algorithms.derive import derive
-from vopgen.algorithms.grids import grid_of, packed_copy
+from vopgen.algorithms.grids import grid_of, interleaved_copy
 from vopgen.algorithms.lengths import lengths_reached
 from vopgen.algorithms.lookups import Lookup
 from vopgen.errors import Error, located
@@ -25,8 +25,8 @@ from vopgen.types import Owner, Type
 
 
 def interleaved(vectors: Column) -> Column:
-    """A copy with each element's components side by side, for `ir.gather_packed`."""
-    return packed_copy(vectors, vectors.count, scalar(0), scalar(0), wraps=True)
+    """A copy with each element's components side by side, for `ir.gather_interleaved`."""
+    return interleaved_copy(vectors, vectors.count, scalar(0), scalar(0), wraps=True)
 
 
 @dataclass(frozen=True)

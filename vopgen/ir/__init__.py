@@ -39,7 +39,7 @@ from vopgen.ir.maths import (
 )
 from vopgen.ir.memory import (
     atomic_add,
-    blend_packed,
+    blend_interleaved,
     fetch,
     fetch_pair,
     gather,
@@ -73,7 +73,7 @@ __all__ = [
     "atomic_add",
     "bits",
     "bits_to_float",
-    "blend_packed",
+    "blend_interleaved",
     "branch",
     "by_precision",
     "ceil",

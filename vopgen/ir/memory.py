@@ -87,18 +87,18 @@ def fetch_pair(table: Value, at: Value) -> Value:
 
 
 @in_32_bits
-def gather_packed(table: Value, at: Value) -> Value:
-    """`gather` from the packed copy of a vector attribute."""
-    return emit("gather_packed", Type.VECTOR, _place(table, at))
+def gather_interleaved(table: Value, at: Value) -> Value:
+    """`gather` from the interleaved copy of a vector attribute."""
+    return emit("gather_interleaved", Type.VECTOR, _place(table, at))
 
 
 @in_32_bits
-def blend_packed(table: Value, at: Value, row: Value, layer: Value, weights: Value) -> Value:
-    """Blend the cube of packed vectors from `at` on, along x, y and z, each time as `fma(b - a, weight, a)`.
+def blend_interleaved(table: Value, at: Value, row: Value, layer: Value, weights: Value) -> Value:
+    """Blend the cube of interleaved vectors from `at` on, along x, y and z, each time as `fma(b - a, weight, a)`.
 
     Its edges are 1, `row` and `layer`, which must be uniform, and all of it must be in range.
     """
-    return emit("blend_packed", Type.VECTOR, [*_place(table, at), row, layer, weights])
+    return emit("blend_interleaved", Type.VECTOR, [*_place(table, at), row, layer, weights])
 
 
 def read(table: Value, at: Operand, type: Type) -> Value:

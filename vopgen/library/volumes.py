@@ -19,7 +19,7 @@ class Grid:
     """A volume inside a kernel. In index space the centre of voxel (i, j, k) is at (i, j, k)."""
 
     values: Value  # a table in which x runs fastest
-    packed: Value  # of vectors: the same, packed, with one more voxel on each axis, which holds what follows the last
+    interleaved: Value  # a copy of vectors, with one more voxel on each axis, which holds what follows the last
     type: Type
     resolution: tuple[Value, Value, Value]
     corner: Value
@@ -150,7 +150,7 @@ class Grid:
         return ir.lift(x & y & z)
 
     def blended(self, place: Value) -> Value:
-        values = self.packed if self.type.shape else self.values
+        values = self.interleaved if self.type.shape else self.values
         inside = _trilinear(values, place, *self.resolution, type=self.type, wraps=self.border == "repeat")
         return self._with_border(inside, place)
 
@@ -230,7 +230,7 @@ def _trilinear(values: Value, place: Value, resx: Value, resy: Value, resz: Valu
     )
     if type.shape:
         row, layer = resx + 1, (resx + 1) * (resy + 1)
-        return ir.blend_packed(values, z0 * layer + y0 * row + x0, row, layer, ir.vector(tx, ty, tz))
+        return ir.blend_interleaved(values, z0 * layer + y0 * row + x0, row, layer, ir.vector(tx, ty, tz))
 
     def along_x(y: Value, z: Value) -> Value:
         row = z * (resy * resx) + y * resx

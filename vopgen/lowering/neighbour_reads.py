@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from vopgen.context.inputs import Input, interleaved
 from vopgen.ir import Block, Value
-from vopgen.ir.memory import gather_packed
+from vopgen.ir.memory import gather_interleaved
 from vopgen.ir.rewrite import Rewriter
 from vopgen.passes.stages import varying_values
 from vopgen.program import Column
@@ -44,4 +44,4 @@ class _Interleaving(Rewriter):
     def rewrite(self, value: Value) -> Value | None:
         if value not in self._reads:
             return super().rewrite(value)
-        return gather_packed(interleaved(self._reads[value]).table, *self(value.args[1:]))
+        return gather_interleaved(interleaved(self._reads[value]).table, *self(value.args[1:]))

@@ -251,7 +251,7 @@ class Bounds(Op):
 
 @dataclass(frozen=True)
 class Interleave(Op):
-    """Vectors and a resolution; the copy that templates/support/packing.h describes."""
+    """Vectors and a resolution; the copy that templates/support/interleaving.h describes."""
 
     wraps: bool
 

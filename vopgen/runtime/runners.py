@@ -171,11 +171,11 @@ def _bounds(runner: Runner, positions: Buffer, chosen: Buffer | None = None) -> 
 
 @_simple(op.Interleave)
 def _interleave(runner: Runner, vectors: Buffer, x: int, y: int, z: int) -> Buffer:
-    packed = runner.runtime.buffer(Form(Type.VECTOR4), (x + 1) * (y + 1) * (z + 1) if vectors.count else 0)
-    packed.is_packed = True
+    interleaved = runner.runtime.buffer(Form(Type.VECTOR4), (x + 1) * (y + 1) * (z + 1) if vectors.count else 0)
+    interleaved.is_interleaved = True
     if vectors.count:
-        runner.runtime.columns(vectors.count, vectors).pack(vectors, (x, y, z), runner.op.wraps, packed)
-    return packed
+        runner.runtime.columns(vectors.count, vectors).interleave(vectors, (x, y, z), runner.op.wraps, interleaved)
+    return interleaved
 
 
 class _Require(Runner):

@@ -46,7 +46,7 @@ class Buffer:
 
     width = 1  # 32-bit words in a cell, which are 2 for a number of 64 bits
     bits = 32  # of each number, whether in a cell or among the items of an array
-    is_packed = False  # whether it is laid out as templates/support/packing.h describes, and not in rows
+    is_interleaved = False  # whether it is laid out as templates/support/interleaving.h describes, and not in rows
     items: Type | None = None  # if it holds arrays, the type of their items
     derived: dict[Any, Any] | None = None  # what has been worked out from it, and from which versions
     _host: Array | None = None
@@ -255,7 +255,7 @@ class Buffer:
         """The words of each row."""
         if self.width == 2:
             return host.view(np.int32)[:, : 2 * self.count]
-        return host.reshape(1, -1)[:, : 4 * self.count] if self.is_packed else host[:, : self.count]
+        return host.reshape(1, -1)[:, : 4 * self.count] if self.is_interleaved else host[:, : self.count]
 
     def _host_side(self) -> Array:
         if self._host is None:

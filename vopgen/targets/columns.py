@@ -81,11 +81,11 @@ class Columns:
         ordered, is_number = _ordered(bits), bits & 0x7FFFFFFF <= 0x7F800000
         keys.rows()[0, :6] = np.ravel([side.min(1, initial=NO_BOUND, where=is_number) for side in (ordered, ~ordered)])
 
-    def pack(self, voxels: Buffer, resolution: Sequence[int], wraps: bool, packed: Buffer) -> None:
-        """Lay out a vector volume or attribute as templates/support/packing.h describes."""
+    def interleave(self, voxels: Buffer, resolution: Sequence[int], wraps: bool, interleaved: Buffer) -> None:
+        """Lay out a vector volume or attribute as templates/support/interleaving.h describes."""
         x, y, z = (np.append(np.arange(size), 0 if wraps else size - 1) for size in resolution)
         places = ((z[:, None, None] * resolution[1] + y[:, None]) * resolution[0] + x).ravel()
-        vectors = packed.rows().reshape(-1, 4)[: len(places)]
+        vectors = interleaved.rows().reshape(-1, 4)[: len(places)]
         vectors[:, :3], vectors[:, 3] = voxels.readable_rows()[:3, places].T, 0
 
     def corners(self, positions: Buffer) -> Array:

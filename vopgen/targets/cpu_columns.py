@@ -81,9 +81,9 @@ class CpuColumns(Columns):
         given = _read(positions), chosen and _read(chosen), _written(keys)
         self._call(self._support.vopgen_bounds, 12 * (chosen or positions).count, *given)
 
-    def pack(self, voxels: Buffer, resolution: Sequence[int], wraps: bool, packed: Buffer) -> None:
-        given = _read(voxels), *map(int, resolution), wraps, _written(packed)
-        self._call(self._support.vopgen_pack, 28 * voxels.count, *given)
+    def interleave(self, voxels: Buffer, resolution: Sequence[int], wraps: bool, interleaved: Buffer) -> None:
+        given = _read(voxels), *map(int, resolution), wraps, _written(interleaved)
+        self._call(self._support.vopgen_interleave, 28 * voxels.count, *given)
 
     def _call(self, function: Callable[..., int], work: int, *arguments: Any) -> int:
         """`work` is in the instructions of a kernel that takes as long. Plain numbers pass as ints."""

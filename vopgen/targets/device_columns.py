@@ -89,9 +89,9 @@ class DeviceColumns(Columns):
         blocks = min(self._blocks(count, _ITEMS), _MOST_BLOCKS)
         self._call("bounds", blocks, (*places, keys.address()), (positions.stride, count))
 
-    def pack(self, voxels: Buffer, resolution: Sequence[int], wraps: bool, packed: Buffer) -> None:
-        places = voxels.address(), packed.address(writing=True)
-        self._call("pack", self._blocks(packed.count), places, (voxels.stride, *resolution, wraps))
+    def interleave(self, voxels: Buffer, resolution: Sequence[int], wraps: bool, interleaved: Buffer) -> None:
+        places = voxels.address(), interleaved.address(writing=True)
+        self._call("interleave", self._blocks(interleaved.count), places, (voxels.stride, *resolution, wraps))
 
     def _blocks(self, elements: int, for_each_thread: int = 1) -> int:
         return -(-elements // (self._block * for_each_thread))

@@ -289,11 +289,11 @@ class Interpreter:
 
     _read = _gather
 
-    def _gather_packed(self, value: Value, mask: Array, table: Parts, at: Parts) -> Parts:
+    def _gather_interleaved(self, value: Value, mask: Array, table: Parts, at: Parts) -> Parts:
         inside = at[0].view(np.uint32) < max(table[0].count - 1, 0)
         return [np.where(inside, part, np.float32(0)) for part in _interleaved(table[0], at[0])]
 
-    def _blend_packed(
+    def _blend_interleaved(
         self, value: Value, mask: Array, table: Parts, at: Parts, row: Parts, layer: Parts, t: Parts
     ) -> Parts:
         steps = itertools.product((0, layer[0]), (0, row[0]), (0, 1))

@@ -63,8 +63,8 @@ void Machine::work_on_columns(const Instruction& instruction, Values& given, Val
     case Op::BOUNDS: return target->bounds(first, second, result(column(INT, 6)));
     case Op::INTERLEAVE: {
         const int size[] = {given[1].count(), given[2].count(), given[3].count()};
-        Buffer& packed = result(column(VECTOR4, first.count() ? (size[0] + 1LL) * (size[1] + 1) * (size[2] + 1) : 0));
-        if (first.count()) target->pack(first, size, numbers[0], packed);
+        Buffer& copy = result(column(VECTOR4, first.count() ? (size[0] + 1LL) * (size[1] + 1) * (size[2] + 1) : 0));
+        if (first.count()) target->interleave(first, size, numbers[0], copy);
         return;
     }
     default: throw Error{VOPGEN_FAILED, "the runtime lacks an instruction"};

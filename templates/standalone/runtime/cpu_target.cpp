@@ -29,7 +29,7 @@ void vopgen_accumulate(const Column* column, int is_float, const Column* indices
 int vopgen_count_kept(const Column* keep, void* fates, int threads);
 void vopgen_move_kept(void* fates, const Column* pairs, int count, int threads);
 void vopgen_bounds(const Column* positions, const Column* chosen, const Column* keys, int threads);
-void vopgen_pack(const Column* voxels, int resx, int resy, int resz, int wraps, const Column* packed, int threads);
+void vopgen_interleave(const Column* voxels, int resx, int resy, int resz, int wraps, const Column* copy, int threads);
 #define VOPGEN_DECLARE(name, work) void tree_##name##_run(const void* arguments, int begin, int end);
 VOPGEN_TREE_STAGES(VOPGEN_DECLARE)
 }
@@ -182,8 +182,8 @@ public:
         vopgen_bounds(read(positions), Given(chosen, false), written(keys), threads);
     }
 
-    void pack(Buffer& voxels, const int size[3], bool wraps, Buffer& packed) override {
-        vopgen_pack(read(voxels), size[0], size[1], size[2], wraps, written(packed), woken(28LL * voxels.count()));
+    void interleave(Buffer& voxels, const int size[3], bool wraps, Buffer& copy) override {
+        vopgen_interleave(read(voxels), size[0], size[1], size[2], wraps, written(copy), woken(28LL * voxels.count()));
     }
 
 private:

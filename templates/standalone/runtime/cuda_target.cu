@@ -152,8 +152,8 @@ public:
         call(device_bounds, blocks, positions.address(), numbers, keys.address(true), positions.stride(), count);
     }
 
-    void pack(Buffer& voxels, const int size[3], bool wraps, Buffer& packed) override {
-        call(device_pack, blocks_for(packed.count()), voxels.address(), packed.address(true), voxels.stride(), size[0],
+    void interleave(Buffer& voxels, const int size[3], bool wraps, Buffer& copy) override {
+        call(device_interleave, blocks_for(copy.count()), voxels.address(), copy.address(true), voxels.stride(), size[0],
              size[1], size[2], wraps);
     }
 

@@ -49,7 +49,7 @@ struct Target {
     // Copies the kept elements of every other buffer to the next. On the host the two may be one.
     virtual void move_kept(Buffer& keep, Buffer& known, const vector<Buffer*>& pairs) = 0;
     virtual void bounds(Buffer& positions, Buffer* chosen, Buffer& keys) = 0;
-    virtual void pack(Buffer& voxels, const int resolution[3], bool wraps, Buffer& packed) = 0;
+    virtual void interleave(Buffer& voxels, const int resolution[3], bool wraps, Buffer& copy) = 0;
     virtual void synchronize() {}
 };
 

@@ -1,4 +1,4 @@
-// Each lane's packed vector, or pair of them, is one load. Transposing those is several times faster than gathers.
+// Each lane's interleaved vector, or pair of them, is one load. Transposing those is several times faster than gathers.
 typedef float Single __attribute__((vector_size(16)));
 typedef float Pair __attribute__((vector_size(WIDTH < 8 ? 16 : 32), aligned(16)));
 
@@ -40,7 +40,7 @@ struct Places {
     VOPGEN_PRIMITIVE Places(IntLanes at) { *reinterpret_cast<volatile WordLanes*>(doubled) = WordLanes(at) * 2; }
 };
 
-VOPGEN_PRIMITIVE void load_packed(const int* from, const Places& at, FloatLanes* parts) { transpose<4>(from, at.doubled, parts); }
+VOPGEN_PRIMITIVE void load_interleaved(const int* from, const Places& at, FloatLanes* parts) { transpose<4>(from, at.doubled, parts); }
 
 VOPGEN_PRIMITIVE void load_pair(const int* from, const Places& at, FloatLanes* a, FloatLanes* b) {
     const Below<WIDTH> all;

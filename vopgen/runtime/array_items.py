@@ -15,7 +15,7 @@ from vopgen.targets.tensors import HOST, Tensors
 from vopgen.types import Type
 
 MOST_WORDS = 2**30
-_SLACK = 4  # how many times the words in use the table may hold before it is packed
+_SLACK = 4  # how many times the words in use the table may hold before it is compacted
 
 
 def runs(starts: Array, lengths: Array, xp: Any = np) -> Array:
@@ -27,13 +27,13 @@ def runs(starts: Array, lengths: Array, xp: Any = np) -> Array:
 
 
 class ArrayItems:
-    """Kernels only add to it, so now and then the arrays that are still in use are packed into a new one."""
+    """Kernels only add to it, so now and then the arrays that are still in use are compacted into a new one."""
 
     def __init__(self, pool: Pool, strings: Strings) -> None:
         self.buffer = pool.take(Type.INT, 0)
         self._strings = strings
-        self._used = self._packed = 1  # word 0 is the length of the empty array
-        self._tensors = HOST  # where it is packed: on a GPU, once it has been given arrays that were there
+        self._used = self._compacted = 1  # word 0 is the length of the empty array
+        self._tensors = HOST  # where it is compacted: on a GPU, once it has been given arrays that were there
         self.buffer.assign(np.zeros(1, np.int32))
 
     def encode(self, ragged: Ragged, bits: int = 32, tensors: Tensors = HOST) -> Array:
@@ -52,7 +52,7 @@ class ArrayItems:
         sizes, first = lengths * (type.size * bits // 32) + 1, self._used
         places = first + xp.cumsum(sizes) - sizes
         self._used = self._checked(first + len(words) + len(lengths))
-        self._packed = max(self._packed, self._used - first)
+        self._compacted = max(self._compacted, self._used - first)
         if tensors is not HOST:
             self.buffer.address()  # so that it grows there
         self.buffer.resize(max(self.buffer.count, self._used))
@@ -92,7 +92,7 @@ class ArrayItems:
     @property
     def is_untidy(self) -> bool:
         """Whether most of the table may be out of use."""
-        return self._used >= min(_SLACK * self._packed + 2**16, (MOST_WORDS + self._packed) // 2)
+        return self._used >= min(_SLACK * self._compacted + 2**16, (MOST_WORDS + self._compacted) // 2)
 
     def tidy(self, columns: Sequence[Buffer]) -> None:
         """Keep only the arrays in these columns, which are given the new places. They mean what they meant."""
@@ -110,7 +110,7 @@ class ArrayItems:
             for column in alike:
                 tensors.of(column, writing=True)[...] = moved[xp.searchsorted(places, tensors.of(column))]
             self._used += len(kept[-1])
-        words, self._packed = xp.concatenate(kept), self._used
+        words, self._compacted = xp.concatenate(kept), self._used
         self.buffer.resize_unset(max(self._used, min(self.buffer.count, 2 * _SLACK * self._used)))
         tensors.of(self.buffer, writing=True)[: self._used] = words
 

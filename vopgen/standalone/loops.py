@@ -52,18 +52,20 @@ def repeated(
     known = variants.joined(initial.variants)
     while True:
         with variants.inner_trace() as body:
-            number, carried = Scalar(body.input(), Type.INT), Varied.unpacked(known, iter(body.input, None))
+            number, carried = Scalar(body.input(), Type.INT), Varied.from_registers(known, iter(body.input, None))
             result = variants.attempted(partial(carried.each, lambda *held: {"": turn(number, *held)}))  # noqa: B023
             ended = None if isinstance(result, Failed) else result[""]
             if variants.are_settled(known, found := variants.joined([*known, *(ended.variants if ended else ())])):
-                outputs = [(number + 1).register, *(ended or carried).packed(known)]
+                outputs = [(number + 1).register, *(ended or carried).to_registers(known)]
                 break
         known = found
     with variants.inner_trace() as test:
-        holds = goes_on(Scalar(test.input(), Type.INT), Varied.unpacked(known, iter(test.input, None)))
+        holds = goes_on(Scalar(test.input(), Type.INT), Varied.from_registers(known, iter(test.input, None)))
     programs, captured = finished([test, body], [[holds.register], outputs])
-    made = Trace.current().emit(Repeat(programs), [first.register, *initial.packed(known), *captured], len(outputs))
-    return Varied.unpacked(known, iter(made[1:])), ended.forms if ended else []
+    made = Trace.current().emit(
+        Repeat(programs), [first.register, *initial.to_registers(known), *captured], len(outputs)
+    )
+    return Varied.from_registers(known, iter(made[1:])), ended.forms if ended else []
 
 
 def appended(pile: Geometry | None, part: Geometry) -> Geometry:

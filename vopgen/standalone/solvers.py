@@ -74,7 +74,7 @@ class _Solver:
         with inner_trace() as trace:
             held: list[Held] = []
             if variants:
-                states = Varied.unpacked(variants, iter(trace.input, None))
+                states = Varied.from_registers(variants, iter(trace.input, None))
                 held = states.held(states.forms.index(form))
             result = attempted(lambda: {"": make(*held)})
         return _Traced(trace, result if isinstance(result, Failed) else result[""])
@@ -107,7 +107,7 @@ class _Solver:
         count = width(variants) if variants else 1
         for trace, result in every:
             with trace.active():
-                outputs.append([constant(0)] * count if isinstance(result, Failed) else result.packed(variants))
+                outputs.append([constant(0)] * count if isinstance(result, Failed) else result.to_registers(variants))
         programs, captured = finished([each.trace for each in every], outputs)
         names = ["start", *["reset"] * len(resets), *["step"] * len(steps)]
         units = {
@@ -125,7 +125,7 @@ class _Solver:
         effects = any(program.has_effects for program in programs)
         op = Solve(units[start.trace], tuple(phases), self.clock, tuple(self.memory.values()), forgets, effects)
         made = Trace.current().emit(op, captured, count)
-        return Varied.unpacked(variants, iter(made)) if variants else None
+        return Varied.from_registers(variants, iter(made)) if variants else None
 
 
 def _solver(translation: Translation, node: Sop) -> Ports:

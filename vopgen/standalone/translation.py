@@ -37,7 +37,7 @@ from vopgen.standalone.variants import (
     fail,
     inner_trace,
     joined,
-    packed,
+    to_registers,
     width,
     with_each,
 )
@@ -139,7 +139,7 @@ class Translation:
         made = iter(Trace.current().emit(op, inputs, len(unit.program.outputs)))
         if not traced.ports:
             raise Failed(*traced.problems)
-        ports = {port: Varied.unpacked(variants, made) for port, variants in traced.ports.items()}
+        ports = {port: Varied.from_registers(variants, made) for port, variants in traced.ports.items()}
         if (found := ports.get(wire.port or next(iter(ports))) or ports.get("*")) is None:
             raise Error(f"{node.place}: {unknown('output', wire.port, ports)}")
         return found
@@ -271,7 +271,7 @@ class Translation:
                 fail(str(refusal))
             ports = {} if isinstance(result, Failed) else result
             variants = {port: each.variants for port, each in ports.items()}
-            trace.finish(outputs := packed(ports, variants))
+            trace.finish(outputs := to_registers(ports, variants))
             program = trace.finish(outputs, captured := list(trace.captured))
         problems = tuple(_located(node, each) for each in result.args) if isinstance(result, Failed) else ()
         clock = self.engine.clock_of(node)

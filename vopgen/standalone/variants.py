@@ -60,15 +60,15 @@ class Varied(NamedTuple):
         return Varied((Variant(form, tuple(each.literal for each in values)),), [constant(0), *values])
 
     @staticmethod
-    def unpacked(variants: Variants, registers: Iterator[Register]) -> "Varied":
-        """The inverse of `packed`."""
+    def from_registers(variants: Variants, registers: Iterator[Register]) -> "Varied":
+        """The inverse of `to_registers`."""
         return Varied(variants, [next(registers) if each is None else constant(each) for each in _fixed(variants)])
 
     @property
     def forms(self) -> list[Form]:
         return [each.form for each in self.variants if each]
 
-    def packed(self, variants: Variants) -> list[Register]:
+    def to_registers(self, variants: Variants) -> list[Register]:
         """As one of some variants, which include its own: the registers in which those may differ."""
         forms = [each and each.form for each in variants]
         numbers = [forms.index(each.form) if each else 0 for each in self.variants]
@@ -120,7 +120,7 @@ def computed(function: str, *operands: Register) -> Register:
 
 
 def width(variants: Variants) -> int:
-    """How many registers `packed` gives."""
+    """How many registers `to_registers` gives."""
     return _fixed(variants).count(None)
 
 
@@ -190,16 +190,16 @@ def choose(number: Register, arms: Sequence[Callable[[], Ports]]) -> Ports:
     for trace, result in zip(traces, results, strict=True):
         with trace.active():
             is_failed = isinstance(result, Failed)
-            outputs.append([constant(0)] * count if is_failed else packed(result, variants))  # type: ignore[arg-type]
+            outputs.append([constant(0)] * count if is_failed else to_registers(result, variants))  # type: ignore[arg-type]
     programs, captured = finished(traces, outputs)
     made = iter(Trace.current().emit(Choose(programs), [number, *captured], count))
     if not reached:
         raise Failed(*(problem for each in results if isinstance(each, Failed) for problem in each.args))
-    return {port: Varied.unpacked(each, made) for port, each in variants.items()}
+    return {port: Varied.from_registers(each, made) for port, each in variants.items()}
 
 
-def packed(ports: Ports, variants: dict[str, Variants]) -> list[Register]:
-    return [register for port, each in variants.items() for register in ports[port].packed(each)]
+def to_registers(ports: Ports, variants: dict[str, Variants]) -> list[Register]:
+    return [register for port, each in variants.items() for register in ports[port].to_registers(each)]
 
 
 def with_each(given: Sequence[Varied], use: Callable[..., Ports], chosen: Sequence[Held] = (), ways: int = 1) -> Ports:

@@ -10,7 +10,7 @@ constexpr Count MOST_ITEM_WORDS = 1 << 30;
 }  // namespace
 
 ArrayItems::ArrayItems(Target& target, Buffer& baked)
-    : table(target, INT, baked.count()), used(baked.count()), baked_(used), packed_(used) {
+    : table(target, INT, baked.count()), used(baked.count()), baked_(used), compacted_(used) {
     table.put(0, baked, used);
 }
 
@@ -31,7 +31,7 @@ void ArrayItems::make_room(Count words) {
 }
 
 void ArrayItems::tidy() {
-    if (used < std::min(4LL * packed_ + (1 << 16), (MOST_ITEM_WORDS + packed_) / 2)) return;
+    if (used < std::min(4LL * compacted_ + (1 << 16), (MOST_ITEM_WORDS + compacted_) / 2)) return;
     const int* const words = table.row();
     Words kept;
     std::unordered_map<int, int> moved;
@@ -48,7 +48,7 @@ void ArrayItems::tidy() {
         }
     }
     std::copy(kept.begin(), kept.end(), table.changed_row() + baked_);
-    used = packed_ = baked_ + length(kept);
+    used = compacted_ = baked_ + length(kept);
 }
 
 }  // namespace vopgen::standalone

@@ -4,7 +4,7 @@
 
 namespace vopgen::standalone {
 
-// Kernels only add to it, so now and then the arrays that are still in use are packed.
+// Kernels only add to it, so now and then the arrays that are still in use are compacted.
 class ArrayItems {
 public:
     // The baked arrays come first, and stay where they are, since data files refer to them.
@@ -16,12 +16,12 @@ public:
     // Notes a column, if it holds the places of arrays.
     void watch(const SharedBuffer& column);
     void make_room(Count words);
-    // Between launches, packs the table if most of it may be out of use.
+    // Between launches, compacts the table if most of it may be out of use.
     void tidy();
 
 private:
     const int baked_;
-    int packed_;  // words, after the last time
+    int compacted_;  // words, after the last time
     vector<std::weak_ptr<Buffer>> columns_;
 };
 

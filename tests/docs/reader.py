@@ -22,14 +22,14 @@ NOT_RUN = ("python dev.py pytest", "source .venv/bin/activate")  # which is how 
 _FENCE = re.compile(r'^```(\w*)(?: title="(.+?)")?\n(.*?)^```$', re.MULTILINE | re.DOTALL)
 
 
-class Block(NamedTuple):
+class Fence(NamedTuple):
     language: str
     file: str
     text: str
 
 
 def blocks_of(page):
-    return [Block(*found) for found in _FENCE.findall(page)]
+    return [Fence(*found) for found in _FENCE.findall(page)]
 
 
 def lacking(expected, output):
@@ -50,7 +50,7 @@ class Reader:
         blocks = blocks_of(page)
         assert blocks and 2 * len(blocks) == page.count("```"), "a code block is indented, or has another form"
         output = ""
-        for block, after in zip(blocks, [*blocks[1:], Block("", "", "")], strict=True):
+        for block, after in zip(blocks, [*blocks[1:], Fence("", "", "")], strict=True):
             if block.file:
                 Path(block.file).write_text(block.text, encoding="utf-8")
             elif block.language == "sh":

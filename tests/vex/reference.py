@@ -133,7 +133,7 @@ class Interpreter:
                 self.value(node.expression, names)
             case syntax.Declare():
                 self.declare(node, names, node.value and self.value(node.value, names))
-            case syntax.Block():
+            case syntax.CompoundStatement():
                 inner = names.new_child() if node.scoped else names
                 for statement in node.statements:
                     self.run(statement, inner)
@@ -264,6 +264,6 @@ def interpret(code, elements):
     for attributes in elements:
         interpreter = Interpreter(attributes)
         with np.errstate(all="ignore"), suppress(Jump):
-            interpreter.run(syntax.Block(program.place, program.statements), ChainMap())
+            interpreter.run(syntax.CompoundStatement(program.place, program.statements), ChainMap())
         results.append({name: place.get() for name, place in interpreter.attributes.items()})
     return results

@@ -10,10 +10,10 @@ from vopgen.errors import printable
 
 if TYPE_CHECKING:
     from vopgen.cook.engine import Engine
-    from vopgen.houdini.listing import Entry
+    from vopgen.houdini.listing import Readiness
 
 
-def show(entry: Entry, verdict: str) -> None:
+def show(entry: Readiness, verdict: str) -> None:
     print(printable(f"{entry.path}  ({entry.type})  {verdict}"))
     for problem in entry.problems:
         short = re.sub(f"^{re.escape(entry.path)}(/|: )", "", problem)

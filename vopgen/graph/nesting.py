@@ -11,12 +11,12 @@ NESTING_LIMIT = 32
 
 
 @dataclass
-class Block:
+class NodeBlock:
     """What lies between a begin node and its end node."""
 
     begin: Node
     end: Node
-    body: "list[Node | Block]" = field(default_factory=list)
+    body: "list[Node | NodeBlock]" = field(default_factory=list)
 
 
 def is_begin(node: Node) -> bool:
@@ -27,7 +27,7 @@ def is_end(node: Node) -> bool:
     return node.type.startswith("block_end")
 
 
-def nest(nodes: Mapping[str, Node]) -> list[Node | Block]:
+def nest(nodes: Mapping[str, Node]) -> list[Node | NodeBlock]:
     """Scheduled nodes as a tree. A node is inside each block that it names or whose begin it depends on."""
     blocks = _pair(nodes)
     if not blocks:
@@ -53,16 +53,16 @@ def nest(nodes: Mapping[str, Node]) -> list[Node | Block]:
                 if item != other:
                     levels[level][item][other] = Wire(other, "")
                     break
-    top: list[Node | Block] = []
+    top: list[Node | NodeBlock] = []
     for level, items in levels.items():
         order = schedule({item: Node(item, "", wires, {}) for item, wires in items.items()})
         (top if level is None else blocks[level].body).extend(blocks.get(item) or nodes[item] for item in order)
     return top
 
 
-def _pair(nodes: Mapping[str, Node]) -> dict[str, Block]:
+def _pair(nodes: Mapping[str, Node]) -> dict[str, NodeBlock]:
     begins = {name: node for name, node in nodes.items() if is_begin(node)}
-    blocks: dict[str, Block] = {}
+    blocks: dict[str, NodeBlock] = {}
     for node in nodes.values():
         with located(f"node {node.name!r}"):
             if node.block is not None and node.block not in begins:
@@ -73,13 +73,13 @@ def _pair(nodes: Mapping[str, Node]) -> dict[str, Block]:
                     raise Error(f"parm 'blockpath': {unknown('begin node', name, begins)}")
                 if name in blocks:
                     raise Error(f"ends the block {name!r}, and so does node {blocks[name].end.name!r}")
-                blocks[name] = Block(begins[name], node)
+                blocks[name] = NodeBlock(begins[name], node)
     if unended := [name for name in begins if name not in blocks]:
         raise Error(f"node {unended[0]!r} begins a block, and no end node names it in 'blockpath'")
     return blocks
 
 
-def _blocks_around(nodes: Mapping[str, Node], blocks: Mapping[str, Block]) -> dict[str, frozenset[str]]:
+def _blocks_around(nodes: Mapping[str, Node], blocks: Mapping[str, NodeBlock]) -> dict[str, frozenset[str]]:
     """A block whose end depends on another's inside moves into that whole, so this goes round until it settles."""
     begin_of = {block.end.name: name for name, block in blocks.items()}
     around: dict[str, frozenset[str]] = dict.fromkeys(nodes, frozenset())

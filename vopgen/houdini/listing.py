@@ -20,7 +20,7 @@ from vopgen.houdini.translation.nodes import WRANGLES
 
 
 @dataclass(frozen=True)
-class Entry:
+class Readiness:
     """An object or a network. It runs if it has no problems, once the nodes or inputs in `to_supply` are supplied."""
 
     path: str
@@ -29,7 +29,7 @@ class Entry:
     to_supply: list[str] = field(default_factory=list)
 
 
-def results(engine: Engine) -> Iterator[Entry]:
+def results(engine: Engine) -> Iterator[Readiness]:
     """Each output of a scene's graph. One that is blocked has the nodes to supply that would get round its problems."""
     graph = engine.graph
     for name, alias in graph.geometry.items():
@@ -39,7 +39,7 @@ def results(engine: Engine) -> Iterator[Entry]:
             engine.blocked[path] = [problem]
         around = ways_round(engine, [alias.result]) if problems.found else []
         type = graph.nodes[alias.result.node].type.removeprefix(OBJECT)
-        yield Entry(name, type, list(dict.fromkeys(problems.found)), [] if name in around else around)
+        yield Readiness(name, type, list(dict.fromkeys(problems.found)), [] if name in around else around)
 
 
 def networks(scene: SavedScene) -> dict[str, str]:
@@ -53,13 +53,13 @@ def networks(scene: SavedScene) -> dict[str, str]:
     }
 
 
-def each_network(scene: SavedScene, nodes: NodeFiles = (), *, stand_ins: bool = False) -> Iterator[Entry]:
+def each_network(scene: SavedScene, nodes: NodeFiles = (), *, stand_ins: bool = False) -> Iterator[Readiness]:
     """As `vopgen import --node` would take it, with the inputs that it would ask for."""
     for path, type in networks(scene).items():
         try:
             with warnings.catch_warnings(action="ignore"):
                 geometries = imported(scene, path, nodes, "-", stand_ins=stand_ins).document["geometry"]
         except Error as error:
-            yield Entry(path, type, [problem.removeprefix("-: ") for problem in error.problems])
+            yield Readiness(path, type, [problem.removeprefix("-: ") for problem in error.problems])
         else:
-            yield Entry(path, type, [], [name for name, alias in geometries.items() if alias.get("required")])
+            yield Readiness(path, type, [], [name for name, alias in geometries.items() if alias.get("required")])

@@ -33,7 +33,7 @@ def literal(type: Type, items: Sequence[Value]) -> Array:
         if not in_table:
             return pick(items, at) if items else ir.zero(type)
         numbers = [number for each in items for number in each.attr]
-        table, size = ir.table(Words(cells.words_of(numbers, type))), cells.word_count(type)
+        table, size = ir.table(Words(cells.constant_words(numbers, type))), cells.word_count(type)
         return cells.joined(type, lambda c, kind: ir.gather(table, at * size + c, kind))
 
     return Array(type, ir.lift(len(items)), item, items=None if in_table and len(items) > 16 else tuple(items))

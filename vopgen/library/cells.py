@@ -24,7 +24,7 @@ def split(value: Value, bits: int | None = None) -> list[Value]:
     return [half for cell in cells for half in (cell, cell >> 32)]
 
 
-def words_of(numbers: Sequence[float], type: Type) -> tuple[int, ...]:
+def constant_words(numbers: Sequence[float], type: Type) -> tuple[int, ...]:
     """The words of some components that Python knows."""
     code = ("if" if type.bits_in(ir.bits()) == 32 else "qd")[type.is_floating]
     return tuple(memoryview(struct.pack(f"{len(numbers)}{code}", *numbers)).cast("i"))

@@ -9,7 +9,7 @@ from vopgen import ir
 from vopgen.context import Context, Written
 from vopgen.errors import Error, Problems, located
 from vopgen.graph.model import Node, Wire
-from vopgen.graph.nesting import Block
+from vopgen.graph.nesting import NodeBlock
 from vopgen.ir import Value
 from vopgen.library import arrays, scratch
 from vopgen.library.arrays import Array
@@ -29,7 +29,7 @@ class _Learnt(Exception):
 
 
 @dataclass
-class Blocks:
+class BlockLowering:
     """`lower_node(node, is_in_block)` puts a node's wired outputs in `values`, or its mistakes in `problems`."""
 
     context: Context
@@ -40,7 +40,7 @@ class Blocks:
     # By begin node: what only building the inside shows, which is its writes and its unwired values, as zeros.
     _learnt: dict[str, Carried] = field(default_factory=dict)
 
-    def lower(self, items: Sequence[Node | Block], *, is_in_block: bool = False) -> None:
+    def lower(self, items: Sequence[Node | NodeBlock], *, is_in_block: bool = False) -> None:
         for item in items:
             if isinstance(item, Node):
                 self.lower_node(item, is_in_block)
@@ -50,7 +50,7 @@ class Blocks:
                 while not self._attempt(item, outer):
                     pass
 
-    def _attempt(self, block: Block, outer: dict[Written, Value]) -> bool:
+    def _attempt(self, block: NodeBlock, outer: dict[Written, Value]) -> bool:
         try:
             last = self._build(block, self._start(block, outer), outer)
         except _Learnt:
@@ -70,7 +70,7 @@ class Blocks:
         assert isinstance(outputs, Mapping)
         return {port: value() if callable(value) else value for port, value in outputs.items()}
 
-    def _start(self, block: Block, outer: dict[Written, Value]) -> Carried:
+    def _start(self, block: NodeBlock, outer: dict[Written, Value]) -> Carried:
         start = self._ports(block.begin)
         learnt = self._learnt.setdefault(block.begin.name, {})
         ports = [*self.wanted[block.begin.name], *(f"{port[:-3]}_out" for port in block.end.inputs)]
@@ -96,7 +96,7 @@ class Blocks:
             if isinstance(value, Value):
                 value.named(port.removesuffix("_out"))
 
-    def _pass(self, block: Block, before: Carried, outer: dict[Written, Value]) -> Carried:
+    def _pass(self, block: NodeBlock, before: Carried, outer: dict[Written, Value]) -> Carried:
         """Once through the inside."""
         self._publish(block.begin, before, outer)
         known, entered = len(self.problems.found), dict(self.context.stores)
@@ -124,7 +124,7 @@ class Blocks:
                 ended[key] = like(value, before[key])
         return ended
 
-    def _build(self, block: Block, start: Carried, outer: dict[Written, Value]) -> Carried:
+    def _build(self, block: NodeBlock, start: Carried, outer: dict[Written, Value]) -> Carried:
         flat = Flat(start, [f"{port[:-3]}_out" for port in block.end.inputs])
         counts = block.begin.type in ("block_begin_for", "block_begin_foreach")
         enters = ir.ne(_one(start, "condition"), 0) if block.begin.type == "block_begin_if" else ir.lift(True)

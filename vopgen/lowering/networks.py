@@ -12,7 +12,7 @@ from vopgen.graph.definitions import ENTRY, EXIT
 from vopgen.graph.model import Definition, Wire, is_scene_path
 from vopgen.graph.nesting import nest
 from vopgen.ir import Value
-from vopgen.lowering.blocks import Blocks
+from vopgen.lowering.blocks import BlockLowering
 from vopgen.lowering.own_nodes import Ports, lower_use, port_values
 from vopgen.nodes.call import Call
 from vopgen.nodes.declaration import Wired
@@ -107,7 +107,7 @@ def _lower_nodes(
                 if context.observe and isinstance(output, Value):
                     context.observe(f"node {node.name!r}, output {port!r}", output)
 
-    Blocks(context, values, wanted, problems, lower).lower(nest(nodes))
+    BlockLowering(context, values, wanted, problems, lower).lower(nest(nodes))
     if context.observer:
         places = [inside.place_of(label) for label, body in inside.bodies.items() if body is network] if inside else []
         context.observer.types(

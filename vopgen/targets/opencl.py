@@ -16,7 +16,7 @@ from vopgen.targets.columns import Columns
 from vopgen.targets.cpu import CpuTarget
 from vopgen.targets.device_columns import DeviceColumns
 from vopgen.targets.opencl_devices import GROUP, find_device
-from vopgen.targets.opencl_memory import Block, OpenClMemory
+from vopgen.targets.opencl_memory import OpenClAllocation, OpenClMemory
 from vopgen.targets.pool import Pool
 from vopgen.targets.tape import taped
 from vopgen.targets.trees import HostTreeBuilder
@@ -73,7 +73,7 @@ class OpenClTarget(Target):
 
         return taped(launch)
 
-    def _spill(self, tables: Sequence[tuple[Any, ...]]) -> tuple[Block, list[int]]:
+    def _spill(self, tables: Sequence[tuple[Any, ...]]) -> tuple[OpenClAllocation, list[int]]:
         """Copy tables that are too many for arguments into one buffer, as templates/opencl/kernel.cl.j2 reads it."""
         *starts, words = itertools.accumulate((block.words for block, *_ in tables), initial=4 * len(tables))
         spilt = self.memory.allocate(words)

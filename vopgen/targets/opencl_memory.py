@@ -19,7 +19,7 @@ _OFFSET_BITS = 38
 _SMALL_UPLOAD = 2**14  # words, which are copied so that the host need not wait
 
 
-class Block:
+class OpenClAllocation:
     def __init__(self, buffer: Any, words: int, number: int) -> None:
         self.buffer, self.words, self.ptr = buffer, words, number << _OFFSET_BITS
 
@@ -33,22 +33,22 @@ class OpenClMemory:
         self._cl, self._device, self._target = opencl(), device, weakref.proxy(target)
         self.queue = self._cl.CommandQueue(device.context)
         self._pool = tools.MemoryPool(tools.ImmediateAllocator(self.queue), leading_bits_in_bin_id=4)
-        self._blocks: weakref.WeakValueDictionary[int, Block] = weakref.WeakValueDictionary()
+        self._blocks: weakref.WeakValueDictionary[int, OpenClAllocation] = weakref.WeakValueDictionary()
         self._numbers = (number % 2 ** (64 - _OFFSET_BITS) for number in itertools.count())
         self._uploads: deque[Any] = deque(maxlen=256)  # each holds its words, and waits when it is let go
         self._support: dict[str, Any] = {}
         weakref.finalize(self, self.queue.finish)  # a driver may crash if the process ends while it works
 
-    def block(self, address: int) -> Block:
+    def block(self, address: int) -> OpenClAllocation:
         """The nearest, since a rank's columns are addressed from before their start."""
         return self._blocks[(address + 2 ** (_OFFSET_BITS - 1)) >> _OFFSET_BITS]
 
-    def place(self, address: int) -> tuple[Block, int]:
+    def place(self, address: int) -> tuple[OpenClAllocation, int]:
         """With the offset in words."""
         block = self.block(address)
         return block, (address - block.ptr) // 4
 
-    def allocate(self, words: int) -> Block:
+    def allocate(self, words: int) -> OpenClAllocation:
         note(None)
         try:
             buffer = self._pool.allocate(4 * words)
@@ -58,7 +58,7 @@ class OpenClMemory:
                 f"{self._device.name} cannot allocate {4 * words / 1e6:,.0f} MB; it allows {most / 1e6:,.0f} MB at once"
             ) from None
         number = next(number for number in self._numbers if number and number not in self._blocks)
-        block = self._blocks[number] = Block(buffer, words, number)
+        block = self._blocks[number] = OpenClAllocation(buffer, words, number)
         return block
 
     def upload(self, address: int, row: Array) -> None:
@@ -104,9 +104,15 @@ class OpenClMemory:
         most = kernel.get_work_group_info(cl.kernel_work_group_info.WORK_GROUP_SIZE, self._device.handle)
         group = group or min(GROUP, most)
 
-        def launch(items: int, *arguments: Block | int | None) -> None:
+        def launch(items: int, *arguments: OpenClAllocation | int | None) -> None:
             for at, each in enumerate(arguments):
-                given = each.buffer if isinstance(each, Block) else np.int32(each) if isinstance(each, int) else each
+                given = (
+                    each.buffer
+                    if isinstance(each, OpenClAllocation)
+                    else np.int32(each)
+                    if isinstance(each, int)
+                    else each
+                )
                 kernel.set_arg(at, given)
             if items > 0:
                 cl.enqueue_nd_range_kernel(queue, kernel, (-(-items // group) * group,), (group,))

@@ -57,9 +57,9 @@ class _Checker(Expressions):
         self.returns: VexType = Type.VOID
         self.in_loop = False
 
-    def block(self, place: Place, nodes: Sequence[syntax.Statement]) -> typed.Block:
+    def block(self, place: Place, nodes: Sequence[syntax.Statement]) -> typed.CompoundStatement:
         with self.scope.nested():
-            return typed.Block(place, self._statements(nodes))
+            return typed.CompoundStatement(place, self._statements(nodes))
 
     def _statements(self, nodes: Sequence[syntax.Statement]) -> list[typed.Node]:
         statements: list[typed.Node] = []
@@ -76,7 +76,7 @@ class _Checker(Expressions):
                 for name in _standing_alone(node.expression):
                     self.scope.attributes[name].declared = True
                 return [value]
-            case syntax.Block():
+            case syntax.CompoundStatement():
                 return [self.block(node.place, node.statements)] if node.scoped else self._statements(node.statements)
             case syntax.If():
                 return [self._chain(node)]
@@ -150,12 +150,12 @@ class _Checker(Expressions):
             passed = typed.Assign(place, Type.INT, read, constant(place, end)) if end < len(arms) else otherwise
             here = self._apply(place, "==", read, constant(place, start))
             statements.append(typed.If(place, here, _nested(arms[start:end], passed)))
-        return typed.Block(place, statements)
+        return typed.CompoundStatement(place, statements)
 
     def _apply(self, place: Place, name: str, *arguments: typed.Expression) -> typed.Expression:
         return self.converted(place, self.apply(place, name, [only(argument) for argument in arguments]), None)
 
-    def _body(self, node: syntax.Statement) -> typed.Block:
+    def _body(self, node: syntax.Statement) -> typed.CompoundStatement:
         outer, self.in_loop = self.in_loop, True
         try:
             return self.block(node.place, [node])
@@ -171,7 +171,7 @@ class _Checker(Expressions):
             calls = any(isinstance(part, syntax.Call) for part in node.step.walk()) if node.step else False
             counts = not calls and own.issuperset(step.writes if step else ()) and not (condition and condition.writes)
             loop = typed.Loop(node.place, condition, self._body(node.body), step, node.tests_first, counts)
-            return typed.Block(node.place, [*start, loop])
+            return typed.CompoundStatement(node.place, [*start, loop])
 
     def _foreach(self, node: syntax.Foreach) -> typed.Node:
         """A counted loop. The length is taken once, and each item when its turn comes."""
@@ -194,10 +194,10 @@ class _Checker(Expressions):
         with self.scope.nested():
             names = [(node.index, position), (node.item, self._apply(place, "getcomp", array, position))]
             given = [self._loop_name(name, value) for name, value in names if name]
-            body = typed.Block(place, [*given, self._body(node.body)])
+            body = typed.CompoundStatement(place, [*given, self._body(node.body)])
         step = typed.Assign(place, Type.INT, position, self._apply(place, "+", position, constant(place, 1)))
         loop = typed.Loop(place, self._apply(place, "<", position, count), body, step, counts=True)
-        return typed.Block(place, [*statements, loop])
+        return typed.CompoundStatement(place, [*statements, loop])
 
     def _loop_name(self, name: syntax.Declare | syntax.Expression, value: typed.Expression) -> typed.Node:
         if isinstance(name, syntax.Expression):

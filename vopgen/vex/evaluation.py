@@ -127,7 +127,9 @@ class Evaluation:
         raise AssertionError(node)
 
     def _step(self, node: typed.Part) -> Step:
-        return Step(node, self.value(node.index) if isinstance(node, typed.Item | typed.Entry) else None, self.context)
+        return Step(
+            node, self.value(node.index) if isinstance(node, typed.Item | typed.KeyedItem) else None, self.context
+        )
 
     def reference(self, node: typed.Expression) -> Reference:
         """Where an expression's value is kept. One that is no variable is put in a new one."""

@@ -159,7 +159,7 @@ class Expressions:
     def assign(self, node: syntax.Assign, value: Readings) -> typed.Expression:
         targets = self.readings(node.target)
         type = likeliest(value if len(targets) > 1 else targets)  # a dictionary's entry takes the type of the value
-        if len(targets) > 1 and isinstance(value[type].build(), typed.Entry) and not node.operator:
+        if len(targets) > 1 and isinstance(value[type].build(), typed.KeyedItem) and not node.operator:
             raise node.value.place.error("this may have any type; say which with a cast, such as float(...)")
         target = self.converted(node.target.place, targets, type if type in targets else None)
         variable = typed.root(target)
@@ -263,7 +263,7 @@ class Expressions:
         is_assignable = only(base)[Type.DICT].assignable
         types: list[VexType] = [*VALUE_TYPES, *map(ArrayType, VALUE_TYPES)]
         return {
-            type: Reading(rank(type), partial(typed.Entry, place, type, base, key), is_assignable, looked_up=True)
+            type: Reading(rank(type), partial(typed.KeyedItem, place, type, base, key), is_assignable, looked_up=True)
             for type in types
         }
 

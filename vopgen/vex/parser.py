@@ -156,7 +156,7 @@ class _Builder(lark.Transformer[Any, Any]):
         return syntax.Evaluate(expression.place, expression)
 
     def block(self, *parts: Any) -> Statement:
-        return syntax.Block(parts[0].place, _nodes(parts), scoped=len(parts) > 1)
+        return syntax.CompoundStatement(parts[0].place, _nodes(parts), scoped=len(parts) > 1)
 
     def if_(self, word: Token, *parts: Any) -> Statement:
         condition, body, *rest = _nodes(parts)
@@ -197,7 +197,7 @@ class _Builder(lark.Transformer[Any, Any]):
             Declare(name.place, _with_brackets(type, brackets), name.text[max(0, name.text.find("@")) :], value)
             for name, brackets, value in declarators
         ]
-        return syntax.Block(type.place, declared, scoped=False)
+        return syntax.CompoundStatement(type.place, declared, scoped=False)
 
     def declarator(self, *parts: Any) -> tuple[Any, ...]:
         return parts
@@ -221,13 +221,17 @@ class _Builder(lark.Transformer[Any, Any]):
             raise type.place.error("a parameter needs both a type and a name")
         return []
 
-    def function(self, returns: TypeName, name: Token, parameters: list[Declare], body: syntax.Block) -> Statement:
+    def function(
+        self, returns: TypeName, name: Token, parameters: list[Declare], body: syntax.CompoundStatement
+    ) -> Statement:
         if not body.scoped:  # a prototype
             return body
         return syntax.Function(name.place, returns, name.text, parameters, body)
 
     def struct(self, name: Token, *members: Any) -> Statement:
-        fields = [field for member in members if isinstance(member, syntax.Block) for field in member.statements]
+        fields = [
+            field for member in members if isinstance(member, syntax.CompoundStatement) for field in member.statements
+        ]
         methods = [member for member in members if isinstance(member, syntax.Function)]
         return syntax.Struct(name.place, name.text, cast(list[Declare], fields), methods)
 

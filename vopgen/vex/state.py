@@ -108,7 +108,7 @@ def part_of(whole: Data, step: Step) -> Data:
         return ir.vector(*(whole[which] for which in part.which))
     at = step.at
     assert at is not None
-    if isinstance(part, typed.Entry):
+    if isinstance(part, typed.KeyedItem):
         record = record_in(_as_dict(whole), at, step.context)
         return opened(dicts.value_of(record, item_of(part.type), isinstance(part.type, ArrayType)))
     if isinstance(whole, Value):
@@ -122,7 +122,7 @@ def _with_part(whole: Data, step: Step, new: Data) -> Data:
     if isinstance(part, typed.Field):
         assert isinstance(whole, tuple)
         return (*whole[: part.which], new, *whole[part.which + 1 :])
-    if isinstance(part, typed.Entry):
+    if isinstance(part, typed.KeyedItem):
         assert step.at is not None
         value = closed(lent(new), part.type)
         assert isinstance(value, Value | Array)
@@ -163,7 +163,7 @@ class State:
 
     def assign(self, reference: Reference, new: Data) -> None:
         variable, path = reference
-        if path and isinstance(path[-1].part, typed.Entry):  # whose old value is not looked up
+        if path and isinstance(path[-1].part, typed.KeyedItem):  # whose old value is not looked up
             self.update(Reference(variable, path[:-1]), lambda whole: _with_part(whole, path[-1], new))
         else:
             self.update(reference, lambda old: assigned(old, new))

@@ -80,7 +80,7 @@ class Statements(Evaluation):
                 case typed.Declare():
                     self.state.declare(node.variable, self.data(node.value))
                     self._show([node.variable, *node.writes])
-                case typed.Block():
+                case typed.CompoundStatement():
                     self._sequence(node.statements, set())
                     for statement in node.statements:
                         if isinstance(statement, typed.Declare):

@@ -148,7 +148,7 @@ class Declare(Statement):
 
 
 @dataclass(eq=False)
-class Block(Statement):
+class CompoundStatement(Statement):
     statements: list[Statement]
     scoped: bool = True  # not so for the declarations of `int a, b;`
 
@@ -195,7 +195,7 @@ class Function(Statement):
     returns: TypeName
     name: str
     parameters: list[Declare]
-    body: Block
+    body: CompoundStatement
 
 
 @dataclass(eq=False)

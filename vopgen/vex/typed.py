@@ -111,7 +111,7 @@ class Item(Part):
 
 
 @dataclass(eq=False)
-class Entry(Part):
+class KeyedItem(Part):
     """What a dictionary holds for a key."""
 
     index: Expression
@@ -193,7 +193,7 @@ class Declare(Node):
 
 
 @dataclass(eq=False)
-class Block(Node):
+class CompoundStatement(Node):
     statements: list[Node]
 
     def summarise(self) -> None:
@@ -235,7 +235,7 @@ class Function:
     name: str
     returns: VexType
     variables: list[Variable]
-    body: Block
+    body: CompoundStatement
 
     def taking(self, count: int) -> tuple[Parameter, ...] | None:
         parameters = tuple(Parameter(variable.type, variable.name, variable.changed) for variable in self.variables)
@@ -247,7 +247,7 @@ class Function:
 
 @dataclass(eq=False)
 class Program:
-    body: Block
+    body: CompoundStatement
     attributes: list[Variable]
     problems: list[str]
 

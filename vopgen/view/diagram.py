@@ -10,7 +10,7 @@ from vopgen.errors import Error
 from vopgen.graph import Graph, Network, Node
 from vopgen.graph.bodies import shown
 from vopgen.graph.model import Wire
-from vopgen.graph.nesting import Block, nest
+from vopgen.graph.nesting import NodeBlock, nest
 from vopgen.nodes.own import Vocabulary
 from vopgen.types import Type
 from vopgen.view import sop_diagram
@@ -110,9 +110,9 @@ def _columns(nodes: Sequence[Node]) -> dict[str, int]:
     return columns | {node.name: latest[node.name] for node in nodes if not node.inputs and node.name in latest}
 
 
-def _blocks_around(items: Iterable[Node | Block], *begins: str) -> Iterator[tuple[str, tuple[str, ...]]]:
+def _blocks_around(items: Iterable[Node | NodeBlock], *begins: str) -> Iterator[tuple[str, tuple[str, ...]]]:
     for item in items:
-        if isinstance(item, Block):
+        if isinstance(item, NodeBlock):
             yield from _blocks_around([item.begin, *item.body, item.end], *begins, item.begin.name)
         else:
             yield item.name, begins

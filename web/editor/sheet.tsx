@@ -1,7 +1,7 @@
 import { useEffect, useRef, useState } from "react";
 import { send, useEditor } from "./connection";
 import type { Rows, SheetWindow } from "./protocol";
-import { clamp, counted, Entry, Select, Tabs } from "./widgets";
+import { clamp, counted, Select, Tabs, TextBox } from "./widgets";
 
 const ROW = 22; // pixels
 const TALLEST = 8_000_000; // pixels that every browser can scroll. Beyond that, a pixel is more than its share of a row
@@ -74,7 +74,7 @@ function Table({ sheet, filter }: { sheet: Rows; filter: string }) {
             <thead>
               <tr>
                 <th>
-                  <Entry
+                  <TextBox
                     label="Go to row"
                     value="go to…"
                     onEnter={(text) => go(Number(text.replaceAll(",", "")) || 0)}

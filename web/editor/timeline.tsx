@@ -1,7 +1,7 @@
 import { Pause, Play, SkipBack, StepBack, StepForward } from "lucide-react";
 import { send, useEditor, useHeld } from "./connection";
 import { useKeys } from "./keys";
-import { clamp, drag, Entry, Tool } from "./widgets";
+import { clamp, drag, TextBox, Tool } from "./widgets";
 
 function ticks(start: number, end: number): number[] {
   const decade = 10 ** Math.floor(Math.log10(Math.max((end - start) / 14, 1)));
@@ -38,8 +38,8 @@ export function Timeline() {
       <Tool icon={StepBack} title="Step back (←)" onClick={() => seek(frame - 1)} />
       <Tool icon={isPlaying ? Pause : Play} title="Play (↑)" isOn={isPlaying} onClick={play} />
       <Tool icon={StepForward} title="Step on (→)" onClick={() => seek(frame + 1)} />
-      <Entry className="now" label="Frame" value={String(frame)} onEnter={(text) => seek(Number(text))} />
-      <Entry label="Start frame" value={String(start)} onEnter={range("start")} />
+      <TextBox className="now" label="Frame" value={String(frame)} onEnter={(text) => seek(Number(text))} />
+      <TextBox label="Start frame" value={String(start)} onEnter={range("start")} />
       <div
         className="track"
         onPointerDown={(event) => drag(event, ({ x }, isLast) => seek(start + x * count - 0.5, !isLast))}
@@ -61,7 +61,7 @@ export function Timeline() {
           {frame}
         </b>
       </div>
-      <Entry label="End frame" value={String(end)} onEnter={range("end")} />
+      <TextBox label="End frame" value={String(end)} onEnter={range("end")} />
     </section>
   );
 }

@@ -40,7 +40,7 @@ export function Button({ isMain, ...rest }: { children: ReactNode; onClick(): vo
 }
 
 /** Text that counts once it is entered or left. Escape takes it back. */
-export function Entry(props: { value: string; onEnter(text: string): void; label: string; className?: string }) {
+export function TextBox(props: { value: string; onEnter(text: string): void; label: string; className?: string }) {
   const [typed, setTyped] = useState<string | null>(null);
   const isDropped = useRef(false);
   return (

@@ -9,7 +9,7 @@ from vopgen.graph.bodies import path_of
 from vopgen.graph.model import Json, Wire
 
 
-class Entry(NamedTuple):
+class OutlineNode(NamedTuple):
     path: str
     name: str  # in its body
     home: str  # the path of the node whose body that is, or ""
@@ -33,12 +33,12 @@ class Reference(NamedTuple):
 class Outline:
     def __init__(self, document: Json) -> None:
         self.document = document
-        self.entries: dict[str, Entry] = {}
-        self.bodies: defaultdict[str, dict[str, Entry]] = defaultdict(dict)  # by home and name
+        self.entries: dict[str, OutlineNode] = {}
+        self.bodies: defaultdict[str, dict[str, OutlineNode]] = defaultdict(dict)  # by home and name
         waiting: list[tuple[str, Keys]] = [("", ("nodes",))]
         for home, keys in waiting:  # which grows
             for name, node in at(document, keys).items():
-                entry = Entry(path_of(name, home), name, home, (*keys, name), node)
+                entry = OutlineNode(path_of(name, home), name, home, (*keys, name), node)
                 self.entries[entry.path] = self.bodies[home][name] = entry
                 waiting += [(entry.path, (*entry.keys, "body"))] * ("body" in node)
 

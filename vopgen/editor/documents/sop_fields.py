@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from vopgen.editor.documents import code
 from vopgen.editor.documents.fields import Field, by_shape, following, of_parameter
-from vopgen.editor.documents.outline import Entry
+from vopgen.editor.documents.outline import OutlineNode
 from vopgen.editor.documents.trees import Keys, at
 from vopgen.graph import Frames
 from vopgen.graph.model import OBJECT, Json
@@ -38,7 +38,7 @@ def graph_fields(document: Json) -> list[Field]:
     return [*(replace(each, group="spare") for each in own), *(replace(each, forms="literals") for each in clock)]
 
 
-def sop_fields(document: Json, entry: Entry, declared: SopType | None) -> list[Field]:
+def sop_fields(document: Json, entry: OutlineNode, declared: SopType | None) -> list[Field]:
     node, is_object = entry.node, entry.type.startswith(OBJECT)
     given = node.get("parms", {})
     fields = {each.name: each for each in (_declared(entry, declared) if declared else ())}
@@ -70,7 +70,7 @@ def with_parameters_read(document: Json, fields: list[Field], network: Keys = ("
     return list(named.values())
 
 
-def _declared(entry: Entry, declared: SopType) -> Iterator[Field]:
+def _declared(entry: OutlineNode, declared: SopType) -> Iterator[Field]:
     given, numbers = entry.node.get("parms", {}), _UNCOUNTED
     instances: list[str] = []
     for name, parm in [*declared.parms.items(), ("", None)]:
@@ -89,7 +89,7 @@ def _declared(entry: Entry, declared: SopType) -> Iterator[Field]:
             yield _field(entry, declared, name, parm)
 
 
-def _field(entry: Entry, declared: SopType, name: str, parm: parms.Parm) -> Field:
+def _field(entry: OutlineNode, declared: SopType, name: str, parm: parms.Parm) -> Field:
     field = Field(name, "json", (*entry.keys, "parms", name), parm.default, help=parm.help)
     if parm.toggle:
         toggle = entry.node.get("parms", {}).get(parm.toggle, getattr(declared.parm(parm.toggle), "default", 1))

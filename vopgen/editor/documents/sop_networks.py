@@ -14,7 +14,7 @@ from vopgen.editor.documents import presets
 from vopgen.editor.documents.fields import Field
 from vopgen.editor.documents.labels import bare, type_label
 from vopgen.editor.documents.networks import Clipboard, Findings, Link, Network, Port
-from vopgen.editor.documents.outline import Entry, Outline, Reference
+from vopgen.editor.documents.outline import Outline, OutlineNode, Reference
 from vopgen.editor.documents.sop_fields import declaration, sop_fields
 from vopgen.editor.documents.trees import Keys, at, put, with_texts
 from vopgen.errors import Error
@@ -46,7 +46,7 @@ class SopNetwork(Network):
         self.context = "Dop" if is_dop else "Object" if holds_objects else "Sop"
 
     @property
-    def _members(self) -> dict[str, Entry]:
+    def _members(self) -> dict[str, OutlineNode]:
         return self.outline.bodies[self.path]
 
     def path_of(self, name: str) -> str:
@@ -96,7 +96,7 @@ class SopNetwork(Network):
         found += [_Input(each, ("named", each)) for each in node.get("named", ())]
         return {"/".join(map(str, each.keys)): each for each in found}
 
-    def _outputs(self, entry: Entry) -> list[str]:
+    def _outputs(self, entry: OutlineNode) -> list[str]:
         if entry.type == "solver":
             return list(entry.node.get("state", ()))
         count = 0 if entry.type.startswith(OBJECT) else self.findings.outputs.get(entry.path, 1)
@@ -238,7 +238,7 @@ class SopNetwork(Network):
 
     # Flags.
 
-    def flagged(self) -> Entry | None:
+    def flagged(self) -> OutlineNode | None:
         members = (self._members[name] for name in self.shown() if self.context == "Sop")
         return next((each for each in members if "display" in each.node.get("flags", ())), None)
 
@@ -414,7 +414,7 @@ def _is_inside(outline: Outline, paths: set[str], path: str) -> bool:
     return not paths.isdisjoint(outline.homes(path))
 
 
-def opens(document: Json, entry: Entry) -> bool:
+def opens(document: Json, entry: OutlineNode) -> bool:
     """Whether there is a network inside a node."""
     has_vops = at(document, ("networks", entry.node.get("network", ""), "nodes")) is not None
     return has_vops or "body" in entry.node or entry.type in presets.WITH_BODIES

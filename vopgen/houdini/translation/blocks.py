@@ -20,7 +20,7 @@ _COUNTER_PARMS = ("initial", "end", "step")
 _COMPARISONS = ("lt", "lte", "gt", "gte", "eq", "neq")
 
 
-class Blocks:
+class BlockTranslation:
     """An old subnet `x` becomes the nodes `x:begin` and `x`, and carries only the values that change in it."""
 
     def __init__(self, flat: Flattening) -> None:

@@ -12,7 +12,7 @@ from typing import Any
 from vopgen.errors import Error
 from vopgen.houdini.description import Node
 from vopgen.houdini.translation import vop_assets, vop_parms
-from vopgen.houdini.translation.blocks import CONTROL_SUBNETS, Blocks
+from vopgen.houdini.translation.blocks import CONTROL_SUBNETS, BlockTranslation
 from vopgen.houdini.translation.vop_parms import Network
 
 OUTPUTS = ("geometryvopoutput", "volumevopoutput", "output")
@@ -38,7 +38,7 @@ class Flattening:
         self.network = network
         self.job, self.problems = network.job, network.problems
         self.nodes: dict[str, dict[str, Any]] = {}
-        self.blocks = Blocks(self)
+        self.blocks = BlockTranslation(self)
         self._wanted: set[object] = set()
         self._work: deque[tuple[str, Callable[[], None]]] = deque()
 

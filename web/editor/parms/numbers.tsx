@@ -1,7 +1,7 @@
 import { type PointerEvent, type ReactNode, useState } from "react";
 import { useHeld } from "../connection";
 import type { NumberField } from "../protocol";
-import { clamp, classes, drag, Entry } from "../widgets";
+import { clamp, classes, drag, TextBox } from "../widgets";
 import { fromHex, toHex } from "./colours";
 import type { Edit } from "./pane";
 
@@ -70,7 +70,7 @@ export function Numbers({ field, edit, label }: { field: NumberField; edit: Edit
             {cells.length > 1 && (
               <i onPointerDown={(event) => event.button || nudge([component])(event)}>{letters[component] ?? "·"}</i>
             )}
-            <Entry
+            <TextBox
               label={cells.length > 1 ? `${name} ${letters[component] ?? component}` : name}
               value={expression ?? shortly(values[component])}
               onEnter={(value) =>

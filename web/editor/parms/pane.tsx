@@ -2,7 +2,7 @@ import { CircleHelp, Code } from "lucide-react";
 import { type MouseEvent, useState } from "react";
 import { send, useEditor, useHeld } from "../connection";
 import type { Command, Field, ParmEdit } from "../protocol";
-import { classes, Entry, Menu, Pane, Select, Tool } from "../widgets";
+import { classes, Menu, Pane, Select, TextBox, Tool } from "../widgets";
 import { Numbers } from "./numbers";
 import { Ramp } from "./ramp";
 
@@ -25,7 +25,7 @@ function Text({ field, edit }: { field: Field & { text: string }; edit: Edit }) 
   const [text, hold] = useHeld(field.text);
   const set = (value: string) => hold(value, edit({ value }));
   if (field.kind === "menu") return <Select label={field.name} value={text} options={field.menu} onChange={set} />;
-  if (field.kind !== "code") return <Entry label={field.name} value={text} onEnter={set} />;
+  if (field.kind !== "code") return <TextBox label={field.name} value={text} onEnter={set} />;
   function show() {
     useEditor.setState({ code: field.name });
     send({ do: "pane", name: "code" });
@@ -119,7 +119,7 @@ export function ParmsPane() {
     <>
       <h2 title={type}>{label}</h2>
       {node && (
-        <Entry
+        <TextBox
           key={path}
           className="name"
           label="Name"

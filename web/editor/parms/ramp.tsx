@@ -2,7 +2,7 @@ import { Trash2 } from "lucide-react";
 import { type PointerEvent, useRef, useState } from "react";
 import { useHeld } from "../connection";
 import type { RampField, RampPoint } from "../protocol";
-import { classes, drag, Entry, Select, Tool } from "../widgets";
+import { classes, drag, Select, TextBox, Tool } from "../widgets";
 import { fromHex, toHex } from "./colours";
 import { shortly } from "./numbers";
 import type { Edit } from "./pane";
@@ -76,7 +76,7 @@ export function Ramp({ field, edit }: { field: RampField; edit: Edit }) {
         ))}
       </div>
       <div className="cells">
-        <Entry label="Position" value={shortly(point.position)} onEnter={typed("position")} />
+        <TextBox label="Position" value={shortly(point.position)} onEnter={typed("position")} />
         {Array.isArray(point.value) ? (
           <input
             type="color"
@@ -85,7 +85,7 @@ export function Ramp({ field, edit }: { field: RampField; edit: Edit }) {
             onChange={({ target }) => change({ value: fromHex(target.value) }, "colour")}
           />
         ) : (
-          <Entry label="Value" value={shortly(point.value)} onEnter={typed("value")} />
+          <TextBox label="Value" value={shortly(point.value)} onEnter={typed("value")} />
         )}
         <Select
           label="Interpolation"

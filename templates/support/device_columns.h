@@ -29,11 +29,20 @@ __global__ void device_take(const GLOBAL int* from, const GLOBAL unsigned* indic
     }
 }
 
-__global__ void device_put(const GLOBAL int* from, GLOBAL int* to, int begin, int from_stride, int at, int stride, int count,
-                           int width, int words) {
-    for (int word = 0; ELEMENT < count && word < words; ++word) {
-        to[word_at(at + ELEMENT, word, stride, width)] = from[word_at(begin + ELEMENT, word, from_stride, width)];
-    }
+VOPGEN_PRIMITIVE void copy_element(const GLOBAL int* from, int source, int from_stride, GLOBAL int* to, int place, int stride,
+                                   int width, int words) {
+    for (int word = 0; word < words; ++word) to[word_at(place, word, stride, width)] = from[word_at(source, word, from_stride, width)];
+}
+
+// Up to four columns, a to d, end to end from `at` on. Each has the place where it ends, counted from there.
+__global__ void device_join(GLOBAL int* to, const GLOBAL int* a, const GLOBAL int* b, const GLOBAL int* c, const GLOBAL int* d,
+                            int at, int stride, int width, int words, int a_end, int a_stride, int b_end, int b_stride,
+                            int c_end, int c_stride, int d_end, int d_stride) {
+    const int own = ELEMENT;
+#define OF_PART(first, second, third, fourth) (own < a_end ? first : own < b_end ? second : own < c_end ? third : fourth)
+    if (own >= d_end) return;
+    copy_element(OF_PART(a, b, c, d), own - OF_PART(0, a_end, b_end, c_end), OF_PART(a_stride, b_stride, c_stride, d_stride), to,
+                 at + own, stride, width, words);
 }
 
 {% include "support/offsets.h" %}
@@ -87,15 +96,17 @@ __global__ void device_count_kept(const GLOBAL int* keep, GLOBAL int* counts, in
     if (THREAD == 0) counts[BLOCK_NUMBER] = total;
 }
 
-__global__ void device_move_kept(const GLOBAL int* keep, const GLOBAL int* offsets, const GLOBAL int* from, GLOBAL int* to,
-                                 int count, int from_stride, int stride, int width, int words) {
+// Up to four columns, a to d. One that is not wanted has no words.
+#define PLACES(x) const GLOBAL int *x##_from, GLOBAL int *x##_to
+#define SHAPE(x) int x##_from_stride, int x##_stride, int x##_width, int x##_words
+#define MOVE(x) copy_element(x##_from, ELEMENT, x##_from_stride, x##_to, place, x##_stride, x##_width, x##_words)
+__global__ void device_move_kept(const GLOBAL int* keep, const GLOBAL int* offsets, PLACES(a), PLACES(b), PLACES(c), PLACES(d),
+                                 int count, SHAPE(a), SHAPE(b), SHAPE(c), SHAPE(d)) {
     SUM_ROOM
     const int kept = ELEMENT < count && keep[ELEMENT];
     int total;
     const int place = offsets[BLOCK_NUMBER] + sum_before(kept, total);
-    for (int word = 0; kept && word < words; ++word) {
-        to[word_at(place, word, stride, width)] = from[word_at(ELEMENT, word, from_stride, width)];
-    }
+    if (kept) MOVE(a), MOVE(b), MOVE(c), MOVE(d);
 }
 
 {% include "support/interleaving.h" %}

@@ -113,12 +113,16 @@ VOPGEN_EXPORT void vopgen_fill(const Column* column, const void* value, int thre
     });
 }
 
-VOPGEN_EXPORT void vopgen_put(const Column* to, int at, const Column* from, int first, int count, int threads) {
+// The `count` parts have elements of the same shape as `to`.
+VOPGEN_EXPORT void vopgen_join(const Column* to, int at, int last, const vopgen::Table* parts, int count, int threads) {
     const long long width = to->width;
-    in_parallel(0, count, 4 * CHUNK, threads, [&](int begin, int end) {
-        for (long long c = 0; c < to->components; ++c) {
-            const int* const source = from->data + (c * from->stride + first + begin) * width;
-            __builtin_memcpy(to->data + (c * to->stride + at + begin) * width, source, 4 * width * (end - begin));
+    in_parallel(at, last, 4 * CHUNK, threads, [&](int begin, int end) {
+        for (int part = 0, first = at; part < count && first < end; first += parts[part++].size) {
+            const int low = greatest(begin, first), high = first + least(end - first, parts[part].size);
+            for (long long c = 0; low < high && c < to->components; ++c) {
+                const int* const source = parts[part].data + (c * parts[part].stride + low - first) * width;
+                __builtin_memcpy(to->data + (c * to->stride + low) * width, source, 4 * width * (high - low));
+            }
         }
     });
 }

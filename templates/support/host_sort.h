@@ -121,7 +121,7 @@ VOPGEN_EXPORT void vopgen_sort(const Column* keys, const Column* order, const Co
         parts.each([to = order->data](int, int begin, int end) {
             for (int i = begin; i < end; ++i) to[i] = i;
         });
-        if (sorted) vopgen_put(sorted, 0, keys, 0, count, threads);
+        if (sorted) vopgen_join(sorted, 0, count, keys, 1, threads);
         return;
     }
     Entry few[IN_CACHE], *const entries = count > IN_CACHE ? reinterpret_cast<Entry*>(room->data) : few;

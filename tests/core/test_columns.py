@@ -104,7 +104,7 @@ def test_a_total_that_no_int_holds(columns, sizes, large, total):
 
 
 @pytest.mark.parametrize("type", [Type.INT, Type.VECTOR, Type.MATRIX3])
-def test_take_fill_and_put(columns, sizes, type):
+def test_take_fill_and_join(columns, sizes, type):
     for size in sizes:
         random = np.random.default_rng(size)
         source, (default,) = random_words(random, size // 2, type), random_words(random, 1, type)
@@ -113,9 +113,10 @@ def test_take_fill_and_put(columns, sizes, type):
         expected = np.vstack([source, default])[np.where((at >= 0) & (at < len(source)), at, -1)]
         assert np.array_equal(words_of(result), expected)
         columns.fill(result, default)
-        columns.put(result, size // 3, held(columns, source, type), size // 4, size // 5)
+        parts = np.split(source, sorted(random.integers(0, size // 4 + 1, size % 7)))
+        columns.join(result, size // 3, size // 3 + size // 5, [held(columns, part, type) for part in parts])
         expected[:] = default
-        expected[size // 3 :][: size // 5] = source[size // 4 :][: size // 5]
+        expected[size // 3 :][: size // 5] = source[: size // 5]
         assert np.array_equal(words_of(result), expected)
 
 
@@ -140,7 +141,7 @@ def test_sums_go_in_order(columns, sizes, type):
 def test_compaction(columns, sizes, share):
     for size in filter(None, sizes):
         random = np.random.default_rng(size)
-        flags, types = random.random(size) < share, (Type.VECTOR, Type.INT, Type.VECTOR2)
+        flags, types = random.random(size) < share, (Type.VECTOR, Type.INT, Type.VECTOR2, Type.INT, Type.FLOAT)
         given = [random_words(random, size, type) for type in types]
         keep, sources = held(columns, flags), [held(columns, *each) for each in zip(given, types, strict=True)]
         results = [blank(columns, size, type) for type in types]

@@ -55,6 +55,12 @@ def setting(cooking: Cooking, node: Sop, name: str) -> Json:
     return raw
 
 
+def is_plain(cooking: Cooking, node: Sop, name: str) -> bool:
+    """Whether a parm is a number or a text that stands for itself."""
+    raw = setting(cooking, node, name)
+    return isinstance(raw, int | float) or (isinstance(raw, str) and "$" not in raw)
+
+
 def declared_value(cooking: Cooking, node: Sop, name: str, parm: Parm | None = None) -> Any:
     parm = parm or declaration(node, name)
     assert parm, f"{node.type} declares no parm {name!r}"

@@ -4,6 +4,7 @@ A node that the engine cooks itself is a generator, which asks for its inputs wi
 the engine has a stack of its own, and a chain may be of any length. All other nodes are cooked as regions.
 """
 
+import functools
 import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Generator, Hashable, Iterable, Iterator, Sequence
@@ -74,8 +75,15 @@ class Cooking:
 
     def parm(self, name: str) -> Any:
         """A declared parm's value now."""
+        node, known = self.node, self.engine.plain_values
+        raw = channels.given(self, node, name)
+        if (last := known.get(key := (node.path, name))) and last[0] is node and last[1] is raw:
+            return last[2]
         with located(f"parm {name}"):
-            return channels.declared_value(self, self.node, name)
+            value = channels.declared_value(self, node, name)
+        if channels.is_plain(self, node, name):
+            known[key] = node, raw, value
+        return value
 
     def is_given(self, name: str) -> bool:
         return channels.is_given(self, self.node, name)
@@ -156,6 +164,7 @@ class Engine:
         self.parms: dict[tuple[str, str], Json] = {}  # that have been set, by path and name
         self.supplied: dict[str, Any] = {}  # in place of nodes' results, by path
         self.revision = 0  # counts the changes to those three
+        self.plain_values: dict[tuple[str, str], tuple[Sop, Json, Any]] = {}  # of parms that read nothing
         self.declared: dict[str, Parameter] = {}  # the defaults of the parameters that nodes declare
         self.offered: dict[str, Any] = {}  # users' values for parameters that only code may declare
         self.files: dict[FileRead, None] = {}  # in the order that they were read
@@ -292,10 +301,10 @@ class Engine:
         return self._generator(cooking), cooking, key
 
     def _generator(self, cooking: Cooking) -> Pull[Any]:
-        from vopgen.cook import files, regions
-
         if cooking.node.path in self.supplied:
-            return {"*": files.supplied(cooking)}
+            from vopgen.cook.files import supplied
+
+            return {"*": supplied(cooking)}
         try:
             declared = self._types.get(cooking.node.path) or self.checked(cooking)
         except Error as error:  # a check goes on upstream, to find all that is in the way
@@ -303,7 +312,13 @@ class Engine:
             for wire in cooking.node.inputs or cooking.node.results:
                 yield from cooking.pull(wire)
             raise Undecided from None
-        return (yield from declared.function(cooking) if declared.is_pulling else regions.cook(cooking))
+        return (yield from declared.function(cooking) if declared.is_pulling else self._in_region(cooking))
+
+    @functools.cached_property
+    def _in_region(self) -> Callable[[Cooking], Pull[Any]]:
+        from vopgen.cook.regions import cook
+
+        return cook
 
     def checked(self, cooking: Cooking) -> SopType:
         """A traced SOP is checked when it is traced."""
@@ -406,7 +421,7 @@ class Engine:
         """Call this after replacing the graph, as `revising.py` does."""
         self.catch_up()
         self.revision += 1
-        self.context, self._types, self._in_use = None, {}, set()
+        self.context, self._types, self.plain_values, self._in_use = None, {}, {}, set()
         for notes in (self.ends, self.consumers, self.chosen, self.reads):
             notes.clear()
 

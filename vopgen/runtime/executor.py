@@ -1,5 +1,7 @@
 """Runs a program, again and again. Each time it skips the instructions whose inputs are as they were."""
 
+import collections
+import itertools
 import math
 import operator
 import time
@@ -9,10 +11,12 @@ from typing import Any, NamedTuple
 from vopgen.errors import Error
 from vopgen.program.instructions import Accumulate, Compact, Constant, Instruction, Launch, Program, Require, Resize
 from vopgen.runtime.runtime import Runtime
-from vopgen.targets import Buffer
 
 Registers = list[Any]
 Step = Callable[[Registers], None]
+
+_exhaust = collections.deque[None](maxlen=0).extend  # which is quicker than a loop
+_VERSION, _NONE = itertools.repeat("version"), itertools.repeat(None)
 
 
 def differs(now: Any, then: Any) -> bool:
@@ -20,7 +24,8 @@ def differs(now: Any, then: Any) -> bool:
     if now != then:
         return True
     if isinstance(now, (tuple, list)):
-        return any(map(operator.is_not, now, then)) and any(map(differs, now, then))
+        others = itertools.compress(zip(now, then, strict=True), map(operator.is_not, now, then))
+        return any(itertools.starmap(differs, others))
     return now == 0 and math.copysign(1, now) != math.copysign(1, then)
 
 
@@ -75,7 +80,7 @@ class Executor:
     def release(self) -> None:
         """Let go of all that the last run has left."""
         self._registers = self._blank.copy()
-        self._stamps: list[Any] = [_UNSEEN] * (len(self._watched) + 2)
+        self._stamps: list[Any] = [_UNSEEN] * (len(self._watched) + 4)
         self._left: frozenset[int] = frozenset()
         self._varying: Sequence[int] = ()
 
@@ -89,21 +94,14 @@ class Executor:
     def run(self, inputs: list[Any]) -> list[Any]:
         """It empties `inputs`, so that a buffer which nothing else holds can be updated in place."""
         registers, runtime = self._registers, self.runtime
-        changed: tuple[bool, ...] = ()
         if self._is_visible:
             runtime.target.note_host_work()
-        if self._remembers:
-            stamps = [value.version if isinstance(value := inputs[at], Buffer) else value for at in self._watched]
-            value = None
-            stamps += (runtime.clock, runtime.target, len(runtime.moments)), self._reads_time and runtime.moments
-            pairs, self._stamps = zip(stamps, self._stamps, strict=True), stamps
-            changed = tuple([now is not then and (now != then or differs(now, then)) for now, then in pairs])
+        changed = self._changes(inputs) if self._remembers else None
         plan = self._plans.get((changed, self._left)) or self._plan(changed)
         for number in plan.stale:
             registers[number] = None
-        inputs.reverse()
-        for number in self.program.inputs:
-            registers[number] = inputs.pop()
+        _exhaust(map(registers.__setitem__, self.program.inputs, inputs))
+        inputs.clear()
         at = 0
         try:
             for step, dead, at in plan.steps if runtime.timings is None else self._timed(plan):  # noqa: B007
@@ -116,15 +114,22 @@ class Executor:
                 problems = error.problems if isinstance(error, Error) else [f"out of memory: {error}"]
                 raise Located(*(f"{place}: {problem}" for problem in problems)) from None
             raise
-        outputs = [registers[number] for number in self.program.outputs]
-        for number in self.program.inputs:
-            registers[number] = None
+        outputs = [*map(registers.__getitem__, self.program.outputs)]
+        _exhaust(map(registers.__setitem__, self.program.inputs, _NONE))
         if self._remembers:
             self._left, self._varying = plan.left, plan.varying
         else:
             for number in plan.varying:
                 registers[number] = None
         return outputs
+
+    def _changes(self, inputs: list[Any]) -> tuple[int, ...]:
+        """Which stamps are not as they were: those of the watched inputs, three of the clock, and one of the time."""
+        runtime, last, watched = self.runtime, self._stamps, [*map(inputs.__getitem__, self._watched)]
+        stamps = self._stamps = [*map(getattr, watched, _VERSION, watched)]
+        stamps += runtime.clock, runtime.target, len(runtime.moments), self._reads_time and runtime.moments
+        others = itertools.compress(itertools.count(), map(operator.is_not, stamps, last))
+        return tuple([at for at in others if stamps[at] != last[at] or differs(stamps[at], last[at])])
 
     def _place(self, at: int) -> str:
         return " + ".join(dict.fromkeys(self._places[node] for node in self._instructions[at].nodes))
@@ -143,9 +148,12 @@ class Executor:
                 timings[place] = timings.get(place, 0.0) + time.perf_counter() - runtime.compiled.seconds - started
             tell("") if tell else None
 
-    def _plan(self, changed: tuple[bool, ...]) -> _Plan:
+    def _plan(self, changed: tuple[int, ...] | None) -> _Plan:
         program, instructions = self.program, self._instructions
-        *inputs, clock_changed, time_changed = changed or [True] * (len(self._watched) + 2)
+        *inputs, clock, target, moments, time_changed = (
+            changed is None or at in changed for at in range(len(self._stamps))
+        )
+        clock_changed = clock or target or moments
         tainted = {program.inputs[at] for at, has_changed in zip(self._watched, inputs, strict=True) if has_changed}
         redone = set()
         for at, each in enumerate(instructions):
@@ -163,11 +171,12 @@ class Executor:
         left = {number for at in redone for number in instructions[at].inputs if number not in tainted}
         left = (left | set(program.outputs)) & made & wanted
         later, steps = {*left, *program.outputs}, []
+        scalars = {number for each in instructions if not each.op.does_work for number in each.outputs}
         for at in chosen:
             each = instructions[at]
             dead = {number for number in (*each.inputs, *each.outputs) if self._blank[number] is None} - later
             later.update(each.inputs)
-            steps.append((self._runner(at).bind(frozenset(dead)), list(dead), at))
+            steps.append((self._runner(at).bind(frozenset(dead)), list(dead - scalars), at))
         varying = list({number for at in chosen for number in instructions[at].outputs} & set(program.outputs))
         plan = _Plan(list(self._left - (valid & wanted)), steps[::-1], frozenset(left), varying)
         if len(self._plans) > 64:

@@ -1,6 +1,7 @@
 """A kernel, bound to a program's registers by its signature."""
 
 import functools
+import itertools
 import operator
 import struct
 import sys
@@ -16,6 +17,7 @@ from vopgen.runtime.runtime import Launching, Runtime
 from vopgen.runtime.tables import Tables
 from vopgen.runtime.uniforms import Uniforms
 from vopgen.targets import Buffer, base
+from vopgen.targets.buffer import tables
 from vopgen.targets.interpreter import Interpreter, OutOfTime
 from vopgen.targets.tape import Live, live, tape
 
@@ -30,6 +32,7 @@ class Launcher(Runner):
     def __init__(self, instruction: Instruction, runtime: Runtime, place: str) -> None:
         super().__init__(instruction, runtime, place)
         inputs, self.signature = self.inputs, self.op.kernel.signature
+        self._end, self._begin = inputs[:2]
         self.uniforms = Uniforms(self.signature, inputs, runtime)
         self._services = Tables(self.op, inputs, runtime)
         self._scattered = list(
@@ -37,16 +40,18 @@ class Launcher(Runner):
         )
         self._loads = [inputs[at] for at in self.op.loads]
         self._tables = [self._table(field.slot) for field in self.signature.tables]
-        self._writes = [False] * len(self._loads) + [True] * len(self.op.stores)
-        self._writes += [bool(field.changed) for field in self.signature.tables]
+        self._columns = [*self._loads, *self.outputs[: len(self.op.stores)]]
+        self._written = [*range(len(self._loads), len(self._columns))]
+        self._written += [at for at, field in enumerate(self.signature.tables, len(self._columns)) if field.changed]
+        self._memory = runtime.target.memory
         self.retry = Retry(self.signature, self._services.supplies, runtime) if self._services.is_watched else None
         self._native: base.Launch | None = None
         self._has_run = False
-        tables = self.signature.tables
+        fields = self.signature.tables
         self._prepared_from = [
-            (at - len(tables), "count" if only_size else "version") for at, only_size in self.signature.prepared_from
+            (at - len(fields), "count" if only_size else "version") for at, only_size in self.signature.prepared_from
         ]
-        self._is_always_new = any(not isinstance(tables[at].slot, Argument) for at, _ in self._prepared_from)
+        self._is_always_new = any(not isinstance(fields[at].slot, Argument) for at, _ in self._prepared_from)
         self._last_read: list[int] = []  # of the tables that hoisted values come from
         self._is_outdated = False  # what has been hoisted into the sets of uniforms that were sent
 
@@ -60,8 +65,8 @@ class Launcher(Runner):
     def bind(self, dying: frozenset[int]) -> Step:
         """An input's memory can serve an output unless other elements read it, or a second attempt would."""
         inputs, is_retried = self.inputs, bool(self.retry and self.retry.reads_signals)
-        tables = [field.slot for field in self.signature.tables if not isinstance(field.slot, Scattered)]
-        free = set(dying) - {inputs[at] for slot in tables for at in slot.operands if at is not None}
+        slots = [field.slot for field in self.signature.tables if not isinstance(field.slot, Scattered)]
+        free = set(dying) - {inputs[at] for slot in slots for at in slot.operands if at is not None}
         if is_retried or self._scattered:
             free -= set(self._loads) if is_retried else set(self._loads) & set(dict(self._scattered))
         stores = []
@@ -74,14 +79,14 @@ class Launcher(Runner):
 
     def _step(self, stores: list[tuple[int, Any, Any, bool]], movable: set[int], registers: Registers) -> None:
         runtime = self.runtime
-        end, begin = max(registers[self.inputs[0]], 0), registers[self.inputs[1]]
+        end, begin = max(registers[self._end], 0), registers[self._begin]
         for output, form, source, may_reuse in stores:
             if may_reuse and sys.getrefcount(registers[source]) == 2 and registers[source].count == end:
                 registers[output] = registers[source]
             else:
                 registers[output] = runtime.buffer(form, end)
                 if begin and source is not None:
-                    runtime.columns(begin, registers[source]).put(registers[output], 0, registers[source], 0, begin)
+                    runtime.columns(begin, registers[source]).join(registers[output], 0, begin, [registers[source]])
         if begin >= end:
             for source, output in self._scattered:
                 registers[output] = registers[source]
@@ -115,12 +120,11 @@ class Launcher(Runner):
                 registers[output] = registers[source]
             else:
                 registers[output] = runtime.joined([registers[source]])
-        buffers = [registers[number] for number in self._loads]
-        buffers += [registers[number] for number in self.outputs[: len(self.op.stores)]]
+        buffers = [*map(registers.__getitem__, self._columns)]
         if self.retry:
             runtime.launching = Launching(self.place, self.op.element, begin, end)
         if self._tables:
-            buffers += [resolve(registers) for resolve in self._tables]
+            buffers += map(operator.call, self._tables, itertools.repeat(registers))
         self.uniforms.watch(registers)
         if deadline is None:
             if not self.retry:
@@ -140,27 +144,28 @@ class Launcher(Runner):
         self.retry.run(launch, functools.partial(self._renew, registers, buffers), begin, end)
 
     def _start(self, buffers: list[Buffer], begin: int, end: int) -> None:
-        tables = b"".join([buffer.table(writes) for buffer, writes in zip(buffers, self._writes, strict=False)])
-        is_new = False
+        for at in self._written:
+            buffers[at].table(True)
+        packed, is_new = tables(buffers, self._memory), False
         if self._prepared_from:
             read = [getattr(buffers[at], what) for at, what in self._prepared_from]
             is_new, self._last_read = self._is_always_new or read != self._last_read, read
         if self.uniforms.is_timed and tape.get() is not None:
-            live(Live(self._launch, self.runtime.clock, self.uniforms.moments), tables, begin, end, is_new)
+            live(Live(self._launch, self.runtime.clock, self.uniforms.moments), packed, begin, end, is_new)
         else:
-            self._launch(tables, begin, end, is_new, self.uniforms.moments)
+            self._launch(packed, begin, end, is_new, self.uniforms.moments)
 
-    def _launch(self, tables: bytes, begin: int, end: int, is_new: bool, moments: Sequence[float]) -> None:
+    def _launch(self, packed: bytes, begin: int, end: int, is_new: bool, moments: Sequence[float]) -> None:
         """It `is_new` if a table has changed that hoisted values come from."""
         uniforms, native = self.uniforms, self._native
         assert native
         sets, times = uniforms.update(moments), len(moments)
         if sets > times and not is_new:  # with those of later launches
-            native(_pack_head(0, 0, uniforms.address, sets, uniforms.words) + tables, 0, sets, True)
+            native(_pack_head(0, 0, uniforms.address, sets, uniforms.words) + packed, 0, sets, True)
         is_outdated = is_new or (self._is_outdated and not sets)
         self._is_outdated = is_outdated and uniforms.is_timed
         head = _pack_head(begin, end, uniforms.address, times, uniforms.words)
-        native(head + tables, end - begin, times, is_outdated or sets == times)
+        native(head + packed, end - begin, times, is_outdated or sets == times)
 
     def _renew(self, registers: Registers, buffers: list[Buffer]) -> None:
         """Before another attempt. A grid may have proved unfit."""

@@ -19,6 +19,7 @@ from vopgen.runtime.launching import Launcher
 from vopgen.runtime.runtime import Runtime
 from vopgen.runtime.uniforms import reading
 from vopgen.targets import Buffer
+from vopgen.targets.buffer import count_of
 from vopgen.types import Type
 
 RUNNERS: dict[type, Callable[[Instruction, Runtime, str], Runner]] = {op.Launch: Launcher}
@@ -47,11 +48,15 @@ def _simple(kind: type) -> Callable[[Callable[..., Any]], None]:
 class _Compute(Runner):
     def bind(self, dying: frozenset[int]) -> Step:
         function, inputs, (output,) = FUNCTIONS[self.op.function], self.inputs, self.outputs
+        first, last = inputs[0], inputs[-1]
 
-        def step(registers: Registers) -> None:
+        def of_two(registers: Registers) -> None:
+            registers[output] = function(registers[first], registers[last])
+
+        def of_any(registers: Registers) -> None:
             registers[output] = function(*map(registers.__getitem__, inputs))
 
-        return step
+        return of_two if len(inputs) == 2 else of_any
 
 
 RUNNERS[op.Compute] = _Compute
@@ -121,7 +126,7 @@ class _Take(Runner):
 
 
 def joined(columns: Sequence[Buffer], runtime: Runtime) -> Buffer:
-    parts = [column for column in columns if column.count]
+    parts = [*filter(count_of, columns)]
     return runtime.joined(parts) if len(parts) > 1 else (parts or columns)[0]
 
 
@@ -134,14 +139,12 @@ class _Concat(Runner):
 
         def step(registers: Registers) -> None:
             is_free = may_reuse and sys.getrefcount(registers[first]) == 2
-            whole, parts = registers[first], [registers[number] for number in others]
+            whole, parts = registers[first], [*filter(count_of, map(registers.__getitem__, others))]
             at = whole.count
-            if is_free and at and (count := at + sum([part.count for part in parts])) <= whole.capacity:
+            if parts and is_free and at and (count := at + sum(map(count_of, parts))) <= whole.capacity:
                 whole.resize(count)
-                for part in (part for part in parts if part.count):
-                    runtime.columns(count, whole, part).put(whole, at, part, 0, part.count)
-                    at += part.count
-            else:
+                runtime.columns(count, whole, *parts).join(whole, at, count, parts)
+            elif parts:
                 whole = joined([whole, *parts], runtime)
             registers[output] = whole
 
@@ -290,7 +293,7 @@ class _Nested(Runner):
 
     def bind(self, dying: frozenset[int]) -> Step:
         def step(registers: Registers) -> None:
-            given = [registers[number] for number in self.inputs]
+            given = [*map(registers.__getitem__, self.inputs)]
             for number in dying:
                 registers[number] = None
             for number, value in zip(self.outputs, self.results(given), strict=True):

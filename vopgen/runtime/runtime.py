@@ -18,6 +18,7 @@ from vopgen.runtime.console import Console
 from vopgen.runtime.interrupts import CancelFlag
 from vopgen.runtime.strings import Strings
 from vopgen.targets import Buffer, Target
+from vopgen.targets.buffer import count_of
 from vopgen.targets.columns import Columns
 from vopgen.targets.pool import Pool
 from vopgen.targets.tensors import Tensors
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     from vopgen.runtime.placement import Placement
 
 _SIZES = {Workspace.SIGNALS: signals.COUNT, Workspace.CANCEL_FLAG: 1}
+_INTERNED = frozenset(type for type in Type if type.is_interned)
 _FEW = 4096  # elements, which are not worth taking to a device
 _MANY = 2**20  # elements, which are worth waiting for a compiler
 
@@ -94,14 +96,16 @@ class Runtime:
 
     def buffer(self, form: Form, count: int, stride: int = 0) -> Buffer:
         """A new column, which holds anything."""
-        buffer = self.pool.take(form.type, count, stride, form.cell_bits // 32)
-        if form.items or form.type.is_interned:
-            buffer.items, buffer.bits = form.items, form.bits
-            self._referring.add(buffer)
+        type, items, bits = form
+        if items is None and type not in _INTERNED:
+            return self.pool.take(type, count, stride, bits >> 5)
+        buffer = self.pool.take(type, count, stride, form.cell_bits // 32)
+        buffer.items, buffer.bits = items, bits
+        self._referring.add(buffer)
         return buffer
 
     def like(self, other: Buffer, count: int, stride: int = 0) -> Buffer:
-        if other.items is None and other.type is not Type.STRING:
+        if other.items is None and other.type not in _INTERNED:
             return self.pool.take(other.type, count, stride, other.width)
         return self.buffer(Form(other.type, other.items, other.bits), count, stride)
 
@@ -132,12 +136,8 @@ class Runtime:
 
     def joined(self, parts: Sequence[Buffer], count: int = 0) -> Buffer:
         """A new column that starts with the rows of others, end to end. With a `count`, it is that long."""
-        whole, at = self.like(parts[0], count or sum([part.count for part in parts])), 0
-        put = self.columns(whole.count, *parts).put
-        for part in parts:
-            if length := min(part.count, whole.count - at):
-                put(whole, at, part, 0, length)
-                at += length
+        whole = self.like(parts[0], count or sum(map(count_of, parts)))
+        self.columns(whole.count, *parts).join(whole, 0, whole.count, parts)
         return whole
 
     def workspace(self, slot: Workspace) -> Buffer:

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import operator
 import struct
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -49,7 +50,7 @@ class Uniforms:
         self._codes = "".join(codes[field.type.is_floating] * field.type.size for field in self._fields)
         self._pack = struct.Struct(f"={self._codes}{4 * self.words - self._bits // 8 * len(self._codes)}x").pack
         self._buffer = Buffer(Type.INT, runtime.target.memory)
-        self._seen: list[Any] | None = None  # the watched scalars, and then the clock
+        self._seen: list[Any] = [None]  # the watched scalars, and then the clock
         self._clock = runtime.clock
         self._parts: list[Any] = []
         self._moving: list[tuple[slice, Any]] = []  # the parts that follow the moment, and what gives them
@@ -86,9 +87,8 @@ class Uniforms:
         return next(self._sets(self._runtime.moments))
 
     def watch(self, registers: Registers) -> None:
-        seen = [registers[number] for number in self._watched]
-        seen.append(self._runtime.clock)
-        if differs(seen, self._seen):
+        seen = [*map(registers.__getitem__, self._watched), self._runtime.clock]
+        if any(map(operator.is_not, seen, self._seen)) and differs(seen, self._seen):
             self._runtime.target.note_host_work()
             self._settle(seen)
 

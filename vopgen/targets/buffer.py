@@ -1,8 +1,10 @@
 """The CGBuffer: one attribute's values, on the host, on a device, or on both."""
 
 import ctypes
+import functools
 import itertools
 import mmap
+import operator
 import struct
 import sys
 from collections.abc import Callable, Hashable, Sequence
@@ -26,9 +28,15 @@ FEW_WORDS = 512  # which take no longer to fetch from a device than one does
 _LARGE_PAGE = 2**19  # words
 
 new_version = itertools.count(1).__next__
+count_of = operator.attrgetter("count")
 _pack_table = struct.Struct("=Qii").pack
 
 
+def too_many(count: int) -> Error:
+    return Error(f"{count:,} elements are more than a geometry's limit of {MOST_ELEMENTS:,}")
+
+
+@functools.lru_cache(256)
 def stride_for(elements: int) -> int:
     """Rows start on 128 bytes. Long ones are staggered, so that an element's components use different cache sets."""
     words = elements + SPARE
@@ -49,15 +57,18 @@ class Buffer:
     is_interleaved = False  # whether it is laid out as templates/support/interleaving.h describes, and not in rows
     items: Type | None = None  # if it holds arrays, the type of their items
     derived: dict[Any, Any] | None = None  # what has been worked out from it, and from which versions
+    memory: DeviceMemory | None = None  # that kernels use now
+    _home: DeviceMemory | None = None  # that holds its device side
     _host: Array | None = None
     _device: Allocation | None = None
     _address = 0  # of the host side
     _host_is_current = _device_is_current = False  # neither, until there are values
-    _table: bytes | None = None  # kept while the side that kernels use stays current, and in its place
+    _host_table: bytes | None = None  # each is kept while its side stays current, and in its place
+    _device_table: bytes | None = None
 
     def __init__(self, type: Type, memory: DeviceMemory | None, count: int = 0) -> None:
         self.type = type
-        self.memory = self._home = memory  # that kernels use now, and that holds its device side
+        self.memory = self._home = memory
         self.count = 0
         self.stride = stride_for(min(count, MOST_ELEMENTS))
         self.version = new_version()
@@ -145,6 +156,7 @@ class Buffer:
     def assign(self, values: Array) -> None:
         """Replace all the values, and their count."""
         self._host_is_current = self._device_is_current = False
+        self._host_table = self._device_table = None
         self.resize(len(values))
         rows = self._host_side()[:, : self.count].view(self.dtype)
         with np.errstate(over="ignore", invalid="ignore"):
@@ -167,15 +179,21 @@ class Buffer:
 
     def table(self, writing: bool) -> bytes:
         """As `address`, packed as a kernel's `Table`."""
-        if self._table is None:
-            if self._address and self.memory is None and not self._device_is_current:  # as `address`, but sooner
-                self._host_is_current, self._table = True, _pack_table(self._address, self.count, self.stride)
-            else:
-                self._table = _pack_table(self.address(), self.count, self.stride)
+        if self.memory is None:
+            if self._host_table is None:
+                if self._device_is_current or not self._address:
+                    self._host_side()
+                self._host_is_current, self._host_table = True, _pack_table(self._address, self.count, self.stride)
+            if writing:
+                self.version = new_version()
+                if self._device_is_current:
+                    self._device_is_current, self._device_table = False, None
+            return self._host_table
+        if self._device_table is None:
+            self._device_table = _pack_table(self._device_side(self.memory), self.count, self.stride)
         if writing:
-            self._host_is_current = self.memory is None
-            self.version = new_version()
-        return self._table
+            self._host_is_current, self._host_table, self.version = False, None, new_version()
+        return self._device_table
 
     def assign_packed(self, words: bytes) -> None:
         """A quicker `assign` for a few words of one component."""
@@ -211,13 +229,14 @@ class Buffer:
     def resize(self, count: int) -> None:
         """Keep the first `count` elements. New ones hold anything, until they are filled or stored to."""
         if count > MOST_ELEMENTS:
-            raise Error(f"{count:,} elements are more than a geometry's limit of {MOST_ELEMENTS:,}")
-        if count > self.capacity:
-            self._reallocate(stride_for(min(max(count, int(self.capacity * GROWTH)), MOST_ELEMENTS)), self.count)
-        elif count < self.count and count < self.capacity // 4 > 16_384:
+            raise too_many(count)
+        if count > (capacity := self.stride - SPARE):
+            self._reallocate(stride_for(min(max(count, int(capacity * GROWTH)), MOST_ELEMENTS)), self.count)
+        elif count < capacity // 4 > 16_384 and count < self.count:
             self._reallocate(stride_for(int(count * GROWTH)), count)
         if count != self.count:
-            self.count, self.version, self._table = count, new_version(), None
+            self.count, self.version = count, new_version()
+            self._host_table = self._device_table = None
 
     def resize_unset(self, count: int) -> None:
         """As `resize`, but all the elements hold anything, so that growing copies none."""
@@ -228,10 +247,14 @@ class Buffer:
     def _changed(self, on_device: bool) -> None:
         self._host_is_current, self._device_is_current = not on_device, on_device
         self.version = new_version()
-        if not on_device:
+        if on_device:
+            self._host_table = None
+        else:
+            self._device_table = None
             note(None)
-        if on_device != (self.memory is not None):
-            self._table = None
+
+    def _note_memory(self) -> None:
+        """Called when a side has been allocated or let go."""
 
     def _reallocate(self, stride: int, kept: int) -> None:
         """Move the current side, preferring the device's, and let the other go."""
@@ -244,8 +267,10 @@ class Buffer:
             host = _aligned(self.type.size, stride, self.width)
             host[:, :kept] = self._host[:, :kept]
             self._address = host.ctypes.data
-        self._host, self._device, self.stride, self._table = host, device, stride, None
+        self._host, self._device, self.stride = host, device, stride
         self._host_is_current, self._device_is_current = host is not None, device is not None
+        self._host_table = self._device_table = None
+        self._note_memory()
 
     def _copy_rows(self, memory: DeviceMemory, to: int, to_stride: int, source: int, stride: int, count: int) -> None:
         for row in range(0, self.width * self.type.size if count else 0, self.width):
@@ -261,6 +286,7 @@ class Buffer:
         if self._host is None:
             host = _aligned(self.type.size, self.stride, self.width)
             self._host, self._address = host, host.ctypes.data
+            self._note_memory()
         if self._home and self._device and self._device_is_current and not self._host_is_current and self.count:
             for row, words in enumerate(self._in_use(self._host)):
                 self._home.download(words, self._device.ptr + 4 * self.width * row * self.stride)
@@ -270,11 +296,24 @@ class Buffer:
     def _device_side(self, memory: DeviceMemory) -> int:
         if self._device is None:
             self._device = memory.allocate(self.width * self.type.size * self.stride)
+            self._note_memory()
         if self._host is not None and self._host_is_current and not self._device_is_current and self.count:
             for row, words in enumerate(self._in_use(self._host)):
                 memory.upload(self._device.ptr + 4 * self.width * row * self.stride, words)
         self._device_is_current = True
         return self._device.ptr
+
+
+_host_table, _device_table = operator.attrgetter("_host_table"), operator.attrgetter("_device_table")
+
+
+def tables(buffers: Sequence[Buffer], memory: DeviceMemory | None) -> bytes:
+    """The `table` of each, to be read by a kernel that uses `memory`."""
+    known = [*map(_host_table if memory is None else _device_table, buffers)]
+    while None in known:
+        at = known.index(None)
+        known[at] = buffers[at].table(False)
+    return b"".join(known)
 
 
 def _aligned(rows: int, stride: int, width: int) -> Array:

@@ -31,9 +31,11 @@ class Columns:
         """From an array on the host, with a row an element."""
         column.assign(values)
 
-    def put(self, column: Buffer, at: int, source: Buffer, begin: int, count: int) -> None:
-        """Set the elements from `at` on to some of another column's."""
-        column.put(at, source, begin, count)
+    def join(self, column: Buffer, at: int, end: int, parts: Sequence[Buffer]) -> None:
+        """Set the elements from `at` up to `end` to those of other columns, end to end, as far as they reach."""
+        for part in parts:
+            column.put(at, part, 0, length := min(part.count, end - at))
+            at += length
 
     def take(self, source: Buffer, indices: Buffer, default: Array, taken: Buffer) -> None:
         at, rows = indices.values(), taken.rows()[:, : indices.count]

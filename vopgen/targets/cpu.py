@@ -18,7 +18,7 @@ from vopgen.targets.base import InterleavedLaunch, Launch, Target
 from vopgen.targets.columns import Columns
 from vopgen.targets.cpu_columns import CpuColumns
 from vopgen.targets.pool import Pool
-from vopgen.targets.tape import note
+from vopgen.targets.tape import note, tape
 from vopgen.targets.threads import SMALL_SHARE, Helpers
 from vopgen.targets.trees import Stages, TreeBuilder, tree_stages
 from vopgen.toolchain import Compiler, Profile, cache, host, native_profile, thread_count
@@ -27,7 +27,7 @@ SMALL_CHUNK = 100_000  # in instructions times elements, the least that a thread
 CHUNKS_A_THREAD = 32
 LONGEST_CALL = 2**32  # likewise, for each thread: the most that is done before Python has a turn to raise Ctrl-C
 _A_SHARE = 8e-6  # seconds that `SMALL_SHARE` takes at most, with the call
-_MOST_SLOWNESS, _MOST_SIZES = 256, 16
+_MOST_SLOWNESS, _MOST_SIZES = 256, 64
 MOST_ROWS, MOST_TABLES, MOST_UNIFORMS = 128, 16, 256  # as in templates/support/interleaved.h
 _RANGE, _INTERLEAVED = struct.Struct("=ii"), struct.Struct("=iiQ")
 
@@ -109,11 +109,12 @@ class CpuTarget(Target):
         def launch(arguments: bytes, count: int, times: int, prepares: bool) -> None:
             nonlocal slowness
             # Counts that differ a little share an order.
-            order, wanted, most = order_for(count | (1 << max(count.bit_length() - 4, 0)) - 1, times, slowness)
+            order, wanted, most = order_for(count | (1 << count.bit_length()) - 1 >> 3, times, slowness)
             if wanted > helpers.count:
                 helpers.start(wanted)
             if count <= most:
-                note(start, order, arguments, prepares)
+                if tape.get() is not None:
+                    note(start, order, arguments, prepares)
                 if not (is_uneven and wanted + 1 < self.threads and count > 64 * (wanted + 1)):
                     start(order, arguments, prepares)
                     return

@@ -6,10 +6,10 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from vopgen.data import Array
-from vopgen.targets.buffer import Buffer
+from vopgen.targets.buffer import Buffer, tables
 from vopgen.targets.columns import Columns
 from vopgen.targets.pool import Pool
-from vopgen.targets.tape import note
+from vopgen.targets.tape import note, tape
 from vopgen.targets.threads import SMALL_SHARE, Helpers
 from vopgen.types import Type
 
@@ -45,9 +45,9 @@ class CpuColumns(Columns):
         given = ctypes.c_void_p(values.ctypes.data), _written(column), column.type.is_floating
         self._call(self._support.vopgen_to_rows, 8 * words, *given)
 
-    def put(self, column: Buffer, at: int, source: Buffer, begin: int, count: int) -> None:
-        work = 8 * count * _COMPONENTS[source.type]
-        self._call(self._support.vopgen_put, work, _written(column), at, _read(source), begin, count)
+    def join(self, column: Buffer, at: int, end: int, parts: Sequence[Buffer]) -> None:
+        work = 8 * (end - at) * _COMPONENTS[column.type]
+        self._call(self._support.vopgen_join, work, _written(column), at, end, tables(parts, None), len(parts))
 
     def take(self, source: Buffer, indices: Buffer, default: Array, taken: Buffer) -> None:
         given = _read(source), _read(indices), default.tobytes(), _written(taken)
@@ -72,10 +72,12 @@ class CpuColumns(Columns):
         return self._call(self._support.vopgen_count_kept, 8 * keep.count, _read(keep), address), (address, fates)
 
     def move_kept(self, keep: Buffer, known: Any, pairs: Sequence[tuple[Buffer, Buffer]]) -> None:
-        work = 8 * keep.count * sum(_COMPONENTS[source.type] for source, _ in pairs)
-        columns = b"".join(_read(source) + _written(moved) for source, moved in pairs)
+        rows, columns = 0, b""
+        for source, moved in pairs:
+            rows += _COMPONENTS[source.type]
+            columns += _read(source) + _written(moved)
         if pairs:
-            self._call(self._support.vopgen_move_kept, work, known[0], columns, len(pairs))
+            self._call(self._support.vopgen_move_kept, 8 * keep.count * rows, known[0], columns, len(pairs))
 
     def bounds(self, positions: Buffer, chosen: Buffer | None, keys: Buffer) -> None:
         given = _read(positions), chosen and _read(chosen), _written(keys)
@@ -87,8 +89,10 @@ class CpuColumns(Columns):
 
     def _call(self, function: Callable[..., int], work: int, *arguments: Any) -> int:
         """`work` is in the instructions of a kernel that takes as long. Plain numbers pass as ints."""
-        threads = min(self._threads, work // SMALL_SHARE) or 1
-        if threads - 1 > self._helpers.count:
+        threads = 1
+        if work >= 2 * SMALL_SHARE and (threads := min(self._threads, work // SMALL_SHARE)) - 1 > self._helpers.count:
             self._helpers.start(threads - 1)
-        note(function, *arguments, threads)
-        return function(*arguments, threads)
+        arguments += (threads,)
+        if tape.get() is not None:
+            note(function, *arguments)
+        return function(*arguments)

@@ -15,7 +15,7 @@ from vopgen.types import Type
 # Given a kernel's name after "device_", the number of blocks, its addresses (0 for null) and its ints.
 Call = Callable[[str, int, Sequence[int], Sequence[int]], None]
 
-_ITEMS, _SURVEY = 8, 3  # as in the templates
+_ITEMS, _SURVEY, _AT_ONCE = 8, 3, 4  # as in the templates
 _MOST_BLOCKS = 1024  # for a kernel whose threads take any number of elements
 _FEW_TILES = 32  # whose tallies each block of a sort sums for itself
 
@@ -32,12 +32,16 @@ class DeviceColumns(Columns):
         for words in _in_fours(value):
             self._call("fill", self._blocks(column.count), to, (*shape, *words))
 
-    def put(self, column: Buffer, at: int, source: Buffer, begin: int, count: int) -> None:
-        places, shape = (
-            (source.address(), column.address(writing=True)),
-            (column.width, column.width * column.type.size),
-        )
-        self._call("put", self._blocks(count), places, (begin, source.stride, at, column.stride, count, *shape))
+    def join(self, column: Buffer, at: int, end: int, parts: Sequence[Buffer]) -> None:
+        to, shape = column.address(writing=True), (column.stride, column.width, column.width * column.type.size)
+        for first in range(0, len(parts), _AT_ONCE):
+            places, numbers, count = [to], [at, *shape], 0
+            for part in (some := parts[first : first + _AT_ONCE]):
+                places.append(part.address())
+                numbers += (count := min(count + part.count, end - at)), part.stride
+            unused = _AT_ONCE - len(some)
+            self._call("join", self._blocks(count), places + [0] * unused, numbers + [count, 0] * unused)
+            at += count
 
     def take(self, source: Buffer, indices: Buffer, default: Array, taken: Buffer) -> None:
         places = source.address(), indices.address(), taken.address(writing=True)
@@ -78,10 +82,13 @@ class DeviceColumns(Columns):
         return int(left[0]), offsets
 
     def move_kept(self, keep: Buffer, known: Any, pairs: Sequence[tuple[Buffer, Buffer]]) -> None:
-        for source, moved in pairs:
-            places = keep.address(), known.address(), source.address(), moved.address(writing=True)
-            shape = keep.count, source.stride, moved.stride, moved.width, moved.width * moved.type.size
-            self._call("move_kept", self._blocks(keep.count), places, shape)
+        for first in range(0, len(pairs), _AT_ONCE):
+            places, numbers = [keep.address(), known.address()], [keep.count]
+            for source, moved in (some := pairs[first : first + _AT_ONCE]):
+                places += source.address(), moved.address(writing=True)
+                numbers += source.stride, moved.stride, moved.width, moved.width * moved.type.size
+            unused = _AT_ONCE - len(some)
+            self._call("move_kept", self._blocks(keep.count), places + [0] * 2 * unused, numbers + [0] * 4 * unused)
 
     def bounds(self, positions: Buffer, chosen: Buffer | None, keys: Buffer) -> None:
         keys.fill([NO_BOUND])

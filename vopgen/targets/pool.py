@@ -1,57 +1,66 @@
 """Buffers whose memory is used again once nothing holds them. Fresh pages cost more than most kernels do."""
 
-import heapq
+import bisect
+import functools
 import itertools
+import operator
 import weakref
 from typing import Any
 
-from vopgen.errors import Error
 from vopgen.targets.base import DeviceMemory
-from vopgen.targets.buffer import MOST_ELEMENTS, Buffer, new_version, stride_for
+from vopgen.targets.buffer import GROWTH, MOST_ELEMENTS, SPARE, Buffer, new_version, stride_for, too_many
 from vopgen.types import Type
 
 _IDLE_BYTES = 2**28  # that may lie unused while more is asked of the system
 _BETWEEN_LOOKS = 2**28  # new bytes, after which the machine's free memory is looked at again
+_IDLE_FRAMES = 8  # for which a size may go unwanted
+_GROWING = range(2**10, 2**23)  # strides of which a larger one may serve, and that are given room to grow
 _WORDS = {type: type.size for type in Type}
+_serial_of, _free_of, _size_of = map(operator.attrgetter, ("serial", "free", "size"))
 
-Storage = tuple[int, Any, int, Any]  # a serial number, the host's rows, their address, and the device's allocation
+
+class _Lease(weakref.ref):  # type: ignore[type-arg]
+    """Memory, and the buffer that has it."""
+
+    __slots__ = ("serial", "storage")
+    serial: int
+    storage: tuple[Any, int, Any]  # the host's rows, their address, and the device's allocation
+
+
+class _FreeList:
+    """The memory of one shape that no buffer holds, oldest first."""
+
+    def __init__(self, rows: int, stride: int, width: int) -> None:
+        self.rows, self.stride, self.width, self.size = rows, stride, width, 4 * rows * stride * width
+        self.free: list[_Lease] = []
+        self.give_back = functools.partial(bisect.insort, self.free, key=_serial_of)
+        self.is_wanted = True
 
 
 class PooledBuffer(Buffer):
     pool: "Pool"
     serial: int
 
+    def __init__(self) -> None:
+        """The pool fills it in."""
+
     def _reallocate(self, stride: int, kept: int) -> None:
-        before = self.stride
-        self.pool.make_room(4 * self.width * _WORDS[self.type] * stride)
+        pool, before = self.pool, self.stride
+        pool.make_room(4 * self.width * _WORDS[self.type] * stride)
         super()._reallocate(stride, kept)
-        self.pool.lent += 4 * self.width * _WORDS[self.type] * (stride - before)
+        pool.held += 4 * self.width * _WORDS[self.type] * (stride - before)
+
+    def _note_memory(self) -> None:
+        lease = _Lease(self, self.pool.free_list(_WORDS[self.type], self.stride, self.width).give_back)
+        lease.serial, lease.storage = self.serial, (self._host, self._address, self._device)
+        self.pool.leases[self.serial] = lease
 
 
 class MovingBuffer(PooledBuffer):
     """That of a simulation which moves between the host and a device, and uses whichever side its pool says."""
 
-    _table_is_for: DeviceMemory | None = None
-
-    @property
-    def memory(self) -> DeviceMemory | None:  # type: ignore[override]
-        return self.pool.memory
-
-    @property
-    def _home(self) -> DeviceMemory | None:  # type: ignore[override]
-        return self.pool.device
-
-    def table(self, writing: bool) -> bytes:
-        if self._table_is_for is not self.pool.memory:
-            self._table, self._table_is_for = None, self.pool.memory
-        table = Buffer.table(self, writing)
-        if writing:
-            self._device_is_current = not self._host_is_current
-        return table
-
-    def _changed(self, on_device: bool) -> None:
-        super()._changed(on_device)
-        self._table = None
+    memory = property(operator.attrgetter("pool.memory"))  # type: ignore[assignment]
+    _home = property(operator.attrgetter("pool.device"))  # type: ignore[assignment]
 
     def _reallocate(self, stride: int, kept: int) -> None:
         if not self.memory:
@@ -68,87 +77,108 @@ class Pool:
     def __init__(self, memory: DeviceMemory | None, may_move: bool = False) -> None:
         self.memory = self.device = memory  # that kernels use now, and the last that was a device's
         self._kind = MovingBuffer if may_move else PooledBuffer
-        self.free: dict[tuple[int, int, int], list[Storage]] = {}  # by rows, stride and width
-        self.lent = self.idle = 0  # bytes
+        self.leases: dict[int, _Lease] = {}  # by serial number
+        self.held = 0  # bytes, whether in use or not
         self.takes = 0
-        self._leases: dict[int, tuple[Any, dict[str, Any]]] = {}  # each reference, and its buffer's fields
-        self._ended: list[Any] = []
+        self._lists: dict[tuple[int, int, int], _FreeList] = {}  # by rows, stride and width
+        self._near: dict[_FreeList, tuple[list[_FreeList], list[_FreeList]]] = {}
         self._serials = itertools.count()
-        self._wanted: set[tuple[int, int, int]] = set()
-        self._unchecked = 0
+        self._unchecked = self._frames = 0
+
+    @property
+    def idle(self) -> int:
+        lists = self._lists.values()
+        return sum(map(operator.mul, map(len, map(_free_of, lists)), map(_size_of, lists)))
 
     @property
     def live(self) -> int:
         """The bytes of the buffers that something holds."""
-        self._collect()
-        return self.lent
+        return self.held - self.idle
 
     def use(self, memory: DeviceMemory | None) -> None:
         self.memory, self.device = memory, memory or self.device
 
-    def _collect(self) -> None:
-        ended = self._ended
-        while ended:
-            fields = self._leases.pop(id(ended.pop()))[1]
-            shape = _WORDS[fields["type"]], fields["stride"], fields["width"]
-            self.lent -= (size := 4 * shape[0] * shape[1] * shape[2])
-            self.idle += size
-            heapq.heappush(
-                self.free.setdefault(shape, []),
-                (fields["serial"], fields["_host"], fields["_address"], fields["_device"]),
-            )
-            fields.clear()
-
     def close(self) -> None:
         """Give back all the memory that no buffer holds."""
-        self._collect()
-        self.free, self.idle = {}, 0
-        self.takes += 1
+        for each in list(self._lists.values()):
+            self._empty(each)
+
+    def free_list(self, rows: int, stride: int, width: int) -> _FreeList:
+        if (rows, stride, width) not in self._lists:
+            self._lists[rows, stride, width] = _FreeList(rows, stride, width)
+            self._near.clear()
+        return self._lists[rows, stride, width]
 
     def take(self, type: Type, count: int, stride: int = 0, width: int = 1) -> PooledBuffer:
         """A buffer that holds anything."""
         if count > MOST_ELEMENTS:
-            raise Error(f"{count:,} elements are more than a geometry's limit of {MOST_ELEMENTS:,}")
+            raise too_many(count)
         shape = _WORDS[type], stride or stride_for(count), width
-        size = 4 * shape[0] * shape[1] * width
-        self._wanted.add(shape)
-        if self._ended:
-            self._collect()
-        if free := self.free.get(shape):
-            self.idle -= size
-            storage = heapq.heappop(free)
-        else:
-            self.make_room(size)
-            storage = next(self._serials), None, 0, None
-        buffer = object.__new__(self._kind)
-        buffer.serial, buffer._host, buffer._address, buffer._device = storage
-        buffer.pool, buffer.type, buffer.count, buffer.stride = self, type, count, shape[1]
-        buffer.width, buffer.bits = width, 32 * width
-        if self._kind is PooledBuffer:
+        source = self._lists.get(shape) or self.free_list(*shape)
+        if not source.free:
+            source = self._stocked(source, is_exact=bool(stride))
+        source.is_wanted = True
+        last, buffer = source.free.pop(0), self._kind()
+        lease = self.leases[last.serial] = _Lease(buffer, source.give_back)
+        buffer.serial = lease.serial = last.serial
+        buffer._host, buffer._address, buffer._device = lease.storage = last.storage
+        buffer.pool, buffer.type, buffer.count = self, type, count
+        buffer.stride, buffer.version = source.stride, new_version()
+        if width != 1:
+            buffer.width, buffer.bits = width, 32 * width
+        if self.memory is not None and self._kind is PooledBuffer:
             buffer.memory = buffer._home = self.memory
-        buffer.version = new_version()
-        lease = weakref.ref(buffer, self._ended.append)
-        self._leases[id(lease)] = lease, buffer.__dict__
-        self.lent += size
         self.takes += 1
         return buffer
 
+    def _stocked(self, wanted: _FreeList, is_exact: bool) -> _FreeList:
+        """A list with free memory. If some a little too small lies idle, a count is growing, and is given room."""
+        if not is_exact and wanted.stride in _GROWING:
+            smaller, larger = self._near.get(wanted) or self._find_near(wanted)
+            if found := next(filter(_free_of, larger), None):
+                return found
+            if outgrown := next(filter(_free_of, smaller), None):
+                self._drop(outgrown)
+                wanted = self.free_list(wanted.rows, stride_for(int(wanted.stride * GROWTH) - SPARE), wanted.width)
+        self.make_room(wanted.size)
+        lease = _Lease(self)
+        lease.serial, lease.storage = next(self._serials), (None, 0, None)
+        wanted.free.append(lease)
+        self.held += wanted.size
+        return wanted
+
+    def _find_near(self, wanted: _FreeList) -> tuple[list[_FreeList], list[_FreeList]]:
+        """The lists of its shape down to two thirds of its stride, and those up to twice."""
+        alike = [each for (rows, _, width), each in self._lists.items() if (rows, width) == (wanted.rows, wanted.width)]
+        alike.sort(key=_size_of)
+        smaller = [each for each in alike if wanted.stride / GROWTH < each.stride < wanted.stride]
+        larger = [each for each in alike if wanted.stride < each.stride <= 2 * wanted.stride]
+        return self._near.setdefault(wanted, (smaller, larger))
+
+    def _drop(self, source: _FreeList) -> None:
+        self.leases.pop(source.free.pop().serial, None)
+        self.held -= source.size
+        self.takes += 1
+
+    def _empty(self, source: _FreeList) -> None:
+        while source.free:
+            self._drop(source)
+
     def reclaim(self, like: Buffer, serial: int) -> PooledBuffer | None:
         """A buffer like another on the very memory that has this serial number, if that is free."""
-        self._collect()
-        free = self.free.get((_WORDS[like.type], like.stride, like.width), [])
-        others = [storage for storage in free if storage[0] != serial]
-        if len(others) == len(free):
-            return None
-        free[:] = [storage for storage in free if storage[0] == serial]
-        buffer = self.take(like.type, like.count, like.stride, like.width)
-        free += sorted(others)
-        return buffer
+        lease = self.leases.get(serial)
+        for source in self._lists.values():
+            if (source.rows, source.width) == (_WORDS[like.type], like.width) and any(
+                each is lease for each in source.free
+            ):
+                source.free.sort(key=lambda each: each is not lease)
+                return self.take(like.type, like.count, source.stride, like.width)
+        return None
 
     def make_room(self, size: int) -> None:
         """Refuse what the machine cannot hold, since a system that overcommits would kill the process instead."""
-        if self.idle + size > _IDLE_BYTES:
-            self.free, self.idle = {}, 0
+        if self.held + size > _IDLE_BYTES and self.idle + size > _IDLE_BYTES:
+            self.close()
         self._unchecked += size
         if self._unchecked >= _BETWEEN_LOOKS and self.memory is None:
             import psutil
@@ -158,9 +188,11 @@ class Pool:
                 raise MemoryError(f"it needs another {size / 1e6:,.0f} MB, and the machine has {available / 1e6:,.0f}")
 
     def trim(self) -> None:
-        """Let go of the sizes that nothing has asked for since the last time."""
-        self._collect()
-        for rows, stride, width in self.free.keys() - self._wanted if self._wanted else ():
-            self.takes += 1
-            self.idle -= 4 * rows * stride * width * len(self.free.pop((rows, stride, width)))
-        self._wanted = set()
+        """After a frame. It lets go of the sizes that nothing has asked for lately."""
+        self._frames += 1
+        if self._frames % _IDLE_FRAMES or not any(each.is_wanted for each in self._lists.values()):
+            return
+        for each in list(self._lists.values()):
+            if not each.is_wanted:
+                self._empty(each)
+            each.is_wanted = False

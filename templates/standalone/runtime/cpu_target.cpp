@@ -21,7 +21,7 @@ void vopgen_help(int thread, int (*wait)(void*, int), void (*ring)(void*), void*
 void vopgen_forget();
 void vopgen_launch(Order* order, const void* arguments, int prepares);
 void vopgen_fill(const Column* column, const void* value, int threads);
-void vopgen_put(const Column* to, int at, const Column* from, int first, int count, int threads);
+void vopgen_join(const Column* to, int at, int last, const Column* parts, int count, int threads);
 void vopgen_take(const Column* source, const Column* indices, const void* defaults, const Column* taken, int threads);
 void vopgen_scan(const Column* counts, const Column* offsets, int threads);
 void vopgen_sort(const Column* keys, const Column* order, const Column* sorted, const Column* room, int threads);
@@ -140,7 +140,7 @@ public:
 
     void copy(int* to, int to_stride, const int* from, int from_stride, int count, int rows) override {
         const Column there{to, count, to_stride, rows, 1}, here{const_cast<int*>(from), count, from_stride, rows, 1};
-        vopgen_put(&there, 0, &here, 0, count, woken(8LL * count * rows));
+        vopgen_join(&there, 0, count, &here, 1, woken(8LL * count * rows));
     }
 
     void take(Buffer& source, Buffer& indices, const Words& otherwise, Buffer& taken) override {

@@ -140,8 +140,8 @@ public:
         for (int at = 0; at < length(pairs); at += 2) {
             Buffer &source = *pairs[at], &moved = *pairs[at + 1];
             call(device_move_kept, blocks_for(keep.count()), keep.address(), known.address(), source.address(),
-                 moved.address(true), keep.count(), source.stride(), moved.stride(), moved.width,
-                 moved.width * size_of(moved.type()));
+                 moved.address(true), nullptr, nullptr, nullptr, nullptr, nullptr, nullptr, keep.count(), source.stride(),
+                 moved.stride(), moved.width, moved.width * size_of(moved.type()), 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0);
         }
     }
 

@@ -13,9 +13,10 @@ import numpy as np
 
 from tests.fuzz.packs import Outcome
 from tests.sops import samples
-from tests.sops.trials import SOPS, USUAL, attempt, named_parms, other_values
+from tests.sops.trials import SOPS, attempt, named_parms, other_values
 from vopgen import formats
 from vopgen.debug import parity
+from vopgen.houdini.live.worker.inputs import USUAL
 from vopgen.tracing.parms import Fixed, FixedMenu, Float, Ints, Vector
 from vopgen.types import Owner
 

@@ -290,6 +290,9 @@ class ParmTuple:
     def parmTemplate(self):
         return _new(ParmTemplate, _type=self._type)
 
+    def deleteAllKeyframes(self):
+        self._described = dataclasses.replace(self._described, sources=())
+
     def parentMultiParm(self):
         return None
 
@@ -377,16 +380,18 @@ class Node:
         return ()
 
     def setInput(self, input_index, item_to_become_input, output_index=0):
-        source = item_to_become_input._described
-        if source.parent != self._described.parent:
+        if isinstance(item_to_become_input, SubnetIndirectInput):
+            network, wire = item_to_become_input._subnet, description.Wire(None, item_to_become_input._index)
+        else:
+            source = item_to_become_input._described
+            network, wire = source.parent, description.Wire(source.name, output_index)
+            if source.outputs and not 0 <= output_index < len(source.outputs):
+                raise hou.InvalidInput("There is no such output")
+        if network != self._described.parent:
             raise hou.OperationFailed("The nodes are not in the same network")
-        if source.outputs and not 0 <= output_index < len(source.outputs):
-            raise hou.InvalidInput("There is no such output")
         inputs = list(self._described.inputs)
         inputs += [description.Input(f"input{n + 1}") for n in range(len(inputs), input_index + 1)]
-        inputs[input_index] = inputs[input_index]._replace(
-            wire=description.Wire(item_to_become_input.name(), output_index)
-        )
+        inputs[input_index] = inputs[input_index]._replace(wire=wire)
         self._described = dataclasses.replace(self._described, inputs=inputs)
         for events, callback in self._callbacks:
             if hou.nodeEventType.InputRewired in events:
@@ -447,6 +452,11 @@ class OpNode(Node):
         for name, value in parm_dict.items():
             self._set(name, value)
 
+    def setParmExpressions(self, parm_dict):
+        for name, expression in parm_dict.items():
+            described = description.Parm(Still((0.0,)), animated=True, sources=(("hscript", expression, 1),))
+            self._parms[name] = _new(ParmTuple)._describe(self, name, described)
+
     def parmTemplateGroup(self):
         return _new(ParmTemplateGroup, _node=self, _added=[])
 
@@ -461,7 +471,8 @@ class OpNode(Node):
         if record:
             rows = [(row.source, row.output) for row in record.definition.inputs]
         else:
-            rows = [port.wire or ("", 0) for port in self._described.inputs]
+            wires = [port.wire or ("", 0) for port in self._described.inputs]
+            rows = [(f"({output})", 0) if source is None else (source, output) for source, output in wires]
         return tuple(
             _new(OpNodeConnection, _index=index, _item=_item(self._described.parent, source), _output=output)
             for index, (source, output) in enumerate(rows)

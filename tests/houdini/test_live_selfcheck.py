@@ -2,29 +2,41 @@
 
 import json
 import re
+import tempfile
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 
+from tests.harness import one_in
 from tests.houdini import standin
 from tests.houdini.standin_scene import Input, Ramp, RampPoint
 from tests.houdini.test_live_scene import asking
 from tests.houdini.test_live_sop import MANUAL
+from tests.sops.trials import SOPS
 from vopgen import Error, Simulation, formats
+from vopgen.cook.testgeometry import files_to_save
 from vopgen.data import GeometryData
 from vopgen.houdini.importing import imported
 from vopgen.houdini.live.worker import comparing
 from vopgen.houdini.live.worker.cases import all_cases
 from vopgen.houdini.live.worker.cooking import result_of
+from vopgen.houdini.live.worker.geometries import plain
 from vopgen.houdini.live.worker.scene import LiveScene
 from vopgen.library import assumptions
 from vopgen.nodes import node_types
+from vopgen.tracing import parms
+from vopgen.tracing.declaration import sop_types
+
+PLAIN = "dop popsolver::2.0"
+NOT_IN_HOUDINI = {"addvolumes", "age", "emit", "input", "loop", "network", "particles", "reap", "variable"}
 
 
 def furnish(node):
     """A new VOP gets the ports that we declare, and a block one more for what it carries."""
+    if not isinstance(node, standin.VopNode):
+        furnish_sop(node)
     declared = isinstance(node, standin.VopNode) and node_types().get(node._described.type)
     if declared:
         ports = [each for each in declared.inputs if each.port]
@@ -38,12 +50,26 @@ def furnish(node):
             node.parent()._set("ramp", Ramp((RampPoint(0, 0, "linear"), RampPoint(1, 1, "linear"))))
 
 
+def furnish_sop(node):
+    """The parms that a case must find there: ramps, and those whose lack would mean an older Houdini."""
+    declared = sop_types().get(node._described.type)
+    for name, parm in declared.parms.items() if declared else ():
+        if isinstance(parm, parms.Ramp) and "#" not in name:
+            values = [tuple(at["value"]) if np.ndim(at["value"]) else at["value"] for at in parm.default]
+            node._set(name, Ramp((RampPoint(0, values[0], "linear"), RampPoint(1, values[-1], "linear"))))
+        elif parm.formerly is not None:
+            node._set(name, parm.default)
+
+
 DEFAULTS = {"parameter": {"vectordef": (0, 0, 0)}, "snippet": {"code": ""}}
 
 
 def graph_of(sop):
     """With its samples read by File SOPs, as Houdini would."""
-    scene, files = LiveScene(asking()), [node.path() for node in sop.inputAncestors()]
+    scene, files = (
+        LiveScene(asking()),
+        [path for path, node in standin.state.nodes.items() if node._described.type == "file"],
+    )
     scene._nodes = {path: replace(scene.node(path), stored_geometry=None) for path in files}
     graph = imported(scene, sop.path()).document
     assert not any(alias.get("required") for alias in graph.get("geometry", {}).values())
@@ -58,9 +84,29 @@ def built(houdini, case):
     return build(houdini.node("/obj").createNode("geo"), case["sops"])
 
 
+def cooked(houdini, case):
+    simulation = Simulation(graph_of(built(houdini, case)), "cpu")
+    simulation.seek(case.get("frame", 1))
+    return result_of(simulation)
+
+
 @pytest.fixture(scope="module")
 def cases(tmp_path_factory):
-    return {case["name"]: case for case in json.loads(json.dumps(all_cases(tmp_path_factory.mktemp("samples"))))}
+    """Each as it comes from the worker. Any geometry will do for the user's copies of SideFX's."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("VOPGEN_TEST_GEOMETRY", str(tmp_path_factory.mktemp("models")))
+        for *_, file in files_to_save({"testgeometry_crag": [1]}):
+            formats.write(Path(file), plain([[0, 0, 0]]))
+        made = all_cases(tmp_path_factory.mktemp("samples"))
+        yield {name: lambda make=make: json.loads(json.dumps(make())) for name, make in made.items()}
+
+
+def nodes_in(nodes, prefix=""):
+    """The types in a network, at any depth."""
+    for node in nodes.values():
+        yield prefix + node["type"]
+        is_passed = node["type"] == "subnet"
+        yield from nodes_in(node.get("body", {}), "Dop/" if node["type"] == "dopnet" else prefix * is_passed)
 
 
 @pytest.fixture
@@ -81,21 +127,50 @@ def cooking(houdini, tmp_path):
 
 def test_every_node_and_assumption_has_a_case(cases):
     assert {f"assumption {name}" for name in vars(assumptions) if name.isupper()} <= cases.keys()
-    assert not [name for name, case in cases.items() if "skip" in case]
-    used = {
-        vop["type"] for case in cases.values() for sop in case["sops"].values() for vop in sop.get("vops", {}).values()
-    }
+    made = [make() for name, make in cases.items() if name.startswith(("node", "assumption", "fact"))]
+    assert not [case["name"] for case in made if "skip" in case]
+    used = {vop["type"] for case in made for sop in case["sops"].values() for vop in sop.get("vops", {}).values()}
     assert {node_types()[type].name for type in used} == {declared.name for declared in node_types().values()}
+
+
+def test_every_sop_and_pop_has_a_case(cases):
+    """Of its own, or else as a part of another's network."""
+    named = {name.split()[1] for name in cases if name.startswith("sop ")}
+    others = [make() for name, make in cases.items() if name[:4] in ("sop ", "dop ") and name.split()[1] not in SOPS]
+    used = {type for case in others for type in nodes_in(case["sops"])}
+    declared = {name for name, each in sop_types().items() if each.function.__module__.startswith("vopgen.")}
+    declared = {name for name in declared if not name.startswith("Object/") and "<" not in name}
+    assert declared - (named & SOPS.keys()) - used == NOT_IN_HOUDINI
+
+
+def _kinds():
+    with tempfile.TemporaryDirectory() as folder:
+        return {" ".join(name.split()[:2]) for name in all_cases(Path(folder)) if name[:4] in ("sop ", "dop ")}
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("kind", one_in(32, sorted(_kinds() - {"sop edit"})))
+def test_the_cases_of_a_sop_or_pop_cook(houdini, interpreted, cases, kind):
+    for case in (make() for name, make in cases.items() if f"{name} ".startswith(f"{kind} ")):
+        assert "skip" not in case, case["name"]
+        result = cooked(houdini, case)
+        assert len(result.positions) or result.volumes or kind == "sop curve::2.0", case["name"]
+        if kind.startswith("dop ") and kind != PLAIN:
+            assert any(comparing.differences(result, cooked(houdini, cases[PLAIN]()))), "the DOP does nothing"
 
 
 @pytest.mark.slow
 def test_vopgen_accepts_the_cases(houdini, cases):
     """A case that we refused would be reported as a difference. One for each node type stands for the others."""
-    firsts = {tuple(name.split()[: 2 if name.startswith("node") else None]): name for name in reversed(cases)}
+    firsts = {
+        tuple(name.split()[: 2 if name.startswith("node") else None]): name
+        for name in reversed(cases)
+        if name[:4] not in ("sop ", "dop ")
+    }
     refused = {}
     for name in firsts.values():
         try:
-            graph_of(built(houdini, cases[name]))
+            graph_of(built(houdini, cases[name]()))
         except Error as error:
             refused[name] = error.problems
     assert not refused

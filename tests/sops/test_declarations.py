@@ -7,8 +7,9 @@ import pytest
 
 from tests.harness import one_in
 from tests.sops import samples
-from tests.sops.trials import OTHERS, SOPS, attempt, graph, named_parms, other_values, usual_inputs
+from tests.sops.trials import SOPS, attempt, named_parms, other_values
 from vopgen.geometry.primitives import VOLUMES, PrimType
+from vopgen.houdini.live.worker.inputs import OTHERS, usual_inputs, wired
 from vopgen.tracing.parms import Text
 from vopgen.types import ATTRIBUTE_OWNERS, Owner
 
@@ -30,7 +31,7 @@ def first_that_cooks(declared):
     """Parms, inputs and their result, with an input if it takes one."""
     for inputs in usual_inputs(declared):
         for parms in settings(declared):
-            if (outcome := attempt(*graph(declared, parms, inputs))).geometry:
+            if (outcome := attempt(*wired(declared, parms, inputs))).geometry:
                 return parms, inputs, outcome.geometry
     pytest.fail(f"nothing cooks, so it needs `examples`: {outcome.problem}")
 
@@ -38,7 +39,7 @@ def first_that_cooks(declared):
 def test_it_says_what_it_does(declared):
     assert declared.summary.endswith(".")
     for parms in declared.examples:
-        assert any(attempt(*graph(declared, parms, inputs)).geometry for inputs in usual_inputs(declared)), parms
+        assert any(attempt(*wired(declared, parms, inputs)).geometry for inputs in usual_inputs(declared)), parms
     _, inputs, result = first_that_cooks(declared)
     is_renumbered = any(
         result.count(owner) != inputs[0].count(owner) for owner in Owner if inputs and owner in result.attributes
@@ -51,7 +52,7 @@ def test_awkward_input_gives_valid_geometry_or_an_error(declared):
     count = 2 if most is None else most
     for name, geometry in AWKWARD.items() if count else [("nothing", None)]:
         for parms in settings(declared):
-            trial = graph(declared, parms, [geometry] * count)
+            trial = wired(declared, parms, [geometry] * count)
             checked = attempt(*trial)
             if parms == settings(declared)[0]:
                 fast = attempt(*trial, "cpu")
@@ -62,7 +63,7 @@ def test_an_input_may_turn_out_to_be_empty(declared):
     """Its schema then has everything, and its columns have no rows."""
     parms, inputs, _ = first_that_cooks(declared)
     for emptied in range(len(inputs)):
-        nodes, supplied = graph(declared, parms, inputs)
+        nodes, supplied = wired(declared, parms, inputs)
         nodes = {"none": {"type": "blast", "inputs": [f"input{emptied}"]}} | nodes
         nodes["sop"]["inputs"][emptied] = "none"
         outcome = attempt(nodes, supplied)
@@ -74,7 +75,7 @@ def test_attributes_and_groups_are_carried(declared):
     _, inputs, _ = first_that_cooks(declared)
     keeps, inputs = declared.keeps.split() if inputs else [], [*inputs[:1], *(OTHERS["bare"] for _ in inputs[1:])]
     for parms in settings(declared):
-        result = attempt(*graph(declared, parms, inputs)).geometry
+        result = attempt(*wired(declared, parms, inputs)).geometry
         for owner in (owner for owner in ATTRIBUTE_OWNERS if result and owner in keeps):
             held, was = result.attributes[owner], inputs[0].attributes[owner]
             wanted = {name for name in was if name.endswith(owner) and ("groups" in keeps or "group_" not in name)}
@@ -91,7 +92,7 @@ def test_attributes_and_groups_are_carried(declared):
 def test_64_bits_are_kept_or_their_loss_is_told(declared):
     """An attribute of the first input keeps its width, and more digits than 32 bits have, unless a warning names it."""
     parms, inputs, narrow = first_that_cooks(declared)
-    outcome = attempt(*graph(declared, parms, list(map(samples.in_64_bits, inputs))))
+    outcome = attempt(*wired(declared, parms, list(map(samples.in_64_bits, inputs))))
     assert not outcome.problem
     for owner, held in outcome.geometry.attributes.items() if inputs and not narrow.volumes else ():
         assert held.keys() == narrow.attributes[owner].keys()
@@ -107,10 +108,10 @@ def test_other_primitives_are_kept_or_converted_or_refused_by_name(declared):
     parms, inputs, _ = first_that_cooks(declared)
     others = [replace(each, attributes=each.attributes | {Owner.PRIMITIVE: {}}) for each in inputs[1:]]
     for mixed in MIXED if inputs else ():
-        nodes, supplied = graph(declared, parms, [mixed, *others])
+        nodes, supplied = wired(declared, parms, [mixed, *others])
         outcome, types = attempt(nodes, supplied, limits=COARSE), mixed.attributes[Owner.PRIMITIVE]["intrinsic:type"]
         if "its inputs have" in outcome.problem:  # it needs as many points in each
-            outcome = attempt(*graph(declared, parms, [mixed] * len(inputs)), limits=COARSE)
+            outcome = attempt(*wired(declared, parms, [mixed] * len(inputs)), limits=COARSE)
         assert outcome.geometry or (
             "node 'sop'" in outcome.problem and any(t.plural in outcome.problem for t in PrimType)
         )
@@ -121,7 +122,7 @@ def test_other_primitives_are_kept_or_converted_or_refused_by_name(declared):
             ]
             assert all(types[mark - 1] in (type, PrimType.POLYGON) for mark, type in kept)
     if inputs:
-        nodes, supplied = graph(declared, parms, [MIXED[1], *inputs[1:]])
+        nodes, supplied = wired(declared, parms, [MIXED[1], *inputs[1:]])
         nodes = {"quad": {"type": "blast", "inputs": ["input0"], "parms": {"group": "1-9"}}} | nodes
         nodes["sop"]["inputs"][0] = "quad"
         bare = replace(MIXED[1], attributes=MIXED[1].attributes | {Owner.PRIMITIVE: visible(MIXED[1])})
@@ -142,7 +143,7 @@ def test_edge_groups_follow_their_points(declared):
         return
     before = samples.with_seams(inputs[0])
     before.points["was"] = before.positions
-    result = attempt(*graph(declared, parms, [before, *(OTHERS["bare"] for _ in inputs[1:])])).geometry
+    result = attempt(*wired(declared, parms, [before, *(OTHERS["bare"] for _ in inputs[1:])])).geometry
     if result and result.count(Owner.VERTEX) and {"was", "mark_point"} <= result.points.keys():
         old = result.points["mark_point"] - 1
         old[(result.points["was"] != before.positions[old]).any(axis=1)] = -1
@@ -164,7 +165,7 @@ def test_each_parm_changes_the_result_or_is_refused(declared):
         for value in other_values(parm, parms.get(name, parm.default)):
             may_lead_on = doubtful - read and parm.type is None and not isinstance(parm, Text)
             if name in doubtful or may_lead_on:
-                after = attempt(*graph(declared, parms | {name: value}, geometries), frame=2)
+                after = attempt(*wired(declared, parms | {name: value}, geometries), frame=2)
                 if after.contents != before.contents:
                     doubtful.discard(name)
                 if after.read & doubtful - read:
@@ -174,7 +175,7 @@ def test_each_parm_changes_the_result_or_is_refused(declared):
     changed = set()
     for geometries in inputs:
         for parms in (each for each in starts if doubtful):
-            before = attempt(*graph(declared, parms, geometries), frame=2)
+            before = attempt(*wired(declared, parms, geometries), frame=2)
             read |= before.read
             for name in [name for name in named if name in before.read and (name in doubtful or name not in changed)]:
                 changed.add(name)
@@ -188,7 +189,7 @@ def test_each_parm_changes_the_result_or_is_refused(declared):
 def test_it_works_in_a_body(declared, holder):
     """Two steps there give what two such nodes in a row do. One that cannot follow itself reads its outer input."""
     parms, inputs, _ = first_that_cooks(declared)
-    nodes, supplied = graph(declared, parms, inputs)
+    nodes, supplied = wired(declared, parms, inputs)
     sop = nodes.pop("sop")
     twice = attempt(
         nodes | {"first": sop, "sop": sop | {"inputs": ["first", *sop["inputs"][1:]][: len(inputs)]}}, supplied
@@ -198,4 +199,4 @@ def test_it_works_in_a_body(declared, holder):
     held = {"type": holder, "state": state, "body": body, "parms": {"iterations": 2} if holder == "loop" else {}}
     outcome = attempt(nodes | {"held": held}, supplied, "cpu", frame=2)
     assert not outcome.problem
-    assert outcome.contents == (twice.contents or attempt(*graph(declared, parms, inputs)).contents)
+    assert outcome.contents == (twice.contents or attempt(*wired(declared, parms, inputs)).contents)

@@ -3,29 +3,12 @@
 import numpy as np
 
 from tests.cook.graphs import cooked
-from vopgen.data import GeometryData, SparseVolume
+from vopgen.data import GeometryData
+from vopgen.houdini.live.worker.geometries import sparse
+
+__all__ = ["sparse"]
 
 GIVEN = {"type": "input"}
-
-
-def sparse(values, active=True, first=(0, 0, 0), size=1.0, background=0.0, **facts):
-    """`values[x, y, z]` has whole leaves, and starts at the leaf `first`. Those with no active voxel are left out."""
-
-    def in_leaves(array):
-        x, y, z = (count // 8 for count in array.shape[:3])
-        parts = array.reshape(x, 8, y, 8, z, 8, *array.shape[3:])
-        return parts.transpose(4, 2, 0, 5, 3, 1, *range(6, parts.ndim))
-
-    flags = in_leaves(np.broadcast_to(active, values.shape[:3]))
-    is_used = flags.any(axis=(3, 4, 5))
-    return SparseVolume(
-        np.int32(np.argwhere(is_used)[:, ::-1] + first),
-        np.float32(in_leaves(values)[is_used]),
-        np.packbits(flags[is_used], axis=-1, bitorder="little")[..., 0],
-        np.vstack([np.eye(3) * size, np.zeros(3)]),
-        background,
-        **facts,
-    )
 
 
 def active_voxels(volume):

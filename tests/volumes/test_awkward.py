@@ -5,9 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from tests.sops.trials import OF_VOLUMES, SOPS, attempt, graph, usual_inputs
+from tests.sops.trials import SOPS, attempt
 from vopgen import Error, sop
 from vopgen.data import SparseVolume
+from vopgen.houdini.live.worker.inputs import OF_VOLUMES, usual_inputs, wired
 
 
 def emptied(volume):
@@ -31,7 +32,7 @@ def test_it_gives_valid_geometry_or_an_error(name, change, interpreted):
         )
 
     for parms in SOPS[name].examples or [{}]:
-        outcome = attempt(*graph(SOPS[name], parms, list(map(changed, usual_inputs(SOPS[name])[0]))))
+        outcome = attempt(*wired(SOPS[name], parms, list(map(changed, usual_inputs(SOPS[name])[0]))))
         assert outcome.geometry or (change is spoiled and "node 'sop'" in outcome.problem), outcome.problem
 
 

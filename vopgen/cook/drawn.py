@@ -16,7 +16,7 @@ from vopgen.types import Owner
 
 _STORED = "geometry:"
 _OUTPUTS = ("cornerpts", "smoothpts", "autopts", "xaxis", "yaxis", "zaxis", "orient")
-_SAMPLE = np.dtype(
+SAMPLE = np.dtype(
     [
         *((f"stroke_{name}", "<f4", 3) for name in ("orig", "dir")),
         *((f"stroke_{name}", "<f4") for name in ("pressure", "time", "tilt", "angle", "roll")),
@@ -104,8 +104,8 @@ def drawcurve(cooking: Cooking) -> Pull[Cooked]:
         are_kept = (samples["stroke_hit"] != 0) | (not cooking.parm("trimcurves"))
         bounds = np.flatnonzero(np.diff(are_kept, prepend=False, append=False)).reshape(-1, 2)
         runs, numbers = [*runs, *(samples[first:end] for first, end in bounds)], [*numbers, *[number] * len(bounds)]
-    samples, has_all = np.concatenate([np.zeros(0, _SAMPLE), *runs]), cooking.parm("createstrokeattribs")
-    points: dict[str, Values] = {name: samples[name].copy() for name in _SAMPLE.names or () if has_all or name == "P"}
+    samples, has_all = np.concatenate([np.zeros(0, SAMPLE), *runs]), cooking.parm("createstrokeattribs")
+    points: dict[str, Values] = {name: samples[name].copy() for name in SAMPLE.names or () if has_all or name == "P"}
     names = {name: f"stroke_{name}" if has_all else "" for name in _OF_STROKES}
     names |= {"radius": "width" * cooking.parm("createwidthattrib"), "color": "Cd" * cooking.parm("createcolorattrib")}
     primitives: dict[str, Values] = {}
@@ -125,6 +125,6 @@ def _samples(text: str) -> Array:
         data = bytes.fromhex(text.strip()[::-1])[::-1]
         if data and int.from_bytes(data[:4], "little") != 2:
             raise Error("only strokes of version 2 are supported")
-        return np.frombuffer(data[8:], _SAMPLE)
+        return np.frombuffer(data[8:], SAMPLE)
     except ValueError:
         raise Error("the stroke is damaged") from None

@@ -73,6 +73,10 @@ def _file(name: str, settings: Mapping[str, Any]) -> Path:
     return folder() / f"{'.'.join([name.replace('::', '-'), *words])}.bgeo.sc"
 
 
+def is_saved(name: str) -> bool:
+    return any(folder().glob(f"{name.replace('::', '-')}.*"))
+
+
 def _moves(name: str, settings: Mapping[str, Any]) -> bool:
     return "frame" in MODELS[name].others and not settings["restpose"]
 

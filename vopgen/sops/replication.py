@@ -127,7 +127,7 @@ def pointgenerate(parms: Parms, source: Geometry | None) -> Geometry:
     takes=ANY_TYPE,
     examples=[
         {"nptsperpt": 1.5, "shape": "grid", "genfromattrib": 1, "attrib": "mark", "docopyattribs": 1, "velstretch": 1},
-        {"shape": "sop", "sop": "input0"},
+        {"shape": "sop", "sop": "../input0"},
     ],
 )
 def pointreplicate(parms: Parms, source: Geometry, custom: Geometry | None) -> Geometry:

@@ -57,16 +57,17 @@ def run(patterns: Sequence[str] = ()) -> Report:
     assert objects
     try:
         with hou.undos.disabler(), hou.InterruptableOperation("Checking vopgen", open_interrupt_dialog=True) as task:
-            cases = worker.ask({"do": "cases"}, task.updateProgress)
+            names = worker.ask({"do": "cases"}, task.updateProgress)
             wanted = [f"*{pattern}*" for pattern in patterns] or ["*"]
-            cases = [case for case in cases if any(fnmatch.fnmatch(case["name"], each) for each in wanted)]
-            if not cases:
+            names = [name for name in names if any(fnmatch.fnmatch(name, each) for each in wanted)]
+            if not names:
                 raise Error(f"no case is named like {' or '.join(patterns)}")
-            for index, case in enumerate(cases):
-                task.updateProgress(index / len(cases))
+            for index, name in enumerate(names):
+                task.updateProgress(index / len(names))
+                case = worker.ask({"do": "case", "name": name}, task.updateProgress)
                 holder = objects.createNode("geo", "vopgen_self_check")
                 try:
-                    report.results[case["name"]] = _check(holder, case, worker, task)
+                    report.results[name] = _check(holder, case, worker, task)
                 finally:
                     holder.destroy()
     finally:
@@ -104,21 +105,26 @@ def _check(
 
 
 def build(parent: hou.Node, nodes: Mapping[str, Mapping[str, Any]]) -> hou.Node:
-    """Make the nodes in order, and return the last."""
+    """Make the nodes in order, and return the last. Those that Houdini has made already, as in a Solver, are used."""
     made: dict[str, hou.Node] = {}
     for name, wanted in nodes.items():
-        made[name] = node = parent.createNode(wanted["type"], name, exact_type_name=True)
+        made[name] = node = parent.node(name) or parent.createNode(wanted["type"], name, exact_type_name=True)
         assert isinstance(node, Operator)
         for parm, value in wanted.get("parms", {}).items():  # one by one, since a count makes the parms after it
-            node.setParms({parm: tuple(value) if isinstance(value, list) else value})
+            _set(node, parm, value)
         for port, source in wanted.get("inputs", {}).items():
             source, _, output = source.partition(" ")
-            if port.isdigit():
+            if source.isdigit():  # one of the subnet's own inputs
+                assert isinstance(parent, Operator)
+                node.setInput(int(port), parent.indirectInputs()[int(source)])
+            elif port.isdigit():
                 node.setInput(int(port), made[source], int(output or 0))
             else:
                 node.setNamedInput(port, made[source], output if output.isidentifier() else int(output or 0))
         if "vops" in wanted:
             build(node, wanted["vops"])
+        if "body" in wanted and isinstance(last := build(node, wanted["body"]), hou.SopNode):
+            last.setDisplayFlag(True)
         for parm, points in wanted.get("ramps", {}).items():  # the VOPs inside have made these parms
             positions, values, bases = zip(*points)
             ramp = node.parm(parm)
@@ -127,6 +133,23 @@ def build(parent: hou.Node, nodes: Mapping[str, Mapping[str, Any]]) -> hou.Node:
             ramp.set(hou.Ramp([getattr(hou.rampBasis, basis) for basis in bases], positions, values))
         _keep_outputs(parent, node, wanted.get("keep", []))
     return node
+
+
+def _set(node: Operator, name: str, value: Any) -> None:
+    """A dictionary is an expression, or a choice, which only a menu or a string takes by its token."""
+    name += "1" * bool(not node.parmTuple(name) and node.parmTuple(f"{name}1"))  # as `hou` calls a row of tabs
+    if parms := node.parmTuple(name):
+        parms.deleteAllKeyframes()
+    if isinstance(value, dict) and "expr" in value:
+        node.setParmExpressions({name: value["expr"]})
+        return
+    if isinstance(value, dict):
+        is_named = parms and parms.parmTemplate().type().name() in ("Menu", "String")
+        value = value["token" if is_named else "number"]
+    try:
+        node.setParms({name: tuple(value) if isinstance(value, list) else value})
+    except TypeError as error:
+        raise hou.OperationFailed(f"parm {name}: {error}") from None
 
 
 def _keep_outputs(parent: hou.Node, node: hou.Node, outputs: Sequence[str]) -> None:

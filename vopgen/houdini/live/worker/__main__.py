@@ -46,7 +46,8 @@ def main() -> None:
     jobs: dict[str, Callable[..., Any]] = {
         "plan": partial(planning.plan, ask),
         "cook": Cook(ask, Path("results").absolute()).frame,
-        "cases": lambda: cases.all_cases(Path.cwd()),
+        "cases": lambda: list(cases.all_cases(Path.cwd())),
+        "case": lambda name: cases.all_cases(Path.cwd())[name](),
         "test geometry": lambda frames: list(files_to_save(frames)),
         "compare": partial(comparing.compare, ask),
     }

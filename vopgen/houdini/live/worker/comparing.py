@@ -7,9 +7,12 @@ from typing import Any
 import numpy as np
 
 from vopgen import formats
+from vopgen.cook.regions import traced_members
 from vopgen.data import Array, GeometryData, Ragged, Values
+from vopgen.formats.volume_rows import apart
 from vopgen.houdini.live.worker.cooking import result_of, simulation_of
 from vopgen.houdini.live.worker.scene import Ask
+from vopgen.tracing.declaration import sop_type
 from vopgen.types import Owner
 
 TOLERANCE = 1e-4  # relative, and absolute below 1: our transcendental functions are not Houdini's
@@ -19,7 +22,9 @@ SPREAD_TOLERANCE = 0.25  # of the standard deviation, for noise, whose pattern i
 def compare(ask: Ask, houdini: str, frame: int, statistics: bool) -> list[str]:
     simulation = simulation_of(ask, ask("plan"), "cpu")
     simulation.seek(frame)
-    return list(differences(formats.read(Path(houdini)), result_of(simulation), statistics=statistics))
+    ours, members = result_of(simulation), traced_members(simulation.engine)
+    statistics |= any(each.fragment.differs_in or sop_type(each.node.type).order == "different" for each in members)
+    return list(differences(apart(formats.read(Path(houdini))), ours, statistics=statistics))
 
 
 def differences(theirs: GeometryData, ours: GeometryData, *, statistics: bool = False) -> Iterator[str]:

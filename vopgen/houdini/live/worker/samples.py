@@ -25,10 +25,13 @@ def sop(type: str, parms: dict[str, Any], *inputs: str, **more: Any) -> dict[str
     return {**node(type, parms), "inputs": {str(index): name for index, name in enumerate(inputs)}, **more}
 
 
+def read(folder: Path, *samples: str) -> Nodes:
+    return {name: sop("file", {"file": (folder / f"{name}.bgeo").as_posix()}) for name in samples}
+
+
 def over(folder: Path, samples: tuple[str, ...], type: str, parms: dict[str, Any], **more: Any) -> Nodes:
     """A SOP with one of the samples on each input."""
-    files = {name: sop("file", {"file": (folder / f"{name}.bgeo").as_posix()}) for name in samples}
-    return {**files, "network": sop(type, parms, *samples, **more)}
+    return {**read(folder, *samples), "network": sop(type, parms, *samples, **more)}
 
 
 def write_samples(folder: Path) -> None:
@@ -39,7 +42,13 @@ def write_samples(folder: Path) -> None:
         rich.points[f"{type}{variant}"] = _values(type, stream)
     voxels = np.random.default_rng(0).random(60).reshape(5, 4, 3).astype(np.float32) + 1
     fog = GeometryData(volumes={"density": Volume(voxels, box_transform([-1, -1, -1], [1, 1, 1]))})
+    cloud = {
+        name: _values(Type.VECTOR, at)[:40] * scale for at, (name, scale) in enumerate((("P", 1), ("v", 4), ("w", 1)))
+    }
+    flow = Volume(np.stack([voxels, -voxels, voxels**2], axis=-1), box_transform([-3, -3, -3], [3, 3, 3]))
     samples = {
+        "particles": GeometryData({Owner.POINT: {**cloud, "id": np.arange(40, dtype=np.int32)}}),
+        "flow": GeometryData(volumes={"vel": flow}),
         "bare": bare,
         "flat": flat,
         "rich": rich,

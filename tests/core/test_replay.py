@@ -152,3 +152,49 @@ def test_whatever_users_do_between_them_gives_what_the_long_way_does(seed, fast_
     assert steady > 100
     for ours, theirs in views:
         np.testing.assert_array_equal(ours["P"], theirs["P"])
+
+
+@pytest.mark.parametrize("count", [7, 40, 41])
+def test_turns_that_come_round_are_repeated(count, fast_target, monkeypatch):
+    """One state is a turn behind the other, and a node downstream has to see that both have changed."""
+    runs, run = [], Executor.run
+    monkeypatch.setattr(Executor, "run", lambda *given: runs.append(0) or run(*given))
+    inner = {"shift": wrangle('@P.y = point(0, "P", (@ptnum + 1) % 70).y + @Frame + @ptnum;', "turns.now")}
+    state = {"now": {"start": "a", "next": "shift"}, "last": {"start": "a", "next": "turns.now"}}
+    nodes = {
+        "a": row(70),
+        "turns": sop("loop", iterations=count, state=state, body=inner),
+        "out": wrangle('@P.z = point(1, "P", @ptnum).y;', "turns.now", "turns.last"),
+    }
+    simulation = opened(nodes, fast_target)
+    for frame in range(1, 15):
+        heights = [np.zeros(70)]
+        for _ in range(count):
+            heights.append(np.roll(heights[-1], -1) + frame + np.arange(70))
+        runs.clear()
+        simulation.step()
+        np.testing.assert_array_equal(simulation.cook("out")["P"][:, 1:].T, [heights[-1], heights[-2]])
+    assert len(runs) < 12
+
+
+def test_turns_that_read_their_number_are_not_repeated(fast_target):
+    inner = {"add": wrangle('@P.y += detail(1, "iteration") > 20;', "turns.geo", "turns.metadata")}
+    turns = sop("loop", iterations=30, state={"geo": {"start": "a", "next": "add"}}, body=inner)
+    assert set(opened({"a": row(70), "turns": turns}, fast_target).cook("turns")["P"][:, 1]) == {9}
+
+
+def test_a_tree_is_built_on_the_tape_until_its_points_crowd(fast_target):
+    """From frame 20 one point is so far away that the others share a cell."""
+    move = "@P = set(@ptnum, 0, @Frame); if (@Frame >= 20 && @ptnum == 0) @P.x = -1e12;"
+    nodes = {
+        "a": row(3000),
+        "move": wrangle(move, "a"),
+        "near": wrangle("i@near = nearpoint(1, set(@ptnum + 1.2, 0, @Frame));", "a", "move"),
+    }
+    simulation, steady = opened(nodes, fast_target), []
+    for _ in range(24):
+        simulation.step()
+        steady.append(simulation._replay.is_steady)
+        if len(steady) > 17:
+            assert simulation.cook("near")["near"].tolist() == [*range(1, 3000), 2999]
+    assert (steady[16], steady[-1]) == (True, False)

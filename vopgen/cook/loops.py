@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from vopgen.cook.context import Scope
+from vopgen.cook.cycles import FEWEST_TURNS, TurnTape
 from vopgen.cook.engine import Cooking, Pull
 from vopgen.cook.pieces import PIECE_PARMS, Pieces, gathered
 from vopgen.cook.regions import Region
@@ -55,21 +56,24 @@ def loop(cooking: Cooking) -> Pull[dict[str, Cooked]]:
     states = yield from _starts(cooking)
     results: list[Cooked] = [] if merges else [next(iter(states.values()), engine.empty)]
     can_stop, stop_attribute = cooking.is_given("stopcondition"), cooking.parm("stopattrib")
-    for done, turn in enumerate(turns.numbers):
-        if done >= engine.graph.limits.iterations and not turns.pieces:
-            raise Error(too_many(cooking.engine.graph.limits, "it has not stopped after"))
-        scope = turns.scope(turn, states)
-        step = Cooking(engine, node, cooking.context.inside(scope))
-        stops = can_stop and step.parm("stopcondition") and engine.problems is None
-        if not (stops or (stop_attribute and results and _is_set(results[-1], stop_attribute))):
+    is_plain = not (merges or can_stop or stop_attribute or turns.pieces or engine.problems is not None)
+    count, done = len(turns.numbers), 0
+    with TurnTape(is_plain and count >= FEWEST_TURNS and engine.runtime.is_taping) as taped:
+        while done < count:
+            if done >= engine.graph.limits.iterations and not turns.pieces:
+                raise Error(too_many(cooking.engine.graph.limits, "it has not stopped after"))
+            scope = turns.scope(turns.numbers[done], states)
+            step = Cooking(engine, node, cooking.context.inside(scope))
+            stops = can_stop and step.parm("stopcondition") and engine.problems is None
+            if stops or (stop_attribute and results and _is_set(results[-1], stop_attribute)):
+                cooking.mask |= step.mask & ~scope.bit
+                break
             inputs = region.direct_inputs(step, scope) if region.is_direct else None
-            result, *following = region.run(step, (yield from region.inputs(step)) if inputs is None else inputs)
-            states = dict(zip(states, following, strict=True))
-            results[len(results) if merges else 0 :] = [result]
+            made = region.run(step, (yield from region.inputs(step)) if inputs is None else inputs)
+            states = dict(zip(states, made[1:], strict=True))
+            results[len(results) if merges else 0 :] = made[:1]
             cooking.mask |= step.mask & ~scope.bit
-            continue
-        cooking.mask |= step.mask & ~scope.bit
-        break
+            done += 1 + taped.repeat(made, count - done - 1)
     region.warn()
     return {"0": gathered(cooking, results) if merges else results[0], **states}
 

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from vopgen.cook.context import Context, Entry
+from vopgen.cook.cycles import LONGEST_CYCLE, Round, period_of
 from vopgen.cook.engine import Engine
 from vopgen.cook.regions import Region
 from vopgen.cook.solver import Snapshot, Stepped
@@ -21,18 +22,12 @@ from vopgen.runtime.geometry import Cooked
 from vopgen.runtime.grids import TERM
 from vopgen.targets import Buffer
 from vopgen.targets.pool import PooledBuffer
-from vopgen.targets.tape import Command, Live, tape
+from vopgen.targets.tape import Command, Live, Proviso, tape
 from vopgen.types import Type
 
-_LONGEST_CYCLE, _LONGEST_PAUSE = 6, 128  # frames
+_LONGEST_PAUSE = 128  # frames
 _MOST_COMMANDS = 20_000  # of a frame
 Held = tuple[str, str, bool]  # a node, one of its outputs or states, and whether it is a state
-
-
-class _Frame(NamedTuple):
-    commands: list[Command]
-    memory: list[Any]  # of each value that it left: the serial number of a buffer's memory, or the scalar
-    versions: list[Any]
 
 
 class _Phase(NamedTuple):
@@ -53,9 +48,10 @@ class Replay:
         self._engine, self._runtime, self._roots = engine, engine.runtime, roots
         self._words = np.zeros(signals.COUNT, np.int32)
         self._pause = self._patience = 0  # frames that it will not tape, and that it will not after the next failure
-        self._history: list[_Frame] = []
+        self._history: list[Round] = []
         self._phases: list[_Phase] = []
         self._at = self._frame = self._last_frame = self._takes = self._revision = 0
+        self._provisos: list[Proviso] = []
         self._masks: dict[str, int] = {}  # of the results that it holds
         self._memories: dict[str, Any] = {}  # of the solvers
         self._references: list[tuple[Buffer, int]] = []  # to each buffer that it writes, when it alone holds them
@@ -76,7 +72,7 @@ class Replay:
             self._patience *= frame == self._frame + 1
             self.drop()
         self._frame, self._revision = frame, self._engine.revision
-        if self._pause or not self._runtime.may_replay or self._runtime.timings is not None:
+        if self._pause or not self._runtime.is_taping:
             self._pause = max(self._pause - 1, 0)
             cook()
             return
@@ -93,9 +89,12 @@ class Replay:
     def _note(self, given: list[Command]) -> bool:
         """Whether the frame could be repeated."""
         flag, commands, stepped, self._is_checked = self._runtime.cancel_flag, [], [], False
+        self._provisos = []
         for function, arguments in given if len(given) <= _MOST_COMMANDS else [(None, ())]:
             if isinstance(function, Stepped):
                 stepped.append(function)
+            elif isinstance(function, Proviso):
+                self._provisos.append(function)
             elif function is None and flag and arguments == (flag.flags.address(),):
                 self._is_checked = True
             elif function is None or (isinstance(function, Live) and not (function := _within(function, self._frame))):
@@ -105,16 +104,11 @@ class Replay:
         if self._is_checked and any(each.is_in_place for each in stepped):
             return False
         held = self._held([each.path for each in stepped])
-        values = [value for each in held.values() for value in each.values]
-        memory = [getattr(value, "serial", value) for value in values]
-        memory += [[(key, each.schema) for key, each in held.items()], self._memories]
-        versions = [getattr(value, "version", None) for value in values]
-        del values
-        history = self._history = [*self._history[-_LONGEST_CYCLE:], _Frame(commands, memory, versions)]
-        for period in range(1, len(history)):
-            if history[-1][:2] == history[-1 - period][:2]:
-                return self._settle(held, history[-period:])
-        return len(history) <= _LONGEST_CYCLE
+        history = self._history = [*self._history[-LONGEST_CYCLE:], Round.of(commands, list(held.values()))]
+        history[-1].memory.extend([list(held), self._memories])
+        if period := period_of(history):
+            return self._settle(held, history[-period:])
+        return len(history) <= LONGEST_CYCLE
 
     def _held(self, solvers: Sequence[str]) -> dict[Held, Cooked]:
         engine, held = self._engine, {}
@@ -128,7 +122,7 @@ class Replay:
             held.update({(path, port, False): each for port, each in entry.outputs.items()})
         return held
 
-    def _settle(self, held: dict[Held, Cooked], cycle: Sequence[_Frame]) -> bool:
+    def _settle(self, held: dict[Held, Cooked], cycle: Sequence[Round]) -> bool:
         before = self._history[-1 - len(cycle)].versions
         are_written = [a != b for a, b in zip(cycle[-1].versions, before, strict=True)]
         self._let_go()
@@ -155,7 +149,7 @@ class Replay:
             self.drop()
         return self.is_steady
 
-    def _phases_of(self, last: dict[Held, Cooked], cycle: Sequence[_Frame], are_written: list[bool]) -> list[_Phase]:
+    def _phases_of(self, last: dict[Held, Cooked], cycle: Sequence[Round], are_written: list[bool]) -> list[_Phase]:
         """There are none if the buffers of some frame cannot be had again."""
         buffers = {v.serial: v for each in last.values() for v in each.values if isinstance(v, PooledBuffer)}
         phases = []
@@ -248,6 +242,9 @@ class Replay:
             self._hand_back(has_results=False)
             return False
         self._at, self._frame, self._is_whole, self._patience = following, frame, True, 0
+        for proviso in self._provisos:
+            if not proviso.holds():
+                self._last_frame = frame
         return True
 
     def _has_overflowed(self) -> bool:

@@ -46,7 +46,7 @@ class Runtime:
     """One for each simulation."""
 
     runners: Mapping[type, Any] = {}  # by op, what it has in place of the usual ones
-    may_replay = True  # steps from a tape
+    may_replay = True  # work from a tape
 
     def __init__(self, target: Target, clock: Frames | None = None, *, may_move: bool = False) -> None:
         self.clock = clock or Frames()
@@ -90,6 +90,10 @@ class Runtime:
     def tensors(self) -> Tensors:
         """Those that lie where its kernels run, or else the host's."""
         return self.target.tensors or self.host_tensors
+
+    @property
+    def is_taping(self) -> bool:
+        return self.may_replay and self.timings is None
 
     def bytes_in_use(self) -> int:
         return self.pool.live

@@ -23,6 +23,7 @@ class Searches:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
         self._nothing = Buffer(Type.INT, runtime.target.memory)
+        self._crowding = Buffer(Type.INT, runtime.target.memory, 1)
         self._fits: dict[Hashable, Fit] = {}  # by the operands of each grid
         self._grids: dict[Hashable, GridBuilder] = {}
 
@@ -59,9 +60,8 @@ class Searches:
         runtime, target = self._runtime, self._runtime.target
 
         def make() -> TreeBuilder | HostTreeBuilder:
-            target.note_host_work()
             builder = target.tree_builder(runtime.columns())
-            builder.sort(Items(positions, pieces, members))
+            builder.sort(Items(positions, pieces, members), self._crowding)
             return builder
 
         # Trees of several groups may be wanted at once, so each launch has its own of those.

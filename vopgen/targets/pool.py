@@ -59,8 +59,8 @@ class PooledBuffer(Buffer):
 class MovingBuffer(PooledBuffer):
     """That of a simulation which moves between the host and a device, and uses whichever side its pool says."""
 
-    memory = property(operator.attrgetter("pool.memory"))  # type: ignore[assignment]
-    _home = property(operator.attrgetter("pool.device"))  # type: ignore[assignment]
+    memory = property(operator.attrgetter("pool.memory"))
+    _home = property(operator.attrgetter("pool.device"))
 
     def _reallocate(self, stride: int, kept: int) -> None:
         if not self.memory:

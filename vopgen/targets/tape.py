@@ -17,6 +17,16 @@ def note(function: Any, *arguments: Any) -> None:
         commands.append((function, arguments))
 
 
+class untaped:
+    """Inside, nothing goes on the tape."""
+
+    def __enter__(self) -> None:
+        self._token = tape.set(None)
+
+    def __exit__(self, *_: object) -> None:
+        tape.reset(self._token)
+
+
 def taped(function: Callable[..., None]) -> Callable[..., None]:
     def call(*arguments: Any) -> None:
         if (commands := tape.get()) is not None:
@@ -34,11 +44,14 @@ class Live(NamedTuple):
     moments: Sequence[float]
 
 
+class Proviso(NamedTuple):
+    """What the host has found out and acted on. If it stops being so, the results are still right, but come slowly."""
+
+    holds: Callable[[], bool]
+
+
 def live(command: Live, *arguments: Any) -> None:
     """Call it, and tape that call in place of whatever it does."""
     note(command, *arguments)
-    token = tape.set(None)
-    try:
+    with untaped():
         command.function(*arguments, command.moments)
-    finally:
-        tape.reset(token)

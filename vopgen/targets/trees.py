@@ -1,5 +1,6 @@
 """Runs the stages of templates/trees/build.cpp.j2, which sort items along a curve and then put boxes around them."""
 
+import functools
 import struct
 import weakref
 from collections.abc import Iterable, Mapping
@@ -15,6 +16,7 @@ from vopgen.library.searches import PIECE_WORDS
 from vopgen.targets.base import DeviceMemory, Launch, Target
 from vopgen.targets.buffer import Buffer
 from vopgen.targets.columns import NO_BOUND, Columns
+from vopgen.targets.tape import Proviso, note, untaped
 from vopgen.types import Type
 
 # As in templates/trees/.
@@ -23,6 +25,7 @@ _CROWD = 32
 
 _UNBOUNDED = np.array([NO_BOUND], np.int32)
 _FEW = 512  # items, of which even the worst crowd is soon searched
+_MOST_TAPED = 2**15  # items. A tape sees a crowd only after a frame, which more would make too long
 _SAMPLES = 4096
 _MOST_ROUNDS = 24  # each tells apart ten more bits, and no two floats need more
 _HEAD, _TAIL, _NO_TABLE = struct.Struct("=6i"), struct.Struct("=4if12x"), bytes(16)
@@ -82,8 +85,8 @@ class TreeBuilder:
     fan: int  # the children of a node, as in templates/trees/layout.h
     is_enclosed = False
 
-    def sort(self, items: Items) -> None:
-        """Leave the items' numbers, in the order of the curve, as `order`."""
+    def sort(self, items: Items, answer: Buffer) -> None:
+        """Leave the items' numbers, in the order of the curve, as `order`. `answer` is an int that outlasts a frame."""
         self.items, count = Items(weakref.proxy(items.positions), items.pieces, items.members), items.count
         self.order, keys, cells = self._ints(count), self._ints(count), None
         self.tree = self.order  # until it is enclosed; with no items both are empty
@@ -101,10 +104,13 @@ class TreeBuilder:
             keys = self._sort_by(keys, cells)
             if count <= _FEW:
                 break
-            self.columns.fill(answer := self._ints(1), _UNBOUNDED)
+            self.columns.fill(answer, _UNBOUNDED)
             self._run("find_crowd", count, level, keys, cells, bounds=answer)
-            if answer.readable_rows().item(0):
+            is_spread = functools.partial(_is_spread, answer)
+            if is_spread():
+                note(Proviso(is_spread) if count <= _MOST_TAPED and not level else None)
                 break
+            note(None)
 
     def enclose(self) -> None:
         """Make the `tree` of the items that have been sorted."""
@@ -115,7 +121,7 @@ class TreeBuilder:
         while len(blocks) < 2 or blocks[-1] > 1:
             blocks.append(-(-blocks[-1] // fan))
         self.tree = self._ints(_HEADER + fan * (rows * blocks[0] + _NODE_ROWS * sum(blocks[1:])))
-        self.tree.address(writing=True)
+        self.tree.table(True)
         start = _HEADER
         self._run("fill_leaves", blocks[0] * fan, rows=rows, start=start)
         for level, children in enumerate(blocks[:-1], 1):
@@ -170,16 +176,23 @@ class HostTreeBuilder:
         self.is_enclosed = False
         self.order, self.tree = Buffer(Type.INT, memory), Buffer(Type.INT, memory)
 
-    def sort(self, items: Items) -> None:
+    def sort(self, items: Items, answer: Buffer) -> None:
         pieces, members = (each and _on_host(each) for each in (items.pieces, items.members))
         self._positions = _on_host(items.positions)
-        self._builder.sort(Items(self._positions, pieces, members))
+        self._builder.sort(Items(self._positions, pieces, members), Buffer(Type.INT, None, 1))
         self.order.assign(self._builder.order.values())
 
     def enclose(self) -> None:
         self._builder.enclose()
         self.tree.assign(self._builder.tree.values())
         self.is_enclosed = True
+
+
+def _is_spread(answer: Buffer) -> bool:
+    """Whether the last look for a crowd found none."""
+    with untaped():
+        answer.peek(word := np.empty(1, np.int32))
+    return bool(word[0])
 
 
 def _on_host(buffer: Buffer) -> Buffer:

@@ -18,6 +18,9 @@ VOPGEN_PRIMITIVE Mask holds(Table table, Int at) VOPGEN_GIVES(Mask, lanes::less(
 VOPGEN_PRIMITIVE Int load_lanes(const int* from) VOPGEN_GIVES(Int, lanes::load(from + r * lanes::WIDTH))
 VOPGEN_PRIMITIVE Int load_lanes(const int* from, Mask on) VOPGEN_GIVES(Int, lanes::load(from + r * lanes::WIDTH, on.raw[r]))
 VOPGEN_PRIMITIVE void store_lanes(int* to, Int words) { VOPGEN_EACH_REGISTER(lanes::store(to + r * lanes::WIDTH, words.raw[r])) }
+#if VOPGEN_LANES > 1
+VOPGEN_PRIMITIVE void store_lanes(int* to, Int words, Mask on) { VOPGEN_EACH_REGISTER(lanes::store(to + r * lanes::WIDTH, words.raw[r], on.raw[r])) }
+#endif
 
 // The words of a value, by register and then by component, as the functions of `lanes` take them.
 template <class T> struct Scattered {
@@ -43,9 +46,9 @@ template <class T, int... C> VOPGEN_PRIMITIVE void share_words(Numbers<C...>, co
 template <class T, int... C, class... On> VOPGEN_PRIMITIVE void load_words(Numbers<C...>, T& value, Table table, int first, On... on) {
     (set_word(value, C, load_lanes(row_of(table, C) + first, on...)), ...);
 }
-template <int changed, class T, int... C>
-VOPGEN_PRIMITIVE void store_words(Numbers<C...>, const T& value, Table table, int first) {
-    ((changed >> C & 1 ? store_lanes(row_of(table, C) + first, word_of(value, C)) : void()), ...);
+template <int changed, class T, int... C, class... On>
+VOPGEN_PRIMITIVE void store_words(Numbers<C...>, const T& value, Table table, int first, On... on) {
+    ((changed >> C & 1 ? store_lanes(row_of(table, C) + first, word_of(value, C), on...) : void()), ...);
 }
 template <class T, int... C> VOPGEN_PRIMITIVE void fetch_shared_words(Numbers<C...>, T& value, Table table, int at) {
     (set_word(value, C, lanes::unchanging(row_of(table, C) + at)), ...);
@@ -66,8 +69,8 @@ template <class T> struct Uniform {
 template <class T> VOPGEN_PRIMITIVE void load_column(Table column, int first, T& value) {
     load_words(Words<T>(), value, column, first);
 }
-template <int changed, class T> VOPGEN_PRIMITIVE void store_column(Table column, int first, const T& value) {
-    store_words<changed>(Words<T>(), value, column, first);
+template <int changed, class T, class... On> VOPGEN_PRIMITIVE void store_column(Table column, int first, const T& value, On... on) {
+    store_words<changed>(Words<T>(), value, column, first, on...);
 }
 // The components that are not `changed` need only be moved, and only if the column is not updated in place.
 template <int changed, int size> VOPGEN_PRIMITIVE void copy_others(Table from, Table to, int first) {
@@ -109,6 +112,11 @@ template <class T> VOPGEN_PRIMITIVE T gather_along(Table table, Int a, Int b = 0
     T value;
     if (VOPGEN_LANES > 1 && __builtin_expect(unsigned(first) < whole, 1)) load_words(Words<T>(), value, table, first);
     else load_words(Words<T>(), value, table, first, holds(table, first + lane_numbers()));
+    return value;
+}
+template <class T> VOPGEN_PRIMITIVE T fetch_along(Table table, Int a, Int b) {
+    T value;
+    load_words(Words<T>(), value, {table.data + shared(b), table.size, table.stride}, shared(a));
     return value;
 }
 

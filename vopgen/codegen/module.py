@@ -4,19 +4,23 @@ import functools
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from vopgen.codegen import lanes
 from vopgen.codegen.layout import Layout
 from vopgen.codegen.names import Names, spell
-from vopgen.codegen.signature import CUDA_BLOCK
+from vopgen.codegen.signature import CUDA_BLOCK, Field
 from vopgen.codegen.statements import Statements, takes_mask
 from vopgen.codegen.stragglers import impatient_places
 from vopgen.codegen.templates import render
 from vopgen.ir import Block, Function, Value
 from vopgen.ir.ops import OPS
+from vopgen.ir.slots import Planned
+from vopgen.passes.runs import SHORTEST_ROW, in_runs
 from vopgen.passes.stages import consecutive_values, functions_used, varying_values
 from vopgen.toolchain import host, nvrtc
 
 INLINING_BUDGET = 12_000  # instructions in a kernel, beyond which its larger functions are called
 SMALL_FUNCTION = 40
+MOST_LEFT_IN_RUNS = 0.6  # of an element's work, for runs to be worth the lanes that are idle at their ends
 
 FILES = {
     "platform.h": "prelude/platform.h",
@@ -28,6 +32,13 @@ FILES = {
 class _Body(NamedTuple):
     name: str
     prepare: str
+    body: str
+
+
+class _Run(NamedTuple):
+    name: str
+    fields: list[Field]
+    plan: str
     body: str
 
 
@@ -47,6 +58,8 @@ class Module:
             "functions": [self._function(function, crowded) for function in self._functions],
             "kernels": [layout.signature for layout in layouts],
             "bodies": {layout.signature.name: self._routines(layout) for layout in layouts},
+            "runs_of_kernels": lambda: {each.signature.name: runs for each in layouts if (runs := self._runs(each))},
+            "shortest_row": SHORTEST_ROW,
             "regrouped": {name for name, loops in impatient.items() if loops},
             "approximates": any(OPS[value.op].approximates for block in every_block for value in block.walk()),
             "has_64_bits": any(block.bits == 64 for block in blocks),
@@ -105,3 +118,33 @@ class Module:
                 _Body(name, write(routine.prepare, sets) if routine.prepare else "", write(routine.body, stores))
             )
         return bodies
+
+    def _runs(self, layout: Layout) -> list[_Run]:
+        """The routines once more, for a CPU that goes run by run; nothing if that would gain little."""
+        signature = layout.signature
+        is_plain = not (signature.order or signature.scratch_tops or signature.cancel_flag) and signature.tables
+        if not (is_plain and signature.registers and signature.bits == 32) or impatient_places(layout, self._varying):
+            return []
+        found = [in_runs(routine.body) for routine in layout.routines]
+        left = sum(lanes.work(each.body) for each in found)
+        if not any(each.is_cut for each in found) or left > MOST_LEFT_IN_RUNS * signature.work:
+            return []
+        members, runs = Names(), []
+        for number, (plan, body, _) in enumerate(found):
+            fields = [Field(members.new(each.label or "planned"), Planned(0), each.type) for each in plan.results[4:]]
+
+            def field(value: Value, number: int = number, fields: list[Field] = fields) -> str:
+                is_planned = isinstance(value.attr, Planned)
+                return f"plan.{fields[value.attr.number].name}.in(lane)" if is_planned else layout.spell(number, value)
+
+            planning = Statements(plan, Names(self._names), {}, varying_values([plan]), field, {})
+            sets = [f"plan.{each.name}.set({code});" for each, code in zip(fields, planning.results[4:], strict=True)]
+            sets.append(f"limits.narrow({', '.join(planning.results[:4])});")
+            varying = varying_values([body])
+            along = consecutive_values(body, varying)
+            following = Statements(body, Names(self._names), self._functions, varying, field, {}, along)
+            stored = zip(layout.routines[number].stores, following.results, strict=True)
+            stores = [f"element.{layout.column(slot).name} = {code};" for slot, code in stored]
+            name = self._context["bodies"][signature.name][number].name
+            runs.append(_Run(name, fields, planning.text(sets), following.text(stores)))
+        return runs

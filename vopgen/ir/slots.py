@@ -87,6 +87,13 @@ class Hoisted(Slot):
 
 
 @dataclass(frozen=True)
+class Planned(Slot):
+    """What is the same along a run of elements, as `passes/runs.py` describes."""
+
+    number: int
+
+
+@dataclass(frozen=True)
 class Text(Slot):
     """The number of a string."""
 

@@ -30,8 +30,15 @@ def modulo(a: Operand, b: Operand) -> Value:
     """What is left after dividing, with the sign of the divisor. Anything modulo zero is zero."""
 
     def scalar(x: Value, y: Value) -> Value:
-        left = ir.fma(-ir.trunc(x / y), y, x) if x.type is Type.FLOAT else x - x / y * y
-        return ir.select(ir.eq(y, 0), 0, ir.select(ir.ne(left, 0) & ((left < 0) ^ (y < 0)), left + y, left))
+        if x.type is Type.FLOAT:
+            left = ir.fma(-ir.trunc(x / y), y, x)
+            is_opposed = ir.ne(left, 0) & ((left < 0) ^ (y < 0))
+        elif y.literal in (2, 4, 8, 16, 32):  # a larger one may be a grid's row, for passes/runs.py to find
+            return x & y - 1
+        else:
+            left, most = x - x / y * y, 2 ** (ir.bits() - 1) - 1
+            is_opposed = (left < ir.select(y < 0, ~most, 0)) | (left > ir.select(y < 0, 0, most))
+        return ir.select(ir.eq(y, 0), 0, ir.select(is_opposed, left + y, left))
 
     return ir.per_component(scalar, a, b)
 

@@ -103,7 +103,8 @@ class CpuTarget(Target):
             work = (signature.work * times + traffic + 1) * slowness
             threads = max(1, min(self.threads, count * work // SMALL_SHARE, -(-count // 64)))
             most = 64 * max(threads * LONGEST_CALL // work // 64, chunks := threads * CHUNKS_A_THREAD)
-            chunk = -(-max(SMALL_CHUNK // work, min(count, most) // chunks, 1) // 64) * 64
+            least = SMALL_CHUNK // work if threads > 1 else SMALL_SHARE * 2 // work
+            chunk = -(-max(least, min(count, most) // chunks, 1) // 64) * 64
             return ctypes.pointer(_Order(prepare, run, chunk, threads, self.optimises)), threads - 1, most
 
         def launch(arguments: bytes, count: int, times: int, prepares: bool) -> None:

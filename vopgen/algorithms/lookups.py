@@ -50,6 +50,31 @@ def counterparts(geometry: Geometry, other: Geometry, owner: Owner, name: str) -
     return each(own.count, found, like=widest([own, values])).at(32)
 
 
+def _buckets(values: Column) -> tuple[Value, Value, Value]:
+    """Inside a kernel, the least and greatest of some rising values, and the shift that leaves of any distance from
+    the least a number below their count."""
+    count = ir.size(values.table)
+    low, high = (ir.gather(values.table, at, Type.INT) for at in (ir.lift(0), count - 1))
+
+    def is_too_fine(shift: Value) -> Value:
+        last = ir.shift_right_unsigned(high - low, shift)
+        return (last < 0) | (last >= ir.maximum(count, 1))
+
+    return low, high, ir.loop([0], is_too_fine, lambda shift: [shift + 1])[0]
+
+
+@derived
+def _bucket_starts(values: Column) -> Column:
+    """Where each bucket begins among some rising values, so that a search takes a step or two."""
+
+    def start(bucket: Value) -> Value:
+        low, high, shift = _buckets(values)
+        is_used = bucket <= ir.shift_right_unsigned(high - low, shift)
+        return ir.select(is_used, count_below(values, low + (bucket << shift)), ir.size(values.table))
+
+    return each(values.count + 1, start, like=values).at(32)
+
+
 def _whole(column: Column, type: Type) -> Array:
     return arrays.span(column.table, ir.lift(0), ir.size(column.table), type)
 
@@ -64,7 +89,9 @@ class Lookup:
         """In increasing order."""
         values, elements = _sorted(self.column.at(min(self.column.bits, ir.bits())))
         key = ir.string_number(value) if value.type is Type.STRING else value
-        first, end = (count_below(values, key, or_equal=each) for each in (False, True))
+        (low, high, shift), starts = _buckets(values), _bucket_starts(values)
+        bucket = ir.shift_right_unsigned(ir.minimum(ir.maximum(key, low), high) - low, shift)
+        first, end = (count_below(values, key, starts[bucket], starts[bucket + 1], or_equal=e) for e in (False, True))
         return arrays.span(elements.table, first, end - first, Type.INT)
 
     def members(self) -> Array:

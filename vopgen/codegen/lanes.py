@@ -10,11 +10,15 @@ from vopgen.ir import Block, Function, Value
 from vopgen.ir.builder import is_ordered
 from vopgen.ir.control import cost
 from vopgen.ir.ops import OPS
+from vopgen.passes.runs import Runs, in_runs
 
 LARGE = 4000  # instructions, above which a second register gains too little for its compile time
 CROWDED = 48  # live words, likewise
+MIDDLING = range(100, 700)  # instructions: a processor overlaps fewer by itself, and more take long to compile
+FEW = 25  # live words, up to which the spills of four registers cost less than they gain
 TIGHT_LOOP = 60  # instructions in a loop that is bound by latency
 ROOMY = 10  # live words in such a loop, of which four registers each still fit
+MOST_LEFT_IN_RUNS = 0.6  # of an element's work
 TURNS = 16  # a guess at how often a loop runs
 
 
@@ -26,11 +30,20 @@ def registers(bodies: Sequence[Block]) -> tuple[int, str]:
         return 1, f"it is long, at about {work:,} instructions"
     if (live := max(map(pressure, bodies), default=0)) > CROWDED:
         return 1, f"{live} words are live at once"
+    values = [value for body in bodies for value in body.values]
+    if work in MIDDLING and live <= FEW and not any(map(is_ordered, values)):
+        return 4, f"it has chains of work to overlap, and only {live} words are live at once"
     loops = [value for body in bodies for value in body.walk() if value.op == "loop"]
     tight = [loop for loop in loops if sum(map(cost, loop.blocks)) <= TIGHT_LOOP and pressure(loop.blocks[1]) <= ROOMY]
     if loops and tight == loops and work < LARGE // 8 and not any(map(is_ordered, loops)):
         return 4, "its loops are short chains with few live values"
     return 2, f"the words live at once, {live}, leave room"
+
+
+def worthwhile_runs(bodies: Sequence[Block]) -> list[Runs]:
+    """How to go run by run, if that saves enough to pay for the lanes that are idle at each run's ends."""
+    runs = in_runs(bodies) if all(body.bits == 32 for body in bodies) and sum(map(cost, bodies)) < LARGE else []
+    return runs if sum(work(each.body) for each in runs) <= MOST_LEFT_IN_RUNS * sum(map(work, bodies)) else []
 
 
 def pressure(block: Block) -> int:

@@ -4,7 +4,6 @@ import functools
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from vopgen.codegen import lanes
 from vopgen.codegen.layout import Layout
 from vopgen.codegen.names import Names, spell
 from vopgen.codegen.signature import CUDA_BLOCK, Field
@@ -14,13 +13,12 @@ from vopgen.codegen.templates import render
 from vopgen.ir import Block, Function, Value
 from vopgen.ir.ops import OPS
 from vopgen.ir.slots import Planned
-from vopgen.passes.runs import SHORTEST_ROW, in_runs
+from vopgen.passes.runs import SHORTEST_ROW
 from vopgen.passes.stages import consecutive_values, functions_used, varying_values
 from vopgen.toolchain import host, nvrtc
 
 INLINING_BUDGET = 12_000  # instructions in a kernel, beyond which its larger functions are called
 SMALL_FUNCTION = 40
-MOST_LEFT_IN_RUNS = 0.6  # of an element's work, for runs to be worth the lanes that are idle at their ends
 
 FILES = {
     "platform.h": "prelude/platform.h",
@@ -58,7 +56,7 @@ class Module:
             "functions": [self._function(function, crowded) for function in self._functions],
             "kernels": [layout.signature for layout in layouts],
             "bodies": {layout.signature.name: self._routines(layout) for layout in layouts},
-            "runs_of_kernels": lambda: {each.signature.name: runs for each in layouts if (runs := self._runs(each))},
+            "runs_of_kernels": lambda: {each.signature.name: self._runs(each) for each in layouts if each.runs},
             "shortest_row": SHORTEST_ROW,
             "regrouped": {name for name, loops in impatient.items() if loops},
             "approximates": any(OPS[value.op].approximates for block in every_block for value in block.walk()),
@@ -120,17 +118,9 @@ class Module:
         return bodies
 
     def _runs(self, layout: Layout) -> list[_Run]:
-        """The routines once more, for a CPU that goes run by run; nothing if that would gain little."""
-        signature = layout.signature
-        is_plain = not (signature.order or signature.scratch_tops or signature.cancel_flag) and signature.tables
-        if not (is_plain and signature.registers and signature.bits == 32) or impatient_places(layout, self._varying):
-            return []
-        found = [in_runs(routine.body) for routine in layout.routines]
-        left = sum(lanes.work(each.body) for each in found)
-        if not any(each.is_cut for each in found) or left > MOST_LEFT_IN_RUNS * signature.work:
-            return []
+        """The routines once more, for a CPU that goes run by run."""
         members, runs = Names(), []
-        for number, (plan, body, _) in enumerate(found):
+        for number, (plan, body) in enumerate(layout.runs):
             fields = [Field(members.new(each.label or "planned"), Planned(0), each.type) for each in plan.results[4:]]
 
             def field(value: Value, number: int = number, fields: list[Field] = fields) -> str:

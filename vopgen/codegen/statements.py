@@ -174,9 +174,13 @@ class Statements:
         names = self._declare_results(value, value.blocks[0].results)
         diverges = value.args[0] in self._varying
         condition = self._define(Type.BOOL, "condition", self._code(value.args[0]))
-        for side, is_second in zip(value.blocks, (False, True), strict=True):
-            if is_second and not (side.values or side.results):
-                break
+        # A side that only hands values on needs no test, and comes first.
+        sides = sorted(enumerate(value.blocks), key=lambda each: bool(each[1].values))
+        for turn, (is_second, side) in enumerate(sides):
+            if not (turn or side.values):
+                for name, result in zip(names, side.results, strict=True):
+                    self._line(f"{name} = {self._code(result)};")
+                continue
             taking = mask
             if diverges:
                 taking = self._define(Type.BOOL, "taking", f"{mask} & {'~' * is_second}{condition}")
@@ -190,7 +194,7 @@ class Statements:
             self._block(side, taking)
             for name, result in zip(names, side.results, strict=True):
                 code = self._code(result)
-                self._line(f"{name} = {f'select({taking}, {code}, {name})' if diverges and is_second else code};")
+                self._line(f"{name} = {f'select({taking}, {code}, {name})' if diverges and turn else code};")
             self._line("}")
 
     def _loop(self, value: Value, mask: str) -> None:

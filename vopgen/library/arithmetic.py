@@ -71,7 +71,12 @@ def _matrix_product(a: Value, b: Value) -> Value:
 
 def clamp(value: Operand, low: Operand, high: Operand) -> Value:
     """The lower bound is tested first, so it wins in a reversed range. NaN stays NaN."""
-    return ir.per_component(lambda x, a, b: ir.select(x < a, a, ir.minimum(x, b)), value, low, high)
+
+    def scalar(x: Value, a: Value, b: Value) -> Value:
+        is_in_order = a.is_constant and b.is_constant and a.literal <= b.literal
+        return ir.minimum(ir.maximum(x, a), b) if is_in_order else ir.select(x < a, a, ir.minimum(x, b))
+
+    return ir.per_component(scalar, value, low, high)
 
 
 def lerp(a: Operand, b: Operand, amount: Value) -> Value:

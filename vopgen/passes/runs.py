@@ -35,17 +35,20 @@ class Runs(NamedTuple):
 
     plan: Block
     body: Block
-    is_cut: bool
 
 
-def in_runs(block: Block) -> Runs:
-    cuts = _useful_cuts(block)
-    kinds = _kinds(block, cuts)
+def in_runs(blocks: Sequence[Block]) -> list[Runs]:
+    """Nothing, unless something cuts them."""
+    cuts = [_useful_cuts(block) for block in blocks]
+    return [_planned(block, _kinds(block, own)) for block, own in zip(blocks, cuts, strict=True)] if any(cuts) else []
+
+
+def _planned(block: Block, kinds: dict[Value, _Kind]) -> Runs:
     draft = _Follower(kinds)
     slots = {value.attr for value in prune(draft.block(block)).walk() if value.op == "uniform"}
     wanted = [value for number, value in enumerate(draft.planned) if Planned(number) in slots]
     plan = prune(ir.trace(lambda: _Planner(kinds).plan(wanted)))
-    return Runs(plan, prune(_Follower(kinds, wanted).block(block)), bool(cuts))
+    return Runs(plan, prune(_Follower(kinds, wanted).block(block)))
 
 
 def _useful_cuts(block: Block) -> set[Value]:

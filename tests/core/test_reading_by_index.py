@@ -3,6 +3,8 @@
 import numpy as np
 import pytest
 
+import vopgen
+from tests.harness import graph_of, kernels_of
 from tests.vex.running import lists, run
 from vopgen.data import GeometryData, Topology, Volume, box_transform
 from vopgen.types import Owner
@@ -61,18 +63,61 @@ for (int y = -1; y <= 1; y++) for (int x = -2; x <= 1; x++)
 
 
 @pytest.mark.parametrize(("border", "mode"), [("constant", "constant"), ("streak", "edge"), ("repeat", "wrap")])
-def test_voxels_beside_the_running_one(fast_target, border, mode):
-    values, box = np.random.default_rng(1).random((5, 7, 9), np.float32), box_transform([0] * 3, [1] * 3)
+@pytest.mark.parametrize("row", [9, 53])
+def test_voxels_beside_the_running_one(fast_target, border, mode, row):
+    values, box = np.random.default_rng(1).random((5, 7, row), np.float32), box_transform([0] * 3, [1] * 3)
     given = GeometryData(volumes={name: Volume(values, box, border) for name in ("a", "values", "b", "c", "d")})
-    found, padded, (z, y, x) = run(STENCIL, given, fast_target), np.pad(values, 9, mode), np.indices(values.shape)
+    found, padded, (z, y, x) = run(STENCIL, given, fast_target), np.pad(values, 60, mode), np.indices(values.shape)
 
     def at(i, j, k):
-        return padded[k + 9, j + 9, i + 9]
+        return padded[k + 60, j + 60, i + 60]
 
     np.testing.assert_array_equal(found["a"], at(x + 1, y, z) - at(x, y - 1, z + 1))
     np.testing.assert_array_equal(found["b"], at(x - 2, y, z + 2))
     np.testing.assert_array_equal(found["c"], at(x, y - 3, z + 2) - at(y, x, -z))
     np.testing.assert_array_equal(found["d"], sum(at(x + i, y + j, z - j) for j in (-1, 0, 1) for i in range(-2, 2)))
+
+
+ROWS = """
+int side = chi("side"), y = @ptnum / side, x = @ptnum - y * side;
+@P.y += point(0, "value", (y + 1) % side * side + (x - 2) % side)
+    + point(0, "value", max(x - 1, 0) + min(y, 3) * side) + point(0, "value", min(@ptnum + 200, 1500))
+    + point(0, "value", x == 7 || x > 40 ? @ptnum - side : @ptnum + 1)
+    + point(0, "value", (@ptnum - 99) / side + @ptnum);
+"""
+
+
+def truncated(a, b):
+    return np.trunc(a / b).astype(int) if b else 0 * a
+
+
+def left_over(a, b):
+    return a % b if b else 0 * a
+
+
+def check_rows(target, sides):
+    """Places that are worked out from the point's number are planned row by row."""
+    values, at = np.random.default_rng(2).integers(1, 1000, COUNT, np.int32), np.arange(COUNT)
+    for side in sides:
+        y = truncated(at, side)
+        x = at - y * side
+        wrapped = left_over(y + 1, side) * side + left_over(x - 2, side)
+        held = np.maximum(x - 1, 0) + np.minimum(y, 3) * side, np.minimum(at + 200, 1500)
+        places = wrapped, *held, np.where((x == 7) | (x > 40), at - side, at + 1), truncated(at - 99, side) + at
+        expected = sum(np.where((each >= 0) & (each < COUNT), values[each % COUNT], 0) for each in places)
+        graph = graph_of(ROWS, parameters={"side": {"type": "int", "value": side}})
+        simulation = vopgen.Simulation(graph, target, {"g": {"value": values, "P": np.ones((COUNT, 3), np.float32)}})
+        simulation.step()
+        assert any(kernel.layout.runs for kernel in kernels_of(simulation))
+        np.testing.assert_array_equal(simulation.geometry["g"]["P"].T, [at * 0 + 1, expected + 1, at * 0 + 1])
+
+
+def test_rows(target):
+    check_rows(target, [50, 64, 131, 3000, 5, 0, -70])
+
+
+def test_rows_with_other_compilers_and_instruction_sets(other_cpu):
+    check_rows(other_cpu, [50, 131])
 
 
 def test_a_point_with_many_neighbours(target):

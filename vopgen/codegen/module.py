@@ -135,6 +135,6 @@ class Module:
             following = Statements(body, Names(self._names), self._functions, varying, field, {}, along)
             stored = zip(layout.routines[number].stores, following.results, strict=True)
             stores = [f"element.{layout.column(slot).name} = {code};" for slot, code in stored]
-            name = self._context["bodies"][signature.name][number].name
+            name = self._context["bodies"][layout.signature.name][number].name
             runs.append(_Run(name, fields, planning.text(sets), following.text(stores)))
         return runs

@@ -6,6 +6,7 @@ are worked out once for each run, in a plan, which also says how long the run is
 """
 
 import functools
+import operator
 from collections.abc import Collection, Sequence
 from enum import Enum, auto
 from typing import NamedTuple
@@ -139,7 +140,7 @@ class _Planner(Rewriter):
             shifts.setdefault(self.new[_table(read)], []).append(self.new[read])
         length = _least(self._lengths)
         room = _least([ir.size(table) - functools.reduce(ir.maximum, each) for table, each in shifts.items()])
-        is_wrong = functools.reduce(Value.__or__, self._stalls.values(), ir.lift(False)) & (length > 1)
+        is_wrong = functools.reduce(operator.or_, self._stalls.values(), ir.lift(False)) & (length > 1)
         back = _least([shift for each in shifts.values() for shift in each])
         return [length, _least(self._divisors), back, ir.select(is_wrong, 0, room), *self(wanted)]
 

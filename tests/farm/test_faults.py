@@ -48,7 +48,7 @@ def assert_resumes(graph, kept, target="cpu"):
     assert frames_in(out) == dict(sorted(whole.items())[:kept])
     assert Simulation(graph, target).run(out, resume=True).files == len(whole) - kept
     assert frames_in(out) == whole
-    assert {path.name for path in out.glob(".vopgen/*")} <= {"written"}
+    assert {path.name for path in out.glob(".vopgen/*")} <= {"written", "checkpoint.zip"}
 
 
 def test_a_full_disk(tmp_path):

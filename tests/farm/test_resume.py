@@ -19,7 +19,8 @@ def unbroken(tmp_path_factory):
     return frames_in(folder)
 
 
-def test_a_run_stops_on_one_target_and_goes_on_on_another(tmp_path, target, interrupt, unbroken):
+def test_a_run_stops_on_one_target_and_goes_on_on_another(tmp_path, target, interrupt, unbroken, monkeypatch):
+    monkeypatch.setattr("vopgen.farm.checkpoints.WORTH_KEEPING", 1e9)  # however slow the machine
     interrupt(Simulation(everything(), "cpu"), tmp_path, 3)
     assert len(frames_in(tmp_path)) == 3 * 4
     interrupt(Simulation(everything(), target), tmp_path, 8, resume=True)
@@ -49,6 +50,33 @@ def test_a_copy_of_the_folder_resumes_and_may_go_further(tmp_path, interrupt, un
     shutil.copytree(tmp_path / "a", tmp_path / "b", copy_function=shutil.copyfile)
     assert Simulation(everything(), "cpu").run(tmp_path / "b", resume=True).simulated == range(5, 13)
     assert frames_in(tmp_path / "b") == unbroken
+
+
+@pytest.fixture
+def long_run(monkeypatch):
+    """Any run counts as long enough to keep its last state."""
+    monkeypatch.setattr("vopgen.farm.checkpoints.WORTH_KEEPING", 0)
+    monkeypatch.setattr("vopgen.farm.checkpoints.PATIENCE", 1e-9)
+
+
+@pytest.mark.filterwarnings("ignore:.* keeps")
+def test_a_long_run_goes_on_from_its_end_when_it_is_lengthened(tmp_path, long_run, unbroken):
+    simulation = Simulation(everything(), "cpu")
+    simulation.run(tmp_path, (1, 5))
+    assert not simulation.run(tmp_path, (1, 3), resume=True).simulated
+    assert simulation.run(tmp_path, (1, 8), resume=True).simulated == range(6, 9)
+    assert simulation.run(tmp_path, resume=True).simulated == range(9, 13)
+    assert frames_in(tmp_path) == unbroken
+
+
+def test_a_finished_runs_checkpoint_stands_in_no_ones_way(tmp_path, long_run, interrupt):
+    graph, out = saved(tmp_path, falling()), tmp_path / "out"
+    for lift in (1, 1, 2):
+        for file in out.glob("*.obj"):
+            file.unlink()
+        interrupt(simulation := Simulation(graph, "cpu", parameters={"lift": lift}), out, 3, resume=True)
+        assert simulation.run(out, resume=True).simulated == range(4, 7)
+        assert formats.read(out / "g.0006.obj").positions[0, 1] == 6 * lift
 
 
 def test_a_lost_frame_is_made_again(tmp_path, interrupt, unbroken):

@@ -28,6 +28,7 @@ from vopgen.farm.stored import Json, Part, Saver
 
 VERSION = 2
 PATIENCE = 40  # times what a checkpoint costs must pass before it is taken
+WORTH_KEEPING = 10.0  # seconds of work, after which a finished run keeps its last state
 _LEAST_SECONDS = 0.01
 _FIRST_GUESS = 2e-8  # seconds a word
 _STATE = "state.json"
@@ -37,6 +38,7 @@ class Saved(NamedTuple):
     frame: int
     revision: int  # of the results, when its simulation began
     inputs: list[Link]
+    is_final: bool  # of a run that had finished
 
 
 class Checkpoints:
@@ -45,17 +47,26 @@ class Checkpoints:
         self._timeline, self._ranks, self._folder, self._identity = (timeline, ranks, folder, identity)
         self._path = folder.hidden / "checkpoint.zip"
         self._since = time.perf_counter()
+        self._began = self._since  # earlier by the work that a restored checkpoint stands for
         self._last = (0.0, 0)  # the seconds and the words of the last one
 
     def is_due(self) -> bool:
+        return self._is_paid_for(time.perf_counter() - self._since)
+
+    def is_worth_keeping(self) -> bool:
+        """Whether to take one at the last frame, from which a longer run could go on."""
+        worked = time.perf_counter() - self._began
+        return worked >= WORTH_KEEPING and self._is_paid_for(worked)
+
+    def _is_paid_for(self, worked: float) -> bool:
         seconds, before = self._last
-        waited = (time.perf_counter() - self._since) / PATIENCE
+        waited = worked / PATIENCE
         if waited < max(seconds, _LEAST_SECONDS):
             return False
         growth = max(states.words(self._timeline) - before, 0)
         return waited >= seconds + growth * _FIRST_GUESS
 
-    def save(self, revision: int, read: Future[str], wait_for_frames: Callable[[], None]) -> bool:
+    def save(self, revision: int, read: Future[str], wait_for_frames: Callable[[], None], *, is_final: bool) -> bool:
         """One that fails leaves the one before, and the run goes on. `read` is the last input file so far."""
         started, ranks = time.perf_counter(), self._ranks
         token = ranks.gather(secrets.token_hex(4))[0]
@@ -64,9 +75,8 @@ class Checkpoints:
         problem = ""
         try:
             inputs = chain_to(read.result(), self._identity.inputs.links)
-            self._write(
-                path, {"revision": revision, "identity": self._identity.parts, "inputs": inputs, "others": others}
-            )
+            heading = {"revision": revision, "identity": self._identity.parts, "inputs": inputs, "others": others}
+            self._write(path, heading | {"seconds": started - self._began, "is_final": is_final})
         except (OSError, MemoryError) as error:
             problem = getattr(error, "strerror", None) or "out of memory"
         problem = max(ranks.gather(problem))  # any rank's
@@ -111,9 +121,8 @@ class Checkpoints:
         try:
             with self._opened(testing=True) as parts:
                 then, identity = parts[0].described, parts[0].described["identity"]
-                saved = Saved(
-                    int(then["frame"]), then.get("revision", 1), [Link(*each) for each in then.get("inputs", ())]
-                )
+                inputs = [Link(*each) for each in then.get("inputs", ())]
+                saved = Saved(int(then["frame"]), then.get("revision", 1), inputs, then.get("is_final", False))
         except (Error, MemoryError):
             raise
         except Exception as error:  # damage makes zipfile raise almost anything
@@ -123,6 +132,8 @@ class Checkpoints:
             changed = list(self._identity.as_version1.changes(identity, saved.frame))
         else:
             changed = self._identity.changes(identity, saved.inputs)
+        if changed and saved.is_final:  # no work is lost with it, and its frames speak for themselves
+            return None
         if changed:
             advice = "put that back, or run without --resume to start over"
             raise Error(f"cannot resume in {self._folder.path}: {'; '.join(changed)}; {advice}")
@@ -130,6 +141,7 @@ class Checkpoints:
 
     def restore(self) -> None:
         with self._folder.changing("read"), self._opened() as parts:
+            self._began -= parts[0].described.get("seconds", 0)
             if parts[0].described["version"] == 1:
                 from vopgen.farm.version1 import upgraded
 

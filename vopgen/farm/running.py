@@ -36,7 +36,7 @@ class Plan(NamedTuple):
     revision: int  # of the results
     simulates: bool
     is_resumed: bool  # from a checkpoint that comes before all that is missing
-    is_overtaken: bool  # by a longer run that was stopped, whose checkpoint must stay
+    is_overtaken: bool  # by a run that went further, whose checkpoint must stay
 
 
 class Run:
@@ -57,6 +57,7 @@ class Run:
         self._rewritten: set[str] = set()
         self._outdated: list[str] | None = None  # None once they are gone, and on other ranks
         self._simulating = 0.0
+        self._has_final_checkpoint = False
 
     def carry_out(self) -> Summary:
         timeline, folder = self._timeline, self._folder
@@ -90,6 +91,8 @@ class Run:
         schedule = Schedule(self._folder, self._timeline, self._outputs, self._job, self._identity, saved)
         self._entries, self._rewritten, self._outdated = schedule.entries, schedule.rewritten, schedule.outdated()
         is_overtaken = bool(schedule.entries and saved and saved.frame >= self._job.numbers[-1])
+        if saved and saved.is_final and schedule.simulates:  # it gives way to this run's, if it cannot serve it
+            is_overtaken = False
         if saved and schedule.is_resumed:
             self._inputs.take_up(saved.inputs)
         missing = list(schedule.missing.values())
@@ -117,7 +120,7 @@ class Run:
         self._writer.finish()
         if not ranks.rank and plan.simulates:
             self._clear()
-        if not (ranks.rank or plan.is_overtaken):
+        if not (ranks.rank or plan.is_overtaken or self._has_final_checkpoint):
             self._checkpoints.discard()
         return range(following, reached + 1)
 
@@ -136,12 +139,15 @@ class Run:
                 self._before_writing(wanted.pop(), read)
                 self._write()
             self._note_progress(before, timeline.frame)
-            votes = self._ranks.gather((stride, stop.signal, self._checkpoints.is_due()))
+            is_final = timeline.frame == last
+            is_due = is_carried and self._checkpoints.is_worth_keeping() if is_final else self._checkpoints.is_due()
+            votes = self._ranks.gather((stride, stop.signal, is_due))
             strides, signals, due = zip(*votes, strict=True)
             stride, signal = min(strides), max(signals)
-            if timeline.frame < useful and (signal or all(due)):
+            if (timeline.frame < useful or useful == last) and (all(due) or (signal and not is_final)):
                 self._clear()
-                if self._checkpoints.save(plan.revision, read, self._writer.wait):
+                if self._checkpoints.save(plan.revision, read, self._writer.wait, is_final=is_final):
+                    self._has_final_checkpoint = is_final
                     self._report({"event": "checkpoint", "frame": timeline.frame})
             if signal and timeline.frame < last:
                 stop.signal = signal

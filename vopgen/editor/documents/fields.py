@@ -94,7 +94,8 @@ def described(field: Field, document: Json, frame: int, values: Sequence[Json] |
     """`values` are the engine's, for a value that `is_worked_out`."""
     raw = field.raw(document)
     inner, kind = _unwrapped(raw), field.kind
-    shown: Json = {"name": field.name, "label": parm_label(field.name), "help": field.help, "group": field.group}
+    label = parm_label(field.name, is_users=field.group == "spare")
+    shown: Json = {"name": field.name, "label": label, "help": field.help, "group": field.group}
     shown |= {
         "lock": field.lock,
         "isIdle": field.is_idle,

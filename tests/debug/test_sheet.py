@@ -175,3 +175,11 @@ def test_gdb_steps_through_the_generic_code(vopgen, tmp_path, pytestconfig):
         pytest.skip("this system lets no debugger run")
     assert "const Float speed = length(v);" in done.stdout
     assert "speed = {raw = {10}}" in done.stdout
+
+
+def test_a_file_is_given_no_frame_that_it_does_not_have(vopgen, tmp_path):
+    for name in ("one.obj", "dust.0048.obj"):
+        (tmp_path / name).write_text("v 0 0 0\n")
+    assert vopgen("sheet one.obj").startswith("one: 1 of 1 point rows")
+    assert vopgen("sheet dust.0048.obj --frame 48").startswith("dust.0048: 1 of 1 point rows")
+    assert vopgen("sheet dust.$F4.obj").startswith("dust, frame 48: 1 of 1 point rows")

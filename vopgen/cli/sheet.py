@@ -107,11 +107,8 @@ def command(
     elif as_csv:
         sheet.write_csv(sys.stdout)
     else:
-        print(
-            printable(
-                f"{geometry or node or clip.name}, frame {frame}: {len(sheet.chosen):,} of {sheet.count:,} {of} rows"
-            )
-        )
+        title = (geometry or node or clip.name) + ("" if clip.is_still else f", frame {frame}")
+        print(printable(f"{title}: {len(sheet.chosen):,} of {sheet.count:,} {of} rows"))
         print("\n".join(sheet.lines(rows)))
 
 

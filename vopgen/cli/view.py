@@ -88,8 +88,8 @@ def command(
     else:
         clip = clips.of_files(source, geometry or ())
     path = out or Path("outputs", f"{clip.name}.html")
-    is_still = kind in (".png", ".jpg", ".jpeg") and not has_frame(path.name)
-    numbers = clip.among(parse_frames(wanted)) if wanted else list(clip.numbers[-1:] if is_still else clip.numbers)
+    is_one = kind in (".png", ".jpg", ".jpeg") and not has_frame(path.name)
+    numbers = clip.among(parse_frames(wanted)) if wanted else list(clip.numbers[-1:] if is_one else clip.numbers)
     if kind in images.FORMATS:
         images.check_images(path, len(numbers), pixels)
     files = (

@@ -25,6 +25,7 @@ class Clip:
     play: Callable[[Sequence[int]], Iterator[list[GeometryData]]]
     fps: float = 24.0
     goes_on: bool = False  # beyond its numbers, as a graph does
+    is_still: bool = False  # as one file is, which does not know its frame
     progress: Look = lambda: ("reading", None)  # towards the frame that `play` is to give next
 
     def among(self, wanted: Sequence[int]) -> list[int]:
@@ -33,6 +34,8 @@ class Clip:
         numbers = list(wanted) if self.goes_on else sorted(set(self.numbers).intersection(wanted))
         if not numbers or first < self.numbers[0] or (last > self.numbers[-1] and not self.goes_on):
             missing = f"frame {first}" if first == last else f"range of frames {first} to {last}"
+            if self.is_still:
+                raise Error(f"{self.name} is one still geometry, and has no {missing}")
             end = "on" if self.goes_on else f"to {self.numbers[-1]}"
             raise Error(f"{self.name} has no {missing}; its frames run from {self.numbers[0]} {end}")
         return numbers
@@ -81,7 +84,10 @@ def of_files(path: Path, wanted: Sequence[str] = ()) -> Clip:
         for number in numbers:
             yield still + [formats.read(file, number) for at, file in files if at == number or inside.get(file)]
 
-    return Clip(name, sorted(numbers) or [1], play)
+    if numbers:
+        return Clip(name, sorted(numbers), play)
+    named = None if path.is_dir() else _split(path.name)[1]
+    return Clip(name, [1 if named is None else named], play, is_still=True)
 
 
 def _chosen(wanted: Sequence[str], names: list[str]) -> list[str]:

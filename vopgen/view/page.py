@@ -47,7 +47,7 @@ def write_page(path: Path, survey: Survey, orbit: tuple[float, float] | None, co
     with about(path, "write"):
         frames = [
             {
-                "number": number,
+                "caption": "still" if survey.clip.is_still else f"frame {number}",
                 "points": sum(len(shape.sprites) for shape in shapes),
                 "parts": [parts.solid(arrays.store, _placed(each, survey), scales) for each in shapes if each.is_solid]
                 + _cloud([each for each in shapes if each.sprites.size], survey, every, arrays.store),

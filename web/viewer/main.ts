@@ -3,7 +3,7 @@
 import { arrayOf, type Colours, type Numbers, type Part, resolved, scaleGradient, Viewport } from "../viewport";
 
 interface Clip {
-  frames: { number: number; points: number; parts: Part<string>[] }[];
+  frames: { caption: string; points: number; parts: Part<string>[] }[];
   fps: number;
   every: number;
   attributes: [name: string, low: string, high: string][];
@@ -57,7 +57,7 @@ function start(viewport: Viewport): () => void {
     status.textContent = facts.filter(Boolean).join(" · ");
     element("legend").hidden = by < 0;
     if (by >= 0) [, element("low").textContent, element("high").textContent] = clip.attributes[by];
-    element("frame").textContent = `frame ${frame.number}`;
+    element("frame").textContent = frame.caption;
   }
 
   let playing: object | null = null;

@@ -7,8 +7,8 @@
 #endif
 
 struct Canvas { float* colour; float* nearness; long long width, height; };
-struct Mark { float x, y, nearness, colour[3]; };  // nearness is 1 / depth, which is linear on the screen
-struct Sprite { Mark centre; float radius, alpha; };
+struct Mark { float x, y, nearness, colour[3], alpha; };  // nearness is 1 / depth, which is linear on the screen
+struct Sprite { Mark centre; float radius; };
 
 static float least(float a, float b) { return a < b ? a : b; }
 static float most(float a, float b) { return a > b ? a : b; }
@@ -24,6 +24,11 @@ static double edge(const Mark& a, const Mark& b, double x, double y) {
     return (a.x - x) * (b.y - y) - (a.y - y) * (b.x - x);
 }
 
+// Of a pixel's weight for the corner opposite (a, b). One that is right on that edge goes to only one of two neighbours.
+static bool is_inside(float weight, const Mark& a, const Mark& b, double area) {
+    return weight > 0 || (weight == 0 && (a.y == b.y ? a.x < b.x : a.y < b.y) == (area > 0));
+}
+
 EXPORT void triangles(const Canvas* on, const Mark* corners, long long count) {
     const Canvas canvas = *on;
     for (const Mark* t = corners; t < corners + 3 * count; t += 3) {
@@ -31,6 +36,7 @@ EXPORT void triangles(const Canvas* on, const Mark* corners, long long count) {
         const double area = edge(a, b, c.x, c.y);
         if (area == 0) continue;
         const double share = 1 / area;
+        const bool is_opaque = a.alpha + b.alpha + c.alpha == 3;
         const int left = within(least(a.x, least(b.x, c.x)), canvas.width);
         const int right = within(most(a.x, most(b.x, c.x)) + 1, canvas.width);
         const int bottom = within(most(a.y, most(b.y, c.y)) + 1, canvas.height);
@@ -38,35 +44,40 @@ EXPORT void triangles(const Canvas* on, const Mark* corners, long long count) {
             for (int x = left; x < right; ++x) {
                 const float u = edge(b, c, x + .5, y + .5) * share, v = edge(c, a, x + .5, y + .5) * share;
                 const float w = edge(a, b, x + .5, y + .5) * share;
-                if (u < 0 || v < 0 || w < 0) continue;
+                if (!is_inside(u, b, c, area) || !is_inside(v, c, a, area) || !is_inside(w, a, b, area)) continue;
                 const long long pixel = y * canvas.width + x;
                 const float nearness = u * a.nearness + v * b.nearness + w * c.nearness;
                 if (nearness <= canvas.nearness[pixel]) continue;
-                canvas.nearness[pixel] = nearness;
-                for (int k = 0; k < 3; ++k)
-                    canvas.colour[3 * pixel + k] = u * a.colour[k] + v * b.colour[k] + w * c.colour[k];
+                if (is_opaque) canvas.nearness[pixel] = nearness;
+                float colour[3];
+                for (int k = 0; k < 3; ++k) colour[k] = u * a.colour[k] + v * b.colour[k] + w * c.colour[k];
+                blend(canvas, pixel, colour, 1, is_opaque ? 1 : u * a.alpha + v * b.alpha + w * c.alpha);
             }
     }
 }
 
-// Two pixels wide. A line that lies on a surface shows in front of it.
+// Two pixels wide. A line that lies on a surface shows in front of it. Translucent ones that meet share no pixel.
 EXPORT void lines(const Canvas* on, const Mark* ends, long long count) {
     const Canvas canvas = *on;
     for (const Mark* line = ends; line < ends + 2 * count; line += 2) {
         const Mark &a = line[0], &b = line[1];
-        const float dx = b.x - a.x, dy = b.y - a.y;
-        const int steps = 1 + within(most(most(dx, -dx), most(dy, -dy)), 8 * (canvas.width + canvas.height));
-        for (int step = 0; step <= steps; ++step) {
-            const float t = (float)step / steps, x = a.x + t * dx, y = a.y + t * dy;
+        const bool is_steep = (b.y - a.y) * (b.y - a.y) > (b.x - a.x) * (b.x - a.x), is_opaque = a.alpha + b.alpha == 2;
+        const float from = is_steep ? a.y : a.x, run = (is_steep ? b.y : b.x) - from;  // along its longer side
+        const float beside = is_steep ? a.x : a.y, rise = (is_steep ? b.x : b.y) - beside;
+        const long long length = is_steep ? canvas.height : canvas.width, breadth = is_steep ? canvas.width : canvas.height;
+        const float reach = run == 0 ? 1 : 1 + .41f * (rise / run) * (rise / run), cap = is_opaque;
+        const int end = within(from + most(run, 0) + .5f + cap, length);
+        for (int along = within(from + least(run, 0) + .5f - cap, length); along < end; ++along) {
+            const float t = run == 0 ? 0 : least(most((along + .5f - from) / run, 0), 1), middle = beside + t * rise + .5f;
             const float nearness = 1.001f * (a.nearness + t * (b.nearness - a.nearness));
-            for (int row = within(y - .5f, canvas.height); row < within(y + 1.5f, canvas.height); ++row)
-                for (int column = within(x - .5f, canvas.width); column < within(x + 1.5f, canvas.width); ++column) {
-                    const long long pixel = row * canvas.width + column;
-                    if (nearness <= canvas.nearness[pixel]) continue;
-                    canvas.nearness[pixel] = nearness;
-                    for (int k = 0; k < 3; ++k)
-                        canvas.colour[3 * pixel + k] = a.colour[k] + t * (b.colour[k] - a.colour[k]);
-                }
+            float colour[3];
+            for (int k = 0; k < 3; ++k) colour[k] = a.colour[k] + t * (b.colour[k] - a.colour[k]);
+            for (int across = within(middle - reach, breadth); across < within(middle + reach, breadth); ++across) {
+                const long long pixel = is_steep ? along * canvas.width + across : across * canvas.width + along;
+                if (nearness <= canvas.nearness[pixel]) continue;
+                if (is_opaque) canvas.nearness[pixel] = nearness;
+                blend(canvas, pixel, colour, 1, a.alpha + t * (b.alpha - a.alpha));
+            }
         }
     }
 }
@@ -76,7 +87,7 @@ EXPORT void sprites(const Canvas* on, const Sprite* all, long long count) {
     const Canvas canvas = *on;
     for (const Sprite* sprite = all; sprite < all + count; ++sprite) {
         const Mark at = sprite->centre;
-        const float radius = sprite->radius, alpha = sprite->alpha, scale = 1 / (radius * radius);
+        const float radius = sprite->radius, alpha = at.alpha, scale = 1 / (radius * radius);
         const int left = within(at.x - radius, canvas.width), right = within(at.x + radius + 1, canvas.width);
         const int bottom = within(at.y + radius + 1, canvas.height);
         for (int y = within(at.y - radius, canvas.height); y < bottom; ++y)

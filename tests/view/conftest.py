@@ -63,3 +63,36 @@ def copies(tmp_path):
     formats.write(tmp_path / "copies.bgeo", geometry)
     formats.write(tmp_path / "nested.bgeo", outer)
     return tmp_path / "copies.bgeo"
+
+
+@pytest.fixture(params=["polygons", "copies", "lines"])
+def veiled(request, tmp_path):
+    """A file in which red of `Alpha` 0.5 lies before a green square, and an invisible blue before both."""
+    y, x = np.indices((21, 21)).reshape(2, -1) / 20 - 0.5
+    faces = [[at, at + 1, at + 22, at + 21] for at in range(420) if at % 21 < 20]
+    square = np.stack([x, y, 0 * x], axis=1)
+    colours, alphas = np.eye(3, dtype=np.float32)[[2, 0, 1]], np.float32([0, 0.5, 1])
+    places, sizes = np.float32([[0, 0, 0.2], [0, 0, 0.1], [0, 0, 0]]), [0.8, 0.5, 1]
+    if request.param == "copies":  # most are invisible, and only make it worth sharing the square
+        rows = [0, 1, 2, *[0] * 57]
+        geometry = plain(places[rows], [[at] for at in range(60)], closed=False)
+        geometry.attributes[Owner.PRIMITIVE] |= {
+            "intrinsic:type": np.full(60, PrimType.PACKED, np.int32),
+            "intrinsic:geometry": np.array([Embedded.of(plain(square, faces))] * 60, object),
+            "intrinsic:transform": np.float32([np.eye(3) * sizes[at] for at in rows]),
+        }
+    else:
+        rows = np.repeat(range(3), 441)
+        is_line = request.param == "lines"
+        front = [list(range(at, at + 21)) for at in range(0, 441, 84)] if is_line else faces
+        primitives = [
+            [at + 441 * layer for at in each] for layer, own in enumerate([front, front, faces]) for each in own
+        ]
+        geometry = plain(
+            np.concatenate([square * size + at for size, at in zip(sizes, places, strict=True)]), primitives
+        )
+        geometry.topology.closed[: 2 * len(front)] = not is_line
+        geometry.points["pscale"] = np.zeros(len(rows), np.float32)  # for the points between the lines
+    geometry.points.update(Cd=colours[rows], Alpha=alphas[rows])
+    formats.write(tmp_path / "veiled.bgeo", geometry)
+    return tmp_path / "veiled.bgeo"

@@ -26,3 +26,12 @@ def check_copies(picture):
     np.testing.assert_allclose([red, green, blue], np.array([[2, 1], [1, 2], [0.5, 0.5]]) * unit, atol=3)
     offsets = [centre(picture, colour) - centre(picture, BLUE) for colour in (RED, GREEN)]
     np.testing.assert_allclose(offsets, np.array([[2, 0], [0, -2]]) * unit, atol=3)
+
+
+def check_veiled(picture):
+    """The fixture `veiled`, seen from the front: half of the green shows through the red, and nowhere less."""
+    assert len(where(picture, GREEN)) > 1000
+    assert not len(where(picture, BLUE)) and not len(where(picture, RED))
+    red, green, _ = np.asarray(picture.convert("RGB"), float).transpose(2, 0, 1)
+    assert np.count_nonzero(red > 0.4 * green + 30) > 50
+    assert (red < 1.3 * green + 5).all()

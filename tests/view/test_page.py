@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from tests.view.pixels import BLUE, GREEN, MAGENTA, RED, YELLOW, centre, check_copies, where
+from tests.view.pixels import BLUE, GREEN, MAGENTA, RED, YELLOW, centre, check_copies, check_veiled, where
 from vopgen import formats
 from vopgen.data import GeometryData
 from vopgen.types import Owner
@@ -148,3 +148,7 @@ def test_packed_copies_share_one_shape(opened, copies):
     page.locator("#colour").select_option("heat")
     page.locator("#legend").wait_for()
     np.testing.assert_allclose(centre(seen(page), YELLOW), centre(plain, GREEN), atol=2)
+
+
+def test_alpha_lets_what_is_behind_show(opened, veiled):
+    check_veiled(seen(opened(veiled)))

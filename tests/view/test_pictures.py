@@ -7,7 +7,7 @@ from PIL import Image, ImageSequence
 
 from tests.harness import graph_of
 from tests.sops import samples
-from tests.view.pixels import BLUE, GREEN, MAGENTA, RED, YELLOW, centre, check_copies, where
+from tests.view.pixels import BLUE, GREEN, MAGENTA, RED, YELLOW, centre, check_copies, check_veiled, where
 from vopgen import formats
 from vopgen.data import GeometryData, Topology, Volume, box_transform
 from vopgen.geometry.packed import Embedded
@@ -159,3 +159,8 @@ def test_every_type_of_primitive_and_a_packed_volume_are_drawn(cli):
     shapes = instances.shapes_of(mixed)
     assert set(shapes[0].values["mark_primitive"]) == {1, *range(3, 15)}
     assert len(shapes[-1].values["density"]) == len(shapes[-1].sprites) > 50
+
+
+def test_alpha_lets_what_is_behind_show(cli, veiled):
+    cli("view", veiled, "-o", "a.png", *FRONT)
+    check_veiled(Image.open("a.png"))

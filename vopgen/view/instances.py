@@ -124,7 +124,9 @@ def _copied(shape: Shape, copies: Copies) -> Shape:
 def _stand_in(kind: _Kind, copies: Copies) -> Shape:
     if kind.is_sphere:
         radii, rows = np.linalg.norm(copies.transforms[:, :3], axis=2).mean(axis=1), np.arange(len(copies.transforms))
-        shape = Shape(copies.transforms[:, 3], copies.values, copies.colours, sprites=rows, radii=radii)
+        shape = Shape(
+            copies.transforms[:, 3], copies.values, copies.colours, sprites=rows, radii=radii, alphas=copies.alphas
+        )
     else:
         corners = np.nan_to_num(bounds_of(kind.model), posinf=0, neginf=0)[_CORNERS, range(3)].astype(np.float32)
         shape = _copied(Shape(corners, triangles=_SIDES[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3)), copies)

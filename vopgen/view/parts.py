@@ -8,11 +8,12 @@ A frame is a list of *parts*, each a solid or a cloud. A part is a JSON object w
 | `colours` | 3 bytes | optional |
 | `levels` | a list of arrays of 1 byte | for each attribute to colour by, a place in the palette |
 | `welds` | 1 unsigned int | optional: the point, where a solid's points were split into their vertices |
-| `radii`, `alphas`, `light` | 1 float, 1 byte and 1 byte | optional, in a cloud |
+| `alphas` | 1 byte | optional |
+| `radii`, `light` | 1 float and 1 byte | optional, in a cloud |
 
 A solid also has `triangles` and `lines`, with 3 and 2 unsigned ints each. It may have `copies`, a cloud with 9 floats
-of `axes` for each position, whose colours and levels hide its own. An array's name is its type and a hash of its bytes,
-so that one which several frames share is stored and sent once.
+of `axes` for each position, whose colours, alphas and levels hide its own. An array's name is its type and a hash of
+its bytes, so that one which several frames share is stored and sent once.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -50,11 +51,16 @@ def levels(shape: Shape | Copies, name: str, ends: tuple[float, float]) -> Array
 
 def solid(store: Store, shape: Shape, scales: Scales) -> Part:
     indices = {"triangles": shape.triangles, "lines": shape.lines, "welds": shape.welds}
-    part = cloud(store, shape.positions, shape.colours, [levels(shape, *scale) for scale in scales.items()])
+    is_translucent = shape.is_translucent
+
+    def painted(positions: Array, of: Shape | Copies) -> Part:
+        own = [levels(of, *scale) for scale in scales.items()]
+        return cloud(store, positions, of.colours, own, alphas=of.alphas if is_translucent else None)
+
+    part = painted(shape.positions, shape)
     if copies := shape.copies:
-        own = [levels(copies, *scale) for scale in scales.items()]
         axes = store(np.ascontiguousarray(copies.transforms[:, :3], "<f4"))
-        part["copies"] = cloud(store, copies.transforms[:, 3], copies.colours, own) | {"axes": axes}
+        part["copies"] = painted(copies.transforms[:, 3], copies) | {"axes": axes}
     return part | {field: store(rows(array, "<u4")) for field, array in indices.items() if array is not None}
 
 

@@ -2,6 +2,7 @@
 
 import ctypes
 import functools
+from typing import Literal
 
 import numpy as np
 from PIL import Image, ImageDraw
@@ -18,6 +19,7 @@ LARGEST_SIDE = 4096
 _FINE = 2  # triangles and lines are drawn this much larger, and reduced
 _CUSP = np.cos(np.radians(35))  # a face that is further than this from its point's normal keeps its own
 _BATCH = 1 << 17  # triangles
+_Which = Literal["opaque", "translucent"]
 
 
 @functools.cache
@@ -45,6 +47,15 @@ class _Canvas:
         return _Canvas(colour, np.min([self.nearness[part] for part in parts], axis=0))
 
 
+def _chosen(rows: Array, marks: Array, which: _Which) -> Array:
+    """Of some triangles or lines. Translucent ones come furthest first."""
+    is_opaque = (marks[rows, 6] == 1).all(axis=1)
+    if which == "opaque":
+        return rows[is_opaque]  # type: ignore[no-any-return]
+    others: Array = rows[~is_opaque]
+    return others[np.argsort(marks[others, 2].sum(axis=1), kind="stable")]
+
+
 class Painter:
     """Draws any frame of a clip from one camera."""
 
@@ -58,8 +69,8 @@ class Painter:
         fade = np.linspace(look.SKY, look.FLOOR, height)[:, None]
         self._backdrop = _Canvas(np.broadcast_to(fade, (height, width, 3)), np.zeros((height, width)))
         ends, self._spacing = look.ground(survey)
-        marks = self._backdrop.marks(self._camera.project(ends), np.broadcast_to(look.GRID, ends.shape))
-        self._backdrop.draw("lines", marks.reshape(-1, 2, 6))
+        marks = self._backdrop.marks(self._camera.project(ends), np.tile([*look.GRID, 1], (len(ends), 1)))
+        self._backdrop.draw("lines", marks.reshape(len(ends) // 2, 2, -1))
         self._backdrop.nearness[:] = 0
         self._reduced_backdrop = self._backdrop.reduced()
 
@@ -67,7 +78,9 @@ class Painter:
         if solids := [shape for shape in shapes if shape.is_solid]:
             canvas = _Canvas(self._backdrop.colour, self._backdrop.nearness)
             for shape in solids:
-                self._solid(canvas, shape)
+                self._solid(canvas, shape, "opaque")
+            for shape in sorted((each for each in solids if each.is_translucent), key=self._mean_nearness):
+                self._solid(canvas, shape, "translucent")
             canvas = canvas.reduced()
         else:
             canvas = _Canvas(self._reduced_backdrop.colour, self._reduced_backdrop.nearness)
@@ -85,28 +98,40 @@ class Painter:
             return np.broadcast_to(look.MISSING, shape.positions.shape)
         return look.scale_colours(look.scaled(shape.values[self._colour_by], *self._survey.ranges[self._colour_by]))
 
-    def _solid(self, canvas: _Canvas, shape: Shape) -> None:
+    def _nearness(self, positions: Array) -> Array:
+        return self._camera.project(self._survey.placed(positions))[:, 2]
+
+    def _mean_nearness(self, shape: Shape) -> float:
+        return float(self._nearness(shape.copies.transforms[:, 3] if shape.copies else shape.positions).mean())
+
+    def _solid(self, canvas: _Canvas, shape: Shape, which: _Which) -> None:
+        """Some of its triangles and lines. Translucent ones must come last, since they hide nothing."""
         if shape.copies:
-            some = _BATCH // len(shape.positions) + 1
-            for start in range(0, len(shape.copies.transforms), some):
-                self._solid(canvas, shape.expanded(slice(start, start + some)))
+            some, origins = _BATCH // len(shape.positions) + 1, shape.copies.transforms[:, 3]
+            order = np.argsort(self._nearness(origins)) if which == "translucent" else np.arange(len(origins))
+            for start in range(0, len(order), some):
+                self._solid(canvas, shape.expanded(order[start : start + some]), which)
             return
         placed = self._survey.placed(shape.positions)
-        marks = canvas.marks(self._camera.project(placed), self._colours(shape))
-        faces = face_normals(placed, shape.triangles) @ self._camera.axes.T
+        alphas = np.ones(len(placed)) if shape.alphas is None else shape.alphas
+        marks = canvas.marks(self._camera.project(placed), self._colours(shape), alphas)
+        triangles, lines = shape.triangles, shape.lines
+        if shape.is_translucent or which == "translucent":
+            triangles, lines = (_chosen(rows, marks, which) for rows in (triangles, lines))
+        faces = face_normals(placed, triangles) @ self._camera.axes.T
         smooth = point_normals(shape, placed) @ self._camera.axes.T
         for start in range(0, len(faces), _BATCH):
             batch = slice(start, start + _BATCH)
-            flat, rows = unit(faces[batch])[:, None], shape.triangles[batch]
+            flat, rows = unit(faces[batch])[:, None], triangles[batch]
             normals, corners = smooth[rows], marks[rows]
             normals = np.where((normals * flat).sum(axis=-1, keepdims=True) > _CUSP, normals, flat)
             a, b, c = corners.transpose(1, 2, 0)
             is_back = (b[0] - a[0]) * (c[1] - a[1]) < (b[1] - a[1]) * (c[0] - a[0])
             normals[is_back] *= -1
             key = np.maximum(normals @ (-0.48, 0.64, 0.6), 0)
-            corners[..., 3:] *= (0.2 + 0.62 * key + 0.28 * np.abs(normals[..., 2]))[..., None]
+            corners[..., 3:6] *= (0.2 + 0.62 * key + 0.28 * np.abs(normals[..., 2]))[..., None]
             canvas.draw("triangles", corners)
-        canvas.draw("lines", marks[shape.lines])
+        canvas.draw("lines", marks[lines])
 
     def _sprites(self, canvas: _Canvas, shapes: list[Shape]) -> None:
         placed = np.concatenate([self._survey.placed(shape.positions[shape.sprites]) for shape in shapes])
@@ -116,7 +141,7 @@ class Painter:
             colours = colours * look.sprite_light(placed, radii, alphas)[:, None]
         seen = self._camera.project(placed)
         pixels = np.clip(radii * self._camera.focal * seen[:, 2] * canvas.height, 1.1, canvas.height)
-        canvas.draw("sprites", canvas.marks(seen, colours, pixels, alphas)[np.argsort(seen[:, 2], kind="stable")])
+        canvas.draw("sprites", canvas.marks(seen, colours, alphas, pixels)[np.argsort(seen[:, 2], kind="stable")])
 
     def _caption(self, picture: Image.Image, number: int) -> None:
         pen, ink, (width, height) = ImageDraw.Draw(picture), (150, 156, 168), picture.size

@@ -21,11 +21,15 @@ def _none(*shape: int) -> Array:
 
 @dataclass(frozen=True, eq=False)
 class Copies:
-    """Where a shape is drawn. A copy's colour or value hides the shape's own."""
+    """Where a shape is drawn. A copy's colour, alpha or value hides the shape's own."""
 
     transforms: Array  # three axes and an origin
     values: Mapping[str, Array]
     colours: Array | None
+
+    @property
+    def alphas(self) -> Array | None:
+        return _shares(self.values.get("Alpha"))
 
     def over(self, inner: "Shape | Copies", rows: slice | Array, each: int) -> tuple[dict[str, Array], Array | None]:
         """The values and the colours for `each` rows of what some copies hold, one copy after another."""
@@ -64,6 +68,9 @@ class Shape:
         def numbered(own: Array) -> Array:
             return np.add.outer(starts, own).reshape(-1, *own.shape[1:])
 
+        alphas = None if self.alphas is None else np.tile(self.alphas, len(starts))
+        if "Alpha" in self.copies.values:
+            alphas = _shares(np.repeat(self.copies.values["Alpha"][rows], each))
         triangles, lines, sprites = map(numbered, (self.triangles, self.lines, self.sprites))
         return Shape(
             (self.positions @ transforms[:, :3] + transforms[:, None, 3]).reshape(-1, 3),
@@ -72,7 +79,7 @@ class Shape:
             lines,
             sprites,
             None if self.radii is None else np.outer(scales, self.radii).ravel(),
-            None if self.alphas is None else np.tile(self.alphas, len(starts)),
+            alphas,
             None if self.welds is None else numbered(np.unique(self.welds, return_inverse=True)[1]),
             self.skipped,
         )
@@ -80,6 +87,11 @@ class Shape:
     @property
     def is_solid(self) -> bool:
         return bool(self.triangles.size or self.lines.size)
+
+    @property
+    def is_translucent(self) -> bool:
+        own = self.copies.alphas if self.copies and "Alpha" in self.copies.values else self.alphas
+        return own is not None and bool((own < 1).any())
 
     @property
     def painted(self) -> Array:
@@ -142,7 +154,7 @@ def of_points(data: GeometryData, cutter: Cutter = Cut) -> Shape:
         lines,
         sprites,
         None if radii is None else np.abs(np.nan_to_num(radii)),
-        None if alphas is None else np.clip(np.nan_to_num(alphas), 0, 1),
+        _shares(alphas),
         welds,
         skipped,
     )
@@ -153,7 +165,7 @@ def shading(found: Mapping[str, Array]) -> tuple[dict[str, Array], Array | None]
     colours = found.get("Cd", _none())
     return (
         {name: _number(values) for name, values in found.items() if name != "P" or values.ndim != 2},
-        np.clip(np.nan_to_num(colours[:, :3]), 0, 1) if colours.shape[1:] in ((3,), (4,)) else None,
+        _shares(colours[:, :3]) if colours.shape[1:] in ((3,), (4,)) else None,
     )
 
 
@@ -181,6 +193,10 @@ def numeric(attributes: Mapping[str, Values]) -> dict[str, Array]:
         for name, values in attributes.items()
         if not isinstance(values, Ragged) and values.dtype.kind in "biuf" and values.ndim <= 2 and not is_hidden(name)
     }
+
+
+def _shares(values: Array | None) -> Array | None:
+    return None if values is None else np.clip(np.nan_to_num(values), 0, 1)
 
 
 def _number(values: Array) -> Array:

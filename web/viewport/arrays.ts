@@ -35,13 +35,17 @@ export function smoothNormals(xyz: Numbers, triangles: Numbers, welds?: Numbers)
 
 const STEPS = 8192;
 
-/** A counting sort into `order`, furthest along (x, y, z) first. */
-export function sortByDepth(xyz: Numbers, order: Uint32Array, x: number, y: number, z: number): void {
-  const depths = new Float32Array(order.length);
+/** A counting sort of the points, lines or triangles in `order`, furthest along (x, y, z) first. */
+export function sortByDepth(xyz: Numbers, order: Uint32Array, corners: number, x: number, y: number, z: number): void {
+  const given = order.slice();
+  const depths = new Float32Array(order.length / corners);
   let near = Infinity;
   let far = -Infinity;
   for (let at = 0; at < depths.length; at++) {
-    depths[at] = xyz[3 * at] * x + xyz[3 * at + 1] * y + xyz[3 * at + 2] * z;
+    for (let corner = 0; corner < corners; corner++) {
+      const from = 3 * given[corners * at + corner];
+      depths[at] += xyz[from] * x + xyz[from + 1] * y + xyz[from + 2] * z;
+    }
     near = Math.min(near, depths[at]);
     far = Math.max(far, depths[at]);
   }
@@ -49,5 +53,8 @@ export function sortByDepth(xyz: Numbers, order: Uint32Array, x: number, y: numb
   const starts = new Uint32Array(STEPS + 1);
   for (let at = 0; at < depths.length; at++) starts[(((far - depths[at]) * scale) | 0) + 1]++;
   for (let step = 1; step < starts.length; step++) starts[step] += starts[step - 1];
-  for (let at = 0; at < depths.length; at++) order[starts[((far - depths[at]) * scale) | 0]++] = at;
+  for (let at = 0; at < depths.length; at++) {
+    const to = corners * starts[((far - depths[at]) * scale) | 0]++;
+    for (let corner = 0; corner < corners; corner++) order[to + corner] = given[corners * at + corner];
+  }
 }

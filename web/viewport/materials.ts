@@ -19,6 +19,12 @@ const TINT = `
 
 const SOLID = `${TINT}
   varying vec3 paint, seen, smoothed;
+  varying float opacity;
+  #ifdef HAS_alpha
+    attribute float alpha;
+  #else
+    const float alpha = 1.0;
+  #endif
   #ifdef HAS_axes
     attribute mat3 axes;
     attribute vec3 origin;
@@ -28,20 +34,34 @@ const SOLID = `${TINT}
   #endif
   void main() {
     paint = TINT;
+    opacity = alpha;
     seen = (modelViewMatrix * vec4(axes * position + origin, 1)).xyz;
     mat3 turn = axes / max(length(axes[0]) + length(axes[1]) + length(axes[2]), 1e-30);
     smoothed = normalMatrix * mat3(cross(turn[1], turn[2]), cross(turn[2], turn[0]), cross(turn[0], turn[1])) * normal;
     gl_Position = projectionMatrix * vec4(seen, 1);
   }`;
 
-const SURFACE = `
+// A solid with alphas is drawn twice: first what is opaque, and then the rest, which hides nothing.
+const PASS = `
+  varying float opacity;
+  #if !defined(HAS_alpha)
+    #define PASS
+  #elif defined(IS_soft)
+    #define PASS if (opacity > 0.998) discard;
+  #else
+    #define PASS if (opacity <= 0.998) discard;
+  #endif
+`;
+
+const SURFACE = `${PASS}
   varying vec3 paint, seen, smoothed;
   void main() {
     float far = length(seen);
     vec3 face = normalize(cross(dFdx(seen) / far, dFdy(seen) / far)), soft = smoothed / max(length(smoothed), 1e-6);
     float agreement = dot(soft, face);
     vec3 n = abs(agreement) > 0.82 ? soft * sign(agreement) : face;
-    gl_FragColor = vec4(paint * (0.2 + 0.62 * max(dot(n, vec3(-0.48, 0.64, 0.6)), 0.0) + 0.28 * abs(n.z)), 1);
+    PASS
+    gl_FragColor = vec4(paint * (0.2 + 0.62 * max(dot(n, vec3(-0.48, 0.64, 0.6)), 0.0) + 0.28 * abs(n.z)), opacity);
   }`;
 
 const SPRITE = `${TINT}
@@ -80,7 +100,12 @@ const BALL = `
     #endif
   }`;
 
-const line = (alpha: number) => `varying vec3 paint; void main() { gl_FragColor = vec4(paint, ${alpha}); }`;
+const line = (alpha: number) => `${PASS}
+  varying vec3 paint;
+  void main() {
+    PASS
+    gl_FragColor = vec4(paint, opacity * float(${alpha}));
+  }`;
 
 const KINDS = {
   surface: {
@@ -109,17 +134,17 @@ export class Materials {
     this.uniforms = { palette: { value: palette }, height: { value: 1 }, dotSize: { value: 2 } };
   }
 
-  of(kind: keyof typeof KINDS, attributes: string[], plain: Rgb = this.colours.plain): ShaderMaterial {
-    const key = `${kind} ${attributes} ${plain}`;
-    const isSoft = attributes.includes("alpha");
+  of(kind: keyof typeof KINDS, attributes: string[], isSoft = false, plain: Rgb = this.colours.plain): ShaderMaterial {
+    const key = `${kind} ${attributes} ${isSoft} ${plain}`;
     const material =
       this.made.get(key) ??
       new ShaderMaterial({
         transparent: isSoft,
         depthWrite: !isSoft,
+        forceSinglePass: true,
         ...KINDS[kind],
         uniforms: { ...this.uniforms, plain: { value: plain } },
-        defines: Object.fromEntries(attributes.map((name) => [`HAS_${name}`, 1])),
+        defines: { ...Object.fromEntries(attributes.map((name) => [`HAS_${name}`, 1])), IS_soft: isSoft },
       });
     this.made.set(key, material);
     return material;

@@ -5,6 +5,7 @@ import {
   InstancedBufferAttribute,
   InstancedBufferGeometry,
   LineSegments,
+  type Material,
   Mesh,
   MOUSE,
   PerspectiveCamera,
@@ -35,12 +36,12 @@ function attribute(values: Numbers | undefined, size: number, Kind = BufferAttri
   return values && new Kind(values, size, !(values instanceof Float32Array));
 }
 
-function ofCopies({ positions, axes, colours, levels: [level] }: Part) {
+function ofCopies({ positions, axes, colours, alphas, levels: [level] }: Part) {
   const each = (values: Numbers | undefined, size: number) => attribute(values, size, InstancedBufferAttribute);
   const paint = level
     ? level.some((at) => at !== MISSING) && { level: each(level, 1) }
     : colours && { tint: each(colours, 3) };
-  return { origin: each(positions, 3), axes: each(axes, 9), ...paint };
+  return { origin: each(positions, 3), axes: each(axes, 9), ...paint, ...(alphas && { alpha: each(alphas, 1) }) };
 }
 
 function geometry(attributes: Record<string, BufferAttribute | undefined>, index?: Numbers) {
@@ -114,7 +115,7 @@ export class Viewport {
     const line = ({ kind, positions, lines, colour }: Guides) => {
       const made = new LineSegments(
         geometry({ position: attribute(positions, 3) }, lines),
-        this.materials.of(kind, [], colour),
+        this.materials.of(kind, [], false, colour),
       );
       made.renderOrder = kind === "ground" ? -1 : 0;
       return made;
@@ -157,21 +158,31 @@ export class Viewport {
     const position = attribute(part.positions, 3);
     const [level] = part.levels;
     const paint = level ? { level: attribute(level, 1) } : { tint: attribute(part.colours, 3) };
-    const drawn = (kind: "surface" | "line" | "sprite", more: object, index?: Numbers) => {
-      const made = geometry({ position, ...paint, ...(part.copies && ofCopies(part.copies)), ...more }, index);
-      return [made, this.materials.of(kind, Object.keys(made.attributes))] as const;
+    const attributes = {
+      position,
+      ...paint,
+      alpha: attribute(part.alphas, 1),
+      ...(part.copies && ofCopies(part.copies)),
+    };
+    const drawn = (kind: "surface" | "line" | "sprite", more: object, isSoft: boolean, index?: Numbers) => {
+      const made = geometry({ ...attributes, ...more }, isSoft ? index?.slice() : index); // since it will be sorted
+      return [made, this.materials.of(kind, Object.keys(made.attributes), isSoft)] as const;
     };
     if (!part.triangles) {
       const light = level ? undefined : attribute(part.light, 1); // shade would falsify a scale
-      const more = { radius: attribute(part.radii, 1), alpha: attribute(part.alphas, 1), light };
+      const more = { radius: attribute(part.radii, 1), light };
       const count = part.positions.length / 3;
       this.materials.uniforms.dotSize.value = Math.min(Math.max(10 / count ** 0.23, 0.9), 3.5) * devicePixelRatio;
-      return [new Points(...drawn("sprite", more, part.alphas && new Uint32Array(count)))];
+      return [
+        new Points(...drawn("sprite", more, !!part.alphas, part.alphas && new Uint32Array(count).map((_, at) => at))),
+      ];
     }
-    const objects: Drawn[] = part.lines?.length ? [new LineSegments(...drawn("line", {}, part.lines))] : [];
-    if (!part.triangles.length) return objects;
-    const normal = attribute(smoothNormals(part.positions, part.triangles, part.welds), 3);
-    return [...objects, new Mesh(...drawn("surface", { normal }, part.triangles))];
+    const { lines, triangles } = part;
+    const normal = triangles.length ? attribute(smoothNormals(part.positions, triangles, part.welds), 3) : undefined;
+    return (attributes.alpha ? [false, true] : [false]).flatMap((isSoft) => [
+      ...(lines?.length ? [new LineSegments(...drawn("line", {}, isSoft, lines))] : []),
+      ...(normal ? [new Mesh(...drawn("surface", { normal }, isSoft, triangles))] : []),
+    ]);
   }
 
   private redraw(): void {
@@ -194,10 +205,12 @@ export class Viewport {
     camera.far = Math.max(distance + 2 * bounds.radius, 2 * camera.near);
     camera.updateProjectionMatrix();
     const { x, y, z } = camera.getWorldDirection(new Vector3());
-    for (const each of this.content.children) {
-      if (!(each instanceof Points && each.geometry.index)) continue;
-      sortByDepth(each.geometry.attributes.position.array, each.geometry.index.array, x, y, z);
-      each.geometry.index.needsUpdate = true;
+    for (const each of this.content.children as Drawn[]) {
+      const { index, attributes } = each.geometry;
+      if (!index || !(each.material as Material).transparent) continue;
+      const corners = each instanceof Mesh ? 3 : each instanceof Points ? 1 : 2;
+      sortByDepth(attributes.position.array as Numbers, index.array as Uint32Array, corners, x, y, z);
+      index.needsUpdate = true;
     }
     renderer.render(this.scene, camera);
     this.onDraw();

@@ -23,6 +23,7 @@ from vopgen.targets import open_target
 from vopgen.types import Owner, Type
 
 GALLERY = sorted(path for path in EXAMPLES.glob("*.json") if path.with_suffix("").is_dir())  # with their .vfl files
+SMALL_EXAMPLES = sorted(set(EXAMPLES.glob("*.json")) - set(GALLERY))
 
 
 @functools.cache
@@ -131,13 +132,6 @@ def one_in(many, cases, name=str):
         pytest.param(case, id=name(case), marks=pytest.mark.slow if zlib.crc32(name(case).encode()) % many else ())
         for case in cases
     ]
-
-
-def examples(quick=None):
-    """The example graphs as parameters. The gallery's are slow, and so are all but the first `quick` of the rest."""
-    paths = sorted(EXAMPLES.glob("*.json"))
-    kept = [path for path in paths if path not in GALLERY][:quick]
-    return [pytest.param(path, id=path.stem, marks=() if path in kept else pytest.mark.slow) for path in paths]
 
 
 def only_first(cases, count=1):

@@ -7,7 +7,7 @@ import random
 import pytest
 from jsonschema import Draft202012Validator
 
-from tests.harness import examples
+from tests.harness import GALLERY, SMALL_EXAMPLES, only_first
 from vopgen.graph.conforming import surely_fits
 from vopgen.resources import SCHEMAS
 
@@ -27,7 +27,7 @@ def verdicts(document, schema):
     return surely_fits(document, schema), Draft202012Validator(schema).is_valid(document)
 
 
-@pytest.mark.parametrize("path", examples())
+@pytest.mark.parametrize("path", only_first(SMALL_EXAMPLES + GALLERY, len(SMALL_EXAMPLES)), ids=lambda path: path.stem)
 def test_damaged_graphs(path):
     graph, chance, seen = json.loads(path.read_text()), random.Random(path.stem), set()
     assert verdicts(graph, SCHEMA) == (True, True)

@@ -11,7 +11,7 @@ import pytest
 
 import vopgen
 from tests.core import test_buffers, test_control, test_operations
-from tests.harness import examples, graph_of
+from tests.harness import GALLERY, SMALL_EXAMPLES, graph_of, only_first
 from tests.library import test_edge_cases
 from tests.vex.test_stopping import PROGRAM
 from vopgen.codegen.scalars import KNOWN_OPS
@@ -46,7 +46,7 @@ def test_compaction(opencl, count):
     test_buffers.test_every_type_survives_a_kernel_and_compaction(opencl, count)
 
 
-@pytest.mark.parametrize("graph", examples(quick=1))
+@pytest.mark.parametrize("graph", only_first(SMALL_EXAMPLES + GALLERY), ids=lambda path: path.stem)
 def test_the_examples(opencl, graph):
     assert_parity(graph, {"cpu": open_target("cpu"), "opencl": opencl}, frames=(1, 3))
 

@@ -29,3 +29,4 @@ jobs:
       - uses: actions/setup-python@v5
         with: { python-version: "3.13" }
       - run: python dev.py pytest -n auto
+      - run: python dev.py tests.installed

@@ -18,6 +18,7 @@ from vopgen.graph import Graph, GraphSource
 from vopgen.graph.libraries import NodeFiles
 from vopgen.graph.loading import showing, with_maths, with_precision, with_stand_ins
 from vopgen.graph.parsing import is_scene
+from vopgen.graph.paths import user_path
 from vopgen.progress import in_notebook
 from vopgen.python.geometry import Geometry, GeometryLike
 from vopgen.targets import Target
@@ -31,9 +32,13 @@ def opened(source: GraphSource, nodes: NodeFiles = (), node: str | None = None) 
     if is_scene(source):
         from vopgen.houdini.importing import scene_graph
 
-        return scene_graph(cast(Path, source), node, nodes)
+        return scene_graph(user_path(cast(Path, source)), node, nodes)
     graph = remembered_graph(source, nodes)
     return graph if node is None else showing(graph, node)
+
+
+def _as_input(given: GeometryLike) -> Any:
+    return user_path(given) if isinstance(given, str | os.PathLike) else Geometry.plain(given)
 
 
 class Simulation(Timeline):
@@ -80,7 +85,7 @@ class Simulation(Timeline):
         stand_ins: bool = False,
     ) -> None:
         chosen = with_stand_ins(with_precision(with_maths(opened(graph, nodes, node), maths), precision), stand_ins)
-        inputs = {name: Geometry.plain(each) for name, each in by_name("inputs", inputs).items()}
+        inputs = {name: _as_input(each) for name, each in by_name("inputs", inputs).items()}
         super().__init__(with_format(chosen, format), target, inputs, parameters)
 
     def run(
@@ -110,7 +115,7 @@ class Simulation(Timeline):
         if placement := self.runtime.placement:
             placement.last_frame = numbers[-1]
         check_sequences(self.engine, range(self.frame + 1, numbers[-1] + 1) if self.engine.solvers else numbers)
-        folder = Path(default_folder(self.graph) if out_dir is None else out_dir, variation)
+        folder = Path(default_folder(self.graph) if out_dir is None else user_path(out_dir), variation)
         with in_notebook(lambda: self.progress(numbers[-1])):
             return self._new_run(Job(folder, out_dir is None, numbers, resume, progress, report)).carry_out()
 

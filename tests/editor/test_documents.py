@@ -1,6 +1,7 @@
 """Editing a document, with no server and no browser."""
 
 import json
+import re
 
 import pytest
 
@@ -8,7 +9,7 @@ import vopgen
 from tests.cook.graphs import row, sop, wrangle
 from vopgen.editor.cooking.problems import tolerated
 from vopgen.editor.cooking.settings import with_settings_written
-from vopgen.editor.documents import code, files
+from vopgen.editor.documents import code, files, labels
 from vopgen.editor.documents.document import Document, NeedsConsent
 from vopgen.editor.documents.fields import Editing, described
 from vopgen.editor.documents.levels import network_at
@@ -17,6 +18,8 @@ from vopgen.editor.documents.outline import Outline
 from vopgen.editor.documents.trees import at, put
 from vopgen.errors import Error
 from vopgen.graph.parameters import Parameter
+from vopgen.nodes import reference as vop_types
+from vopgen.tracing import reference as sop_types
 
 pytestmark = pytest.mark.usefixtures("interpreted")
 CHAIN = {
@@ -201,3 +204,31 @@ def test_settings_are_written_where_the_graph_holds_them(file):
     assert (edited["nodes"]["a"]["parms"], edited["nodes"]["a"]["spare"]) == ({"size": [4, 3]}, {"knob": 2})
     assert edited["networks"]["n"]["nodes"]["c"]["parms"] == {"floatdef": 5.0}
     assert edited["parameters"] == {"rise": {"type": "float", "value": 7}}
+
+
+def test_every_declared_name_can_be_put_into_words():
+    """If this fails for a new parm, add its words to labels.py."""
+    assert vopgen.Simulation  # whose engine declares some of the SOPs
+    sops, vops = ([each for family in own.by_family().values() for each in family] for own in (sop_types, vop_types))
+    names = {name for each in sops for name in each.parms} | {labels.bare(each.name) for each in (*sops, *vops)}
+    names |= {port.name for each in vops for port in (*each.inputs, *each.settings)}
+    parts = {
+        part for name in names - {*labels._PARMS, *labels._TYPES} for part in re.findall("[a-z]{3,}|[A-Z][a-z]+", name)
+    }
+    assert not {part for part in parts if not labels._split(part.lower())}
+    assert labels.parm_label("usemaxsteps") == "Use Max Steps"
+
+
+def test_the_users_own_names_are_not_taken_for_shorthand():
+    document = graph({"row": row(3), "lift": wrangle("", "row", spare={"valid": 1, "wind_speed": 1, "fadeIn": 1})})
+    shown = [
+        described(each, document, 1, None)["label"] for each in level(document).fields("lift") if each.group == "spare"
+    ]
+    assert shown == ["Valid", "Wind Speed", "Fade In"]
+
+
+@pytest.mark.parametrize("name", ["a\0.json", "\0/a.json", "x" * 300 + ".json", "graph.json/a.json", "\ud800.json"])
+def test_a_name_that_no_file_can_have_is_an_error(file, name):
+    with pytest.raises(Error):
+        Document(file).save(name)
+    assert [each.name for each in file.parent.glob("*.json")] == ["graph.json"]

@@ -234,3 +234,34 @@ def test_a_volume_is_added_beside_others_in_any_order():
         assert (made["heat"] == 5).all() and (made["fuel"] == 1).all()
     with pytest.raises(vopgen.Error, match="do not match their primitives"):
         Geometry({**first, "volume/heat#1": ones})
+
+
+def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch, interpreted):
+    for variable in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(variable, str(tmp_path))
+    (tmp_path / "here").mkdir()
+    monkeypatch.chdir(tmp_path / "here")
+    Geometry(POINTS).save("~/a.npz")
+    (tmp_path / "nodes.json").write_text('{"version": 1, "definitions": {}}')
+    (tmp_path / "g.json").write_text(
+        '{"version": 2, "nodes": {"a": {"type": "input"}}, "outputs": [{"node": "a", "file": "b.npz"}]}'
+    )
+    vopgen.Simulation("~/g.json", "cpu", {"a": "~/a.npz"}, nodes="~/nodes.json").run("~/out")
+    for geometry in (Geometry("~/out/b.npz"), vopgen.sop.file(file="~/a.npz"), vopgen.vex("", "~/a.npz")):
+        np.testing.assert_array_equal(geometry["P"], POINTS)
+    assert not list((tmp_path / "here").iterdir())
+
+
+def test_the_frame_in_a_name_that_is_saved(tmp_path, interpreted):
+    name, simulation = tmp_path / "a.$F4.npz", opened({"grid": sop("grid"), "out": wrangle("@f = @Frame;", "grid")})
+    simulation.step(2)
+    next(iter(simulation.geometry.values())).save(name)
+    simulation.cook("out", 5).save(name)
+    vopgen.vex("@f = @Frame;", POINTS, frame=7).save(name)
+    Geometry({"P": POINTS, "f": np.full(5, 9.0)}).save(name, frame=9)
+    found = {file.name: Geometry(file)["f"][0] for file in tmp_path.iterdir()}
+    assert found == {"a.0002.npz": 2, "a.0005.npz": 5, "a.0007.npz": 7, "a.0009.npz": 9}
+    with pytest.raises(vopgen.Error, match="frame="):
+        Geometry(POINTS).save(name)
+    with pytest.raises(vopgen.Error, match="names a sequence"):
+        Geometry(name)

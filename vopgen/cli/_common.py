@@ -12,6 +12,7 @@ import typer
 
 from vopgen.errors import Error, located
 from vopgen.errors import printable as printable
+from vopgen.graph.paths import user_path
 
 if TYPE_CHECKING:
     from vopgen import Simulation
@@ -57,8 +58,7 @@ def pairs(option: str, given: Iterable[str] | None) -> dict[str, str]:
         is_file = option == "--input"
         if not equals or (is_file and not value):
             raise Error(f"{option} {text}: expected NAME={'FILE' if is_file else 'VALUE'}")
-        # After =, few shells expand ~. Path's own method would raise on a name such as ~backup.obj.
-        found[name.strip()] = os.path.expanduser(value) if is_file else value  # noqa: PTH111
+        found[name.strip()] = str(user_path(value)) if is_file else value  # after =, few shells expand ~
     return found
 
 

@@ -15,6 +15,7 @@ from vopgen.graph.expressions import as_number
 from vopgen.graph.expressions.keys import Channel
 from vopgen.graph.model import Json
 from vopgen.graph.parameters import RAMP_INTERPOLATIONS, as_ramp
+from vopgen.graph.paths import file_in
 from vopgen.graph.schema import check_against
 from vopgen.tracing.declaration import sop_types
 from vopgen.tracing.parms import Fixed, Group, Int, Menu, Parm, Raw, Text
@@ -133,7 +134,7 @@ def _ramp(cooking: Cooking, node: Sop, points: Json, trail: Trail | None) -> tup
 
 
 def _text_of(cooking: Cooking, file: str) -> str:
-    path = cooking.engine.graph.folder / file.replace("\\", "/")
+    path = file_in(cooking.engine.graph.folder, file)
     cooking.note(path)
     cooking.note_file(path, is_geometry=False)
     try:

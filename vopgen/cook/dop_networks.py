@@ -13,6 +13,7 @@ from vopgen.geometry.primitives import is_hidden
 from vopgen.graph import Sop
 from vopgen.graph.dops import BEFORE, GEOMETRY, PREFIX, SIMULATED, SOLVER, SOP_SOLVERS, SOURCE, kind
 from vopgen.graph.model import Wire
+from vopgen.graph.paths import file_in
 from vopgen.patterns import matches
 from vopgen.runtime.executor import Located
 from vopgen.runtime.geometry import Cooked
@@ -180,7 +181,7 @@ def dopimportfield(cooking: Cooking) -> Pull[Cooked]:
     """Fetches data of a DOP network's objects by name, such as `Geometry`. DOP I/O may load what Houdini saved."""
     dops.check_fixed(cooking, cooking.node)
     if cooking.parm("loadfromdisk"):
-        path = files.file_now(cooking, cooking.engine.graph.folder / cooking.parm("file").replace("\\", "/"))
+        path = files.file_now(cooking, file_in(cooking.engine.graph.folder, cooking.parm("file")))
         if files.is_there(cooking, path):
             return files.read(cooking, path)
         cooking.note(path)

@@ -19,7 +19,7 @@ from vopgen.geometry import POSITIONS, group_name
 from vopgen.geometry.primitives import INTRINSIC
 from vopgen.geometry.volumes import FIELD
 from vopgen.graph.model import Wire
-from vopgen.graph.paths import at_frame, files_by_frame, is_sequence, stamp_of
+from vopgen.graph.paths import at_frame, file_in, files_by_frame, is_sequence, stamp_of
 from vopgen.patterns import matches
 from vopgen.runtime.geometry import Cooked
 from vopgen.runtime.runtime import Runtime
@@ -49,7 +49,7 @@ def file(cooking: Cooking) -> Pull[Cooked]:
         return (yield from cooking.input(0))
     if not (name := cooking.parm("file")):
         raise Error("parm file: no file is named")
-    pattern = cooking.engine.graph.folder / name.replace("\\", "/")
+    pattern = file_in(cooking.engine.graph.folder, name)
     if mode == "auto" and any(cooking.node.inputs) and not is_there(cooking, pattern):
         return (yield from cooking.input(0))
     if cooking.parm("missingframe") == "empty" and not is_there(cooking, pattern):
@@ -97,7 +97,7 @@ def filecache(cooking: Cooking) -> Pull[Cooked]:
         frame = min(frame, cooking.parm("clamplast")) if cooking.parm("doclamplast") else frame
     then = Cooking(cooking.engine, cooking.node, cooking.context.at(frame), cooking.reader)
     name = then.parm("file") if is_old or then.parm("filemethod") == "explicit" else _constructed(then)
-    path = file_now(then, pattern := cooking.engine.graph.folder / name.replace("\\", "/"))
+    path = file_now(then, pattern := file_in(cooking.engine.graph.folder, name))
     cooking.mask |= then.mask & ~TIME
     if is_there(cooking, path) or not (any(cooking.node.inputs) or cooking.parm("missingframe") == "empty"):
         return read(cooking, path)

@@ -11,6 +11,7 @@ from vopgen.cook.engine import Cooking, Pull
 from vopgen.data import Array, GeometryData, Topology, Values
 from vopgen.errors import Error, located
 from vopgen.formats.fonts import SUFFIXES, Face, Font, bridged, face_named
+from vopgen.graph.paths import file_in
 from vopgen.runtime.geometry import Cooked
 from vopgen.tracing.declaration import sop, sop_type
 from vopgen.tracing.parms import FixedMenu, Float, Menu, Text, Toggle, Vector
@@ -78,7 +79,7 @@ def font(cooking: Cooking) -> Pull[Cooked]:
 
 
 def _font(cooking: Cooking) -> Font:
-    path = cooking.engine.graph.folder / (name := cooking.parm("file").strip()).replace("\\", "/")
+    path = file_in(cooking.engine.graph.folder, name := cooking.parm("file").strip())
     is_file = path.suffix.lower() in SUFFIXES
     if is_file and (stamp := cooking.note_file(path, is_geometry=False)):
         return _opened(Face(name, path), stamp)

@@ -99,7 +99,9 @@ class Timeline:
         """What each output's node gives, by name. Each follows the simulation from frame to frame."""
         return _Geometries(
             {
-                name: self._view(partial(self.current, name), partial(self._assign, name), self.graph.precision)
+                name: self._view(
+                    partial(self.current, name), partial(self._assign, name), self.graph.precision, lambda: self.frame
+                )
                 for name in self.graph.geometry
             }
         )
@@ -233,7 +235,7 @@ class Timeline:
         frame = max(self.frame, self.graph.frames.start) if frame is None else moment(frame)
         with in_notebook(partial(self.progress, frame)):
             cooked = self._aside(wire, frame)
-        return self._view(lambda: cooked)
+        return self._view(lambda: cooked, frame=lambda: frame)
 
     def current(self, name: str) -> Cooked:
         """One of the graph's geometries now."""

@@ -90,11 +90,16 @@ class GeometryView(Mapping[str, Any]):
     """
 
     _assign: Callable[[Key, Values], None] | None = None
+    _frame: Callable[[], float] | None = None
 
     def __init__(
-        self, current: Callable[[], Cooked], assign: Callable[[Key, Values], None] | None = None, precision: int = 32
+        self,
+        current: Callable[[], Cooked],
+        assign: Callable[[Key, Values], None] | None = None,
+        precision: int = 32,
+        frame: Callable[[], float] | None = None,
     ) -> None:
-        self._current, self._assign, self._precision = current, assign, precision
+        self._current, self._assign, self._precision, self._frame = current, assign, precision, frame
 
     @property
     def cooked(self) -> Cooked:

@@ -19,7 +19,7 @@ from vopgen.editor.session import Session
 from vopgen.errors import Error, unknown
 from vopgen.farm.origins import default_folder_of
 from vopgen.graph.model import Json
-from vopgen.graph.paths import file_stem
+from vopgen.graph.paths import file_stem, user_path
 from vopgen.resources import EXAMPLES
 
 Pair = list[str]  # a node and one of its ports
@@ -217,7 +217,7 @@ class Commands:
             raise Error("there is nothing to write; give a node the output flag")
         if not folder.strip():
             raise Error("choose a folder")
-        chosen = None if Path(folder) == default_folder_of(path.stem) else Path(folder.strip()).expanduser()
+        chosen = None if Path(folder) == default_folder_of(path.stem) else user_path(folder.strip())
         session.export = Export(document, path, chosen, frames, session.options, session.changed)
 
     def stopExport(self) -> None:

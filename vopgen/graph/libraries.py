@@ -8,6 +8,7 @@ from typing import NamedTuple
 from vopgen.errors import Error, located
 from vopgen.graph.model import Json
 from vopgen.graph.parsing import parse
+from vopgen.graph.paths import user_path
 
 NodeFiles = Sequence[str | os.PathLike[str]] | str | os.PathLike[str]
 
@@ -18,8 +19,8 @@ class Library(NamedTuple):
     rank: int  # 0 if the graph names it; a definition replaces any of a lower rank
 
 
-def listed(files: NodeFiles) -> Sequence[str | os.PathLike[str]]:
-    return [files] if isinstance(files, str | os.PathLike) else files
+def listed(files: NodeFiles) -> list[Path]:
+    return [user_path(file) for file in ([files] if isinstance(files, str | os.PathLike) else files)]
 
 
 def read_libraries(document: Json, path: Path, replacements: NodeFiles = ()) -> list[Library]:
@@ -28,8 +29,8 @@ def read_libraries(document: Json, path: Path, replacements: NodeFiles = ()) -> 
         found = _reached(_named(document, path), 0, set())
     seen = {library.path for library in found}
     for rank, file in enumerate(listed(replacements), 1):
-        seen.discard(_real(Path(file)))
-        found += _reached([Path(file)], rank, seen)
+        seen.discard(_real(file))
+        found += _reached([file], rank, seen)
     return found
 
 

@@ -14,7 +14,7 @@ from vopgen.graph.libraries import Library, NodeFiles, read_libraries
 from vopgen.graph.model import VARIABLE, Alias, Frames, Graph, Json, Limits, Network, Output, Sop, is_scene_path
 from vopgen.graph.parameters import Parameter
 from vopgen.graph.parsing import parse
-from vopgen.graph.paths import file_stem, output_pattern
+from vopgen.graph.paths import file_stem, output_pattern, user_path
 from vopgen.graph.schedule import wired_nodes
 from vopgen.graph.schema import check_against
 from vopgen.graph.upgrade import Upgraded, upgrade
@@ -77,9 +77,9 @@ def read(source: Mapping[str, Any] | str | os.PathLike[str]) -> tuple[dict[str, 
     """A graph's JSON, and its path."""
     if not isinstance(source, Mapping | str | os.PathLike):
         raise Error(f"a graph is a path or a dict, not a {type(source).__name__}")
-    path = Path("graph") if isinstance(source, Mapping) else Path(source)
+    path = Path("graph") if isinstance(source, Mapping) else user_path(source)
     with located(path):
-        return parse(source), path
+        return parse(source if isinstance(source, Mapping) else path), path
 
 
 def checked(

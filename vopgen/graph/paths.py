@@ -11,6 +11,19 @@ from vopgen.errors import Error
 
 # `box#1.obj`, `C#.obj` and `50%done.obj` are plain names.
 _FRAME = re.compile(r"(\$\{F\d?\}|(?:\$F\d?|%(?:0[1-9])?d)(?![A-Za-z0-9])|##+(?![#0-9])|(?<![^._/-])#(?![^._/-]))")
+_IN_NO_NAME = re.compile("[\0\ud800-\udc7f\udd00-\udfff]")  # the other surrogates stand for bytes
+
+
+def user_path(given: str | os.PathLike[str]) -> Path:
+    """A path as a user gives it, in which `~` is the home folder. `Path.expanduser` would raise on `~backup.obj`."""
+    if wrong := _IN_NO_NAME.search(text := os.fspath(given)):
+        raise Error(f"{text!r} is not a file's name, since it holds {wrong[0]!r}")
+    return Path(os.path.expanduser(text))  # noqa: PTH111
+
+
+def file_in(folder: Path, parm: str) -> Path:
+    """The file that a parm names, in a graph that may have been made on another system."""
+    return folder / user_path(parm.replace("\\", "/"))
 
 
 def has_frame(pattern: str) -> bool:

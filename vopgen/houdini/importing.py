@@ -22,7 +22,7 @@ from vopgen.graph import Graph
 from vopgen.graph.definitions import definitions_in
 from vopgen.graph.libraries import NodeFiles, listed
 from vopgen.graph.model import Json, Wire
-from vopgen.graph.paths import file_stem
+from vopgen.graph.paths import file_stem, user_path
 from vopgen.houdini.description import Scene
 from vopgen.houdini.hip import SavedScene
 from vopgen.houdini.notes import notes_on
@@ -56,7 +56,7 @@ def import_hip(
     Geometry that the scene itself stores is written to the user's cache folder, and the graph refers to it there.
     The files `nodes` define nodes that stand in for third-party assets.
     """
-    with SavedScene(scene) as opened:
+    with SavedScene(scene := user_path(scene)) as opened:
         document: dict[str, Json] = imported(opened, node, nodes, scene, stand_ins=stand_ins).document
     return document
 
@@ -113,7 +113,7 @@ def attempted(
         document["folder"] = Path(scene.settings.file).parent.as_posix()
         used = {vop["type"] for each in document["networks"].values() for vop in each["nodes"].values()}
         if used & definitions_in(nodes).keys():
-            document["libraries"] = [Path(file).absolute().as_posix() for file in listed(nodes)]
+            document["libraries"] = [file.absolute().as_posix() for file in listed(nodes)]
         engine = idle_engine(graph := remembered_document(document, label), inputs(translation.stand_ins))
         roots = [graph.geometry[output.geometry].result for output in graph.outputs]
         with warnings.catch_warnings(action="ignore"):

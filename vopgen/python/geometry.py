@@ -2,8 +2,8 @@
 
 import os
 import sys
-from collections.abc import Callable, Mapping
-from pathlib import Path
+from collections.abc import Mapping
+from numbers import Real
 from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
 import numpy as np
@@ -12,8 +12,9 @@ from vopgen import formats
 from vopgen.cook.views import GeometryView, View, read_only
 from vopgen.data import GeometryData, Ragged, Values, Volume
 from vopgen.errors import Error, printable
-from vopgen.geometry import Key, Schema
+from vopgen.geometry import Schema
 from vopgen.geometry.primitives import POLYGONS, VOLUMES, is_hidden
+from vopgen.graph.paths import at_frame, has_frame, user_path
 from vopgen.python import meshes
 from vopgen.python.history import Call, Source, graph_of
 from vopgen.python.workshops import cooked_of, workshop_for
@@ -71,11 +72,9 @@ class Geometry(GeometryView):
         return self
 
     @classmethod
-    def following(
-        cls, current: Callable[[], Cooked], assign: Callable[[Key, Values], None] | None = None, precision: int = 32
-    ) -> "Geometry":
-        """One of a simulation's."""
-        GeometryView.__init__(self := cls.__new__(cls), current, assign, precision)
+    def following(cls, *arguments: Any, **keywords: Any) -> "Geometry":
+        """One of a simulation's. It takes what a `GeometryView` does."""
+        GeometryView.__init__(self := cls.__new__(cls), *arguments, **keywords)
         return self
 
     @staticmethod
@@ -138,9 +137,21 @@ class Geometry(GeometryView):
         """The calls that made it, as a graph. Whatever they were given from outside is `input1`, `input2` and so on."""
         return graph_of(self.source)
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write a file, whose extension chooses the format."""
-        formats.write(Path(path), self.data())
+    def save(self, path: str | os.PathLike[str], frame: int | None = None) -> None:
+        """Write a file, whose extension chooses the format.
+
+        `$F4` in its name is the `frame`, which by default is that of the simulation or the call that gave the geometry.
+        """
+        file = user_path(path)
+        if has_frame(file.name):
+            number = self._own_frame() if frame is None else frame
+            if not isinstance(number, Real) or number % 1:
+                raise Error(f"{file}: the name needs a whole frame number; give one as frame=")
+            file = file.with_name(at_frame(file.name, int(float(number))))
+        formats.write(file, self.data())
+
+    def _own_frame(self) -> float | None:
+        return self._frame() if self._frame else self.source[0].frame
 
     def to_trimesh(self) -> Any:
         """Its polygons as a `trimesh.Trimesh` with the same points, or else its points as a `trimesh.PointCloud`.

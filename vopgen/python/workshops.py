@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Hashable, Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,6 +13,7 @@ from vopgen.cook.views import GeometryView
 from vopgen.data import GeometryData
 from vopgen.errors import Error
 from vopgen.geometry import ELEMENTS, POSITIONS, Attribute, Schema
+from vopgen.graph.paths import is_sequence, user_path
 from vopgen.program import Form
 from vopgen.runtime.geometry import Cooked
 from vopgen.runtime.interleaved import Cloud
@@ -64,7 +64,9 @@ class Workshop:
     def load(self, given: Any, precision: int = 32, may_mix: bool = False) -> Cooked:
         """A copy of whatever stands for a geometry. Unless it `may_mix` them, a dict's arrays are on one device."""
         if isinstance(given, str | os.PathLike):
-            given = formats.read(Path(given))
+            if is_sequence(path := user_path(given)):
+                raise Error(f"{path} names a sequence; give one frame's file, or read it with sop.file(..., frame=N)")
+            given = formats.read(path)
         elif given is None:
             given = GeometryData()
         elif isinstance(given, Mapping) and not isinstance(given, GeometryView) and not may_mix:

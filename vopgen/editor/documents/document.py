@@ -11,6 +11,7 @@ from vopgen.errors import Error
 from vopgen.graph.libraries import NodeFiles
 from vopgen.graph.model import Json
 from vopgen.graph.parsing import is_scene
+from vopgen.graph.paths import user_path
 
 _MOST_STEPS = 500  # that can be undone
 
@@ -126,7 +127,7 @@ class Document:
         """To its own file, or to another, which then becomes its own. A scene is never written to."""
         if name is None and self.needs_name:
             raise Error("choose a name for the graph")
-        path = self.path if name is None else _require_json(self.path.parent / Path(name.strip()).expanduser())
+        path = self.path if name is None else _require_json(self.path.parent / user_path(name.strip()))
         if is_scene(path.resolve()):
             raise Error(f"{path} is a link to a scene, which is never written to")
         is_own = self.is_named and path.resolve() == self.path.resolve()

@@ -8,7 +8,7 @@ import pytest
 from tests.cook.graphs import opened, row, sop, wrangle
 from tests.harness import has_target
 from vopgen.cook import timeline
-from vopgen.runtime import placement
+from vopgen.runtime import placement, serial
 from vopgen.targets import open_target
 from vopgen.targets.base import Refused
 
@@ -59,7 +59,7 @@ def test_moving_on_any_frame_changes_nothing(gpu):
 @pytest.mark.parametrize(
     ("cpu", "on_gpu", "end", "visited"),
     [
-        (1e-5, 1e-6, 10**6, ["cpu"]),
+        (5e-6, 1e-6, 10**6, ["cpu"]),
         (1e-3, 1e-5, 40, ["cpu"]),
         (1e-3, 1e-5, 9000, ["cpu", "gpu"]),
         (1e-3, 1e-2, 9000, ["cpu", "gpu", "cpu"]),
@@ -84,6 +84,20 @@ def test_serial_work_stays_on_the_cpu(gpu):
     simulation.step()
     on_cpu = simulation.runtime._elsewhere[simulation.runtime.placement.cpu][0].loaded
     assert started.loaded and on_cpu.keys() - started.loaded.keys()
+
+
+@pytest.mark.parametrize(("turns", "moves"), [(2, False), (3_000_000, True)])
+def test_a_chosen_gpu_leaves_only_long_serial_work_to_the_cpu(turns, moves, gpu, monkeypatch):
+    monkeypatch.setattr(gpu, "has_slow_threads", True)
+    monkeypatch.setattr(serial, "_LAUNCHING", 15e-6 if moves else 1.0)
+    code = 'for (int i = 0; i < chi("turns"); i++) i@total = (i@total * 3 + point(0, "P", 1).x) % 1000;'
+    body = {"sum": wrangle(code, "sim.geo", class_="detail", spare={"turns": turns})}
+    nodes = {"a": row(2), "sim": sop("solver", state={"geo": {"start": "a", "next": "sum"}}, body=body)}
+    simulation = opened(nodes, gpu)
+    for _ in range(5):
+        simulation.step()
+    assert simulation.cook("sim")["total"] == (pow(3, 5 * turns, 2000) - 1) // 2
+    assert (simulation.target, bool(simulation.runtime._elsewhere)) == (gpu, moves)
 
 
 def test_a_gpu_that_refuses_a_kernel_is_given_up(gpu, monkeypatch):

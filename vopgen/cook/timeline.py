@@ -29,6 +29,7 @@ from vopgen.progress import in_notebook
 from vopgen.runtime.geometry import Cooked
 from vopgen.runtime.placement import Placement
 from vopgen.runtime.runtime import Runtime
+from vopgen.runtime.serial import launcher_on_a_gpu
 from vopgen.targets import Target, may_have_gpu, open_target
 from vopgen.toolchain.processor import thread_count
 
@@ -65,7 +66,9 @@ class Timeline:
         self._roots = list(dict.fromkeys(alias.result for alias in self.graph.geometry.values()))
         self._replay = Replay(self.engine, self._roots)
         self._prepared: tuple[int, int] | None = None  # the engine's revision and the frame, at the last check
-        if self.runtime.may_move:
+        if self.runtime.may_move and self.target.memory:
+            self.runtime.runners = {Launch: launcher_on_a_gpu}
+        elif self.runtime.may_move:
             Placement(self.runtime, self._replay.drop)
         self.engine.supplied = supplied_by_path(self.graph, self.inputs)
         # Those that the graph declares are set first, since they may decide what is traced.
@@ -79,10 +82,9 @@ class Timeline:
     def _new_runtime(self, target: str | Target) -> Runtime:
         if target == "auto" and any(map(has_gpu_data, self.inputs.values())):
             target = "cuda"
-        is_auto = target == "auto"
-        return Runtime(
-            open_target("cpu" if is_auto else target), self.graph.frames, may_move=is_auto and may_have_gpu()
-        )
+        opened = open_target("cpu" if target == "auto" else target)
+        may_move = may_have_gpu() if target == "auto" else opened.has_slow_threads
+        return Runtime(opened, self.graph.frames, may_move=may_move)
 
     @property
     def target(self) -> Target:

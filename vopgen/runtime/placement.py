@@ -1,7 +1,7 @@
 """The `auto` target: work goes where it is quickest, since the bits are the same everywhere.
 
 A simulation starts on the CPU. Starting a GPU takes a second or more, so it moves only when the frames to come will
-repay that, and it moves back if they turn out slower there. Serial work stays on the CPU either way.
+repay that, and it moves back if they turn out slower there.
 """
 
 import math
@@ -9,21 +9,17 @@ import sys
 import time
 from collections.abc import Callable
 
-from vopgen.ir.slots import Workspace
-from vopgen.program.instructions import Instruction, Launch
-from vopgen.runtime.executor import Registers, Runner, Step
-from vopgen.runtime.launching import Launcher
+from vopgen.program.instructions import Launch
+from vopgen.runtime.executor import Registers, Step
 from vopgen.runtime.runtime import Runtime
-from vopgen.targets import Buffer, Target, gpu_if_any, warn_of_cpu
+from vopgen.runtime.serial import MovingLauncher
+from vopgen.targets import Target, gpu_if_any, warn_of_cpu
 from vopgen.targets.base import Refused
 from vopgen.toolchain.processor import thread_count
 
-SERIAL = 64  # elements. With no more, a kernel that loops leaves most of a GPU idle
-_THREAD_SLOWNESS = 30  # how many times slower a GPU's thread is than a CPU's
-_GPU_FRAME = 30e-6  # seconds, below which a GPU gains nothing
+_GPU_FRAME = 8e-6  # seconds, below which a GPU gains nothing
 _COLD_START, _WARM_START = 1.5, 0.3  # seconds to start a GPU and compile for it, and that with CuPy imported
 _AN_INSTRUCTION, _TURNS = 5e-11, 16  # seconds on one core for each element, and a guess at the turns of a loop
-_BYTES_A_SECOND = 8e9  # from a GPU to ordinary memory
 _SAMPLES, _REST = 6, 24  # frames that are timed, and then not
 _LONG_FRAME = 0.002  # seconds, of which two samples are enough
 _ENDLESS = 10_000  # frames that a program is taken to want once it has gone past the last
@@ -93,61 +89,26 @@ class Placement:
         self._on_moving()
 
 
-class PlacedLauncher(Runner):
-    """A launcher for each target that the kernel has run on."""
+class PlacedLauncher(MovingLauncher):
+    """A large launch may be reason enough to move."""
 
-    def __init__(self, instruction: Instruction, runtime: Runtime, place: str) -> None:
-        super().__init__(instruction, runtime, place)
-        signature = self.op.kernel.signature
-        self._instruction, self._launchers = instruction, dict[Target, Launcher]()
-        self._loops = any(signature.table(slot) is not None for slot in (Workspace.SIGNALS, Workspace.CANCEL_FLAG))
-        self._an_element = (signature.work + 8) * (_TURNS if self._loops else 1) * _AN_INSTRUCTION / thread_count()
-        self._serial_seconds = math.inf  # that it last took on the CPU, for each element
+    serial_seconds = math.inf  # so that serial work is tried on the CPU first
 
     def bind(self, dying: frozenset[int]) -> Step:
-        runtime, placement, steps = self.runtime, self.runtime.placement, dict[Target, Step]()
+        runtime, placement, launch = self.runtime, self.runtime.placement, super().bind(dying)
         assert placement
-
-        def launch(registers: Registers) -> None:
-            if (target := runtime.target) not in steps:
-                if target not in self._launchers:
-                    self._launchers[target] = Launcher(self._instruction, runtime, self.place)
-                steps[target] = self._launchers[target].bind(dying)
-            steps[target](registers)
+        work = (self.op.kernel.signature.work + 8) * (_TURNS if self.loops else 1)
+        an_element, (end, begin) = work * _AN_INSTRUCTION / thread_count(), self.inputs[:2]
 
         def step(registers: Registers) -> None:
-            count = registers[self.inputs[0]] - registers[self.inputs[1]]
-            if runtime.target is placement.cpu and count * self._an_element > _WARM_START:
-                placement.consider(count * self._an_element)
-            if runtime.target is placement.cpu:
+            if (
+                seconds := (registers[end] - registers[begin]) * an_element
+            ) > _WARM_START and not runtime.target.memory:
+                placement.consider(seconds)
+            try:
                 launch(registers)
-            elif self._loops and 0 < count <= SERIAL and self._is_worth_fetching(registers, count):
-                self._on_the_cpu(launch, registers, count)
-            else:
-                try:
-                    launch(registers)
-                except Refused as refusal:
-                    placement.give_up(refusal)
-                    launch(registers)
+            except Refused as refusal:
+                placement.give_up(refusal)
+                launch(registers)
 
         return step
-
-    def _is_worth_fetching(self, registers: Registers, count: int) -> bool:
-        away = [each for number in self.inputs if isinstance(each := registers[number], Buffer) and not each.is_on_host]
-        fetching = sum(_GPU_FRAME + each.bytes_in_use / _BYTES_A_SECOND for each in away)
-        return self._serial_seconds * max(_THREAD_SLOWNESS - count, 1) >= fetching
-
-    def _on_the_cpu(self, launch: Step, registers: Registers, count: int) -> None:
-        runtime, gpu = self.runtime, self.runtime.target
-        assert runtime.placement
-        for number in self.inputs:
-            if isinstance(registers[number], Buffer):
-                registers[number].readable_rows()
-        runtime.move_to(runtime.placement.cpu)
-        try:
-            getting_ready, started = runtime.compiled.distractions, time.perf_counter()
-            launch(registers)
-            if runtime.compiled.distractions == getting_ready:
-                self._serial_seconds = max(time.perf_counter() - started - _GPU_FRAME, 0) / count
-        finally:
-            runtime.move_to(gpu)

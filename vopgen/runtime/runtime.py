@@ -1,5 +1,6 @@
 """Everything that an instruction can draw on."""
 
+import functools
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -17,7 +18,7 @@ from vopgen.runtime.compiling import Compiled
 from vopgen.runtime.console import Console
 from vopgen.runtime.interrupts import CancelFlag
 from vopgen.runtime.strings import Strings
-from vopgen.targets import Buffer, Target
+from vopgen.targets import Buffer, Target, open_target
 from vopgen.targets.buffer import count_of
 from vopgen.targets.columns import Columns
 from vopgen.targets.pool import Pool
@@ -85,6 +86,11 @@ class Runtime:
             self.target, self.compiled, self.cancel_flag, self.kept, self._native, self._workspace = target, *left
         else:
             self._start_on(target)
+
+    @functools.cached_property
+    def cpu(self) -> Target:
+        """Where serial work goes."""
+        return next((each for each in self._elsewhere if not each.memory), None) or open_target("cpu")
 
     @property
     def tensors(self) -> Tensors:

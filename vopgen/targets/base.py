@@ -56,6 +56,7 @@ class Target(ABC):
     tensors: Tensors | None = None  # if it has memory of its own that other libraries can share
     interprets = True  # whether small work may be done by the interpreter, to spare compiling it
     optimises = True  # whether the passes run
+    has_slow_threads = False  # so that serial work is quicker on the CPU
     has_grids = False  # which list neighbours sooner than its trees do
     # Elements with arrays run so many at once: as fit in the first number of words, but at least the second number.
     scratch_batch = 2**26, 2**16

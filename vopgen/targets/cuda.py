@@ -47,7 +47,7 @@ class CudaTarget(Target):
     name = "cuda"
     wrapper = "cuda.cu"
     interleaved_wrapper: str | None = "interleaved.cu"
-    has_grids = True
+    has_grids = has_slow_threads = True
 
     def __init__(self) -> None:
         try:

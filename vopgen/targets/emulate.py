@@ -72,7 +72,7 @@ def _checking_options(compiler: Compiler) -> Sequence[str]:
 class EmulatedTarget(CudaTarget):
     name = "emulate"
     interleaved_wrapper: str | None = None  # since no library has tensors in its memory
-    interprets = False
+    interprets = has_slow_threads = False
 
     def __init__(self) -> None:
         self.compiler, self.profile = Compiler.find(), native_profile()

@@ -92,6 +92,22 @@ def test_balls_from_particles():
     assert (active_voxels(heat)[1] == 5 + 2 * each.argmin(axis=1)).all()
 
 
+def test_a_large_ball_has_leaves_only_at_its_surface_and_hides_the_balls_inside_it():
+    points = plain([[0.3, -2, 1], [9, 4, 0], [42, 0, 0]])
+    points.points.update(pscale=np.float32([45, 4, 6]))
+    nodes = {"f": sop("vdbfromparticles", "points", voxelsize=1, bandwidthvoxels=2)}
+    surface = result(nodes, points=points).volumes["surface"]
+    places = np.indices((101,) * 3).reshape(3, -1).T - 50
+    exact = np.min(
+        [np.linalg.norm(places - at, axis=1) - r for at, r in zip(points.positions, (45, 4, 6), strict=True)], 0
+    )
+    indices, values = active_voxels(surface)
+    assert values == pytest.approx(exact.reshape((101,) * 3)[tuple((indices + 50).T)], abs=1e-4)
+    assert abs(np.count_nonzero(abs(indices).max(axis=1) <= 50) - np.count_nonzero(abs(exact) < 2)) < 5
+    nodes["depth"] = wrangle("@d = volumesample(1, 0, @P);", "points", "f")
+    assert result(nodes, points=points).points["d"].tolist() == [-2, -2, -2]
+
+
 def test_a_mesh_is_closed_and_faces_outwards():
     nodes = {"mirrored": sop("xform", "a", s=[-1, 1, 1]), "both": sop("merge", "a", "mirrored")}
     mesh = result(nodes | {"m": sop("convertvdb", "both", conversion="poly", computenormals=1)}, a={"skin": ball()})

@@ -7,19 +7,23 @@ from vopgen import ir
 from vopgen.algorithms.attributes import assign
 from vopgen.algorithms.bounds import corners
 from vopgen.algorithms.connectivity import point_neighbours
+from vopgen.algorithms.conversion import faceted
+from vopgen.algorithms.nearest import point_tree
 from vopgen.algorithms.selection import both, converted
 from vopgen.algorithms.transforms import moved, transformed
 from vopgen.geometry import Role
 from vopgen.geometry.primitives import PLACED
 from vopgen.ir import Operand, Value
 from vopgen.library import matrices, transforms
-from vopgen.library.arithmetic import clamp, cross, divide, dot, length, multiply
+from vopgen.library.arithmetic import clamp, cross, distance, divide, dot, length, multiply
 from vopgen.library.conversion import convert
 from vopgen.library.decompositions import singular_values
+from vopgen.library.searches import LARGEST_FLOAT
 from vopgen.program import Column, Geometry, Scalar, each, require, sort, take
 from vopgen.types import Owner, Type
 
 _SLIGHT = 1e-4  # the weight that settles whatever a point's edges leave open
+_WIDER = 1.1  # than the farthest of the fewest points, so that it has some weight too
 KERNELS = "wyvill elendt blinn links prman hart"  # of metaballs
 
 
@@ -94,6 +98,37 @@ def local_maps(rest: Geometry, now: Column, *, is_rigid: bool) -> Column:
         return multiply(matrices.invert(spread + identity(Type.MATRIX3) * _SLIGHT), mixed + turn * _SLIGHT)
 
     return each(rest.count(), fitted)
+
+
+def following(
+    positions: Column, rest: Geometry, moved: Geometry, reach: Scalar, least: Scalar, most: Scalar, *, is_rigid: bool
+) -> list[Column]:
+    """Where the near points of a lattice take each position, how they turn it, and whether there are any."""
+    require(rest.count().equals(moved.count()), "its lattices have {:,} and {:,} points", rest.count(), moved.count())
+    turns = local_maps(faceted(rest, is_skin=False), moved.positions, is_rigid=is_rigid)
+    tree = point_tree(rest, visits=positions)
+
+    def place(at: Value) -> list[Value]:
+        own = positions[at]
+        fewest = tree.nearest_points(own, LARGEST_FLOAT, least.lifted())
+        farthest = ir.select(fewest.length > 0, distance(own, rest.positions[fewest.item(fewest.length - 1)]), 0.0)
+        radius = ir.select(farthest < reach, reach, ir.maximum(farthest * _WIDER, 1e-10))
+        near = tree.nearest_points(own, radius, most.lifted())
+
+        def add(i: Value, total: Value, linear: Value, weights: Value) -> list[Value]:
+            other = near.item(i)
+            offset = own - rest.positions[other]
+            weight = metaball_weight("elendt", length(offset) / radius)
+            return [
+                total + (moved.positions[other] + multiply(offset, turns[other])) * weight,
+                linear + turns[other] * weight,
+                weights + weight,
+            ]
+
+        total, linear, weights = ir.repeat(near.length, [ir.zero(Type.VECTOR), ir.zero(Type.MATRIX3), 0.0], add)
+        return [total / weights, linear / weights, weights > 0.0]
+
+    return each(positions.count, place)
 
 
 def deformed(

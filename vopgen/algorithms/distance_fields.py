@@ -2,6 +2,7 @@
 
 import functools
 import operator
+from collections.abc import Callable
 from typing import NamedTuple
 
 from vopgen import ir
@@ -115,6 +116,25 @@ def level_set(surface: Surface, like: Volume, outer: Number, inner: Number | Non
     outermost, innermost = outer - size * _ON_THE_SURFACE, size * _ON_THE_SURFACE - depth
     masks = bits(leaves, lambda at: (made.voxels[at] < outermost) & (made.voxels[at] > innermost))
     return made._replace(region=Region(leaves, masks))
+
+
+def distances_in(
+    dense: Volume, surface: Surface, band: Scalar, *, is_signed: bool, goes_beyond: bool
+) -> Callable[[Value], Value]:
+    """Inside a kernel, the distance at each voxel of a dense volume. Unless it `goes_beyond` a band, it stops there."""
+    near = level_set(surface, dense, band, band, is_signed=is_signed)
+
+    def distance(voxel: Value) -> Value:
+        place = grid_of(dense).place(voxel)
+        known = grid_of(near).voxel(place)
+
+        def far() -> list[Value]:
+            hit = surface.tree.nearest_place(grid_of(dense).to_world(place), LARGEST_FLOAT)
+            return [ir.select(hit.piece >= 0, ir.sqrt(hit.away) * ir.select(known < 0.0, -1.0, 1.0), known)]
+
+        return ir.branch((ir.absolute(known) < band) | (not goes_beyond), lambda: [known], far)[0]
+
+    return distance
 
 
 def _leaves_near(tree: Tree, like: Volume, box: tuple[Scalar, Scalar], reach: Scalar) -> Column:

@@ -120,21 +120,23 @@ def _code(leaves: Value, tiles: Value, codes: Value, low: Value, counts: Value, 
     )[0]
 
 
+def leaves_up_to(leaves: Value, cell: Value) -> Value:
+    """How many leaves, or tiles, start at a cell or before it."""
+
+    def halve(low: Value, high: Value) -> list[Value]:
+        middle = low + ((high - low) >> 1)
+        x, y, z = ir.components(ir.gather(leaves, middle, Type.VECTOR))
+        is_before = ir.select(ir.eq(z, cell.z), ir.select(ir.eq(y, cell.y), x <= cell.x, y < cell.y), z < cell.z)
+        return [ir.select(is_before, middle + 1, low), ir.select(is_before, high, middle)]
+
+    return ir.loop([0, ir.size(leaves)], lambda low, high: low < high, halve)[0]
+
+
 @ir.function
 def _searched(leaves: Value, tiles: Value, cell: Value) -> Value:
-    """The same, by binary search."""
-
-    def last_up_to(table: Value, type: Type) -> tuple[Value, Value]:
-        def halve(low: Value, high: Value) -> list[Value]:
-            middle = low + ((high - low) >> 1)
-            x, y, z = ir.components(ir.gather(table, middle, type))[:3]
-            is_before = ir.select(ir.eq(z, cell.z), ir.select(ir.eq(y, cell.y), x <= cell.x, y < cell.y), z < cell.z)
-            return [ir.select(is_before, middle + 1, low), ir.select(is_before, high, middle)]
-
-        number = ir.loop([0, ir.size(table)], lambda low, high: low < high, halve)[0] - 1
-        return number, ir.gather(table, number, type)
-
-    (leaf, at), (tile, run) = last_up_to(leaves, Type.VECTOR), last_up_to(tiles, Type.VECTOR4)
+    """The code of a cell, by binary search."""
+    leaf, tile = leaves_up_to(leaves, cell) - 1, leaves_up_to(tiles, cell) - 1
+    at, run = ir.gather(leaves, leaf, Type.VECTOR), ir.gather(tiles, tile, Type.VECTOR4)
     is_in_run = (tile >= 0) & ir.eq(run.y, cell.y) & ir.eq(run.z, cell.z) & (cell.x < run.x + run[3])
     is_leaf = (leaf >= 0) & ir.eq(at.x, cell.x) & ir.eq(at.y, cell.y) & ir.eq(at.z, cell.z)
     return ir.select(is_leaf, leaf, ir.select(is_in_run, -2 - tile, NOTHING))

@@ -2,9 +2,15 @@
 
 from vopgen import ir
 from vopgen.algorithms.attributes import KEYS, PRECEDENCE, assign, first_touching, found, required
-from vopgen.algorithms.conversion import faceted
 from vopgen.algorithms.copies import placement
-from vopgen.algorithms.deformation import KERNELS, by_matrices, cage_field, displaced, local_maps, metaball_weight
+from vopgen.algorithms.deformation import (
+    KERNELS,
+    by_matrices,
+    cage_field,
+    displaced,
+    following,
+    metaball_weight,
+)
 from vopgen.algorithms.lookups import counterparts
 from vopgen.algorithms.nearest import point_tree
 from vopgen.algorithms.normals import with_affected_normals
@@ -15,9 +21,8 @@ from vopgen.geometry import ELEMENTS, group_key
 from vopgen.geometry.primitives import PACKED
 from vopgen.ir import Value
 from vopgen.library import matrices
-from vopgen.library.arithmetic import cross, distance, divide, length, multiply
+from vopgen.library.arithmetic import cross, distance, divide, multiply
 from vopgen.library.conversion import convert
-from vopgen.library.searches import LARGEST_FLOAT
 from vopgen.patterns import matching
 from vopgen.program import Column, Geometry, each, filled, require, take
 from vopgen.tracing import (
@@ -40,8 +45,6 @@ from vopgen.tracing import (
     sop,
 )
 from vopgen.types import Owner, Type
-
-_WIDER = 1.1  # than the farthest of the fewest points, so that it has some weight too
 
 
 @sop(
@@ -260,34 +263,8 @@ def _poses(points: Geometry) -> Column:
 )
 def pointdeform(parms: Parms, geometry: Geometry, rest: Geometry, moved: Geometry) -> Geometry:
     """Moves points as the near points of a lattice have moved and turned, from the second input to the third."""
-    require(rest.count().equals(moved.count()), "its lattices have {:,} and {:,} points", rest.count(), moved.count())
-    turns, positions = (
-        local_maps(faceted(rest, is_skin=False), moved.positions, is_rigid=parms.rigidprojection),
-        geometry.positions,
-    )
-    tree = point_tree(rest, visits=positions)
-
-    def place(at: Value) -> list[Value]:
-        own = positions[at]
-        fewest = tree.nearest_points(own, LARGEST_FLOAT, parms.minpt)
-        farthest = ir.select(fewest.length > 0, distance(own, rest.positions[fewest.item(fewest.length - 1)]), 0.0)
-        radius = ir.select(farthest < parms.radius, parms.radius, ir.maximum(farthest * _WIDER, 1e-10))
-        near = tree.nearest_points(own, radius, parms.maxpt)
-
-        def add(i: Value, total: Value, linear: Value, weights: Value) -> list[Value]:
-            other = near.item(i)
-            offset = own - rest.positions[other]
-            weight = metaball_weight("elendt", length(offset) / radius)
-            return [
-                total + (moved.positions[other] + multiply(offset, turns[other])) * weight,
-                linear + turns[other] * weight,
-                weights + weight,
-            ]
-
-        total, linear, weights = ir.repeat(near.length, [ir.zero(Type.VECTOR), ir.zero(Type.MATRIX3), 0.0], add)
-        return [total / weights, linear / weights, weights > 0.0]
-
-    places, linear, is_caught = each(positions.count, place)
+    reach = parms.radius, parms.minpt, parms.maxpt
+    places, linear, is_caught = following(geometry.positions, rest, moved, *reach, is_rigid=parms.rigidprojection)
     chosen = select(geometry, parms.group, Owner.POINT)
     result = displaced(geometry, places, linear, both(chosen, is_caught), parms.attribs)
     return with_affected_normals(result, chosen) if parms.updateaffectednmls else result

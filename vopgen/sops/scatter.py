@@ -201,6 +201,18 @@ def old_scatter(parms: Parms, geometry: Geometry) -> Geometry:
     )
 
 
+def spread_over(
+    parms: Parms, geometry: Geometry, chosen: Column | None, density: Scalar, carries: str = ""
+) -> Geometry:
+    """Even points on some primitives, for another SOP that has Scatter's parms for attributes. They also inherit the
+    point attribute that it `carries`."""
+    patterns = {owner: parms[name] for owner, name in _INHERITED.items()}
+    patterns[Owner.POINT] += f" {carries}"
+    relaxation = scalar(10), scalar(1.0), scalar(1e30)
+    request = _Request(Dice(scalar(0.0)), None, density, patterns, None, None, parms.densityattrib, None, relaxation)
+    return _on_primitives(geometry, geometry, chosen, request)
+
+
 def _scattered(parms: Parms, geometry: Geometry, request: _Request) -> Geometry:
     if not (volumes := picked(geometry, parms.group)):
         polygons = as_polygons(geometry)

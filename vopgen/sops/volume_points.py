@@ -30,6 +30,7 @@ from vopgen.patterns import matches
 from vopgen.program import (
     Column,
     Geometry,
+    Scalar,
     Topology,
     Volume,
     Writable,
@@ -95,6 +96,30 @@ def _filling(parms: Parms, geometry: Geometry) -> tuple[Callable[[Value], Value]
     return is_inside, lambda: world_box(field)
 
 
+def lattice_places(
+    is_kept: Callable[[Value], Value],
+    box: Callable[[], tuple[Value, Value]],
+    spacing: Scalar,
+    offset: Scalar,
+    *,
+    is_packed: bool = False,
+) -> tuple[Column, Callable[[Value], Value]]:
+    """The numbers of the places in a box at which something holds, and inside a kernel the position of a number."""
+    steps = (1.0, _LAYER, _ROW) if is_packed else (1.0, 1.0, 1.0)
+    low, high = (read(column) for column in each(1, lambda _: box()))
+    first = [floor((low[at] - offset[at]) / (spacing * steps[at])) for at in range(3)]
+    ends = [floor((high[at] - offset[at]) / (spacing * steps[at])) for at in range(3)]
+    x, y, z = (choose(low[0] <= high[0], end - start + 1, 0) for start, end in zip(first, ends, strict=True))
+
+    def place(at: Value) -> Value:
+        rest, i = split(at, x)
+        i, j, k = (own + start for own, start in zip((i, *split(rest, y)[::-1]), first, strict=True))
+        shift = ir.vector(ir.to_float((j ^ k) & 1) * 0.5, 0.0, ir.to_float(j & 1) / 3.0) if is_packed else 0.0
+        return ir.lift((as_vector([i, j, k]) + shift) * ir.vector(*steps) * spacing + offset)
+
+    return where(each(counted(x * y * z, "places to try"), lambda at: is_kept(place(at)))), place
+
+
 @sop(
     "pointsfromvolume",
     inputs=1,
@@ -122,19 +147,10 @@ def pointsfromvolume(parms: Parms, geometry: Geometry) -> Geometry:
     """The points of a lattice that lie in or on a surface, or where fog is at least 0.5. The jitter is our own."""
     spacing, is_packed = parms.particlesep, parms.inittype == "tetrahedral"
     require(spacing > 0, "the separation must be over 0")
-    (is_inside, box), steps = _filling(parms, geometry), (1.0, _LAYER, _ROW) if is_packed else (1.0, 1.0, 1.0)
-    low, high = (read(column) for column in each(1, lambda _: box()))
-    first = [floor((low[at] - parms.offset[at]) / (spacing * steps[at])) for at in range(3)]
-    ends = [floor((high[at] - parms.offset[at]) / (spacing * steps[at])) for at in range(3)]
-    x, y, z = (choose(low[0] <= high[0], end - start + 1, 0) for start, end in zip(first, ends, strict=True))
-
-    def place(at: Value) -> Value:
-        rest, i = split(at, x)
-        i, j, k = (own + start for own, start in zip((i, *split(rest, y)[::-1]), first, strict=True))
-        shift = ir.vector(ir.to_float((j ^ k) & 1) * 0.5, 0.0, ir.to_float(j & 1) / 3.0) if is_packed else 0.0
-        return ir.lift((as_vector([i, j, k]) + shift) * ir.vector(*steps) * spacing + parms.offset)
-
-    kept = where(each(counted(x * y * z, "places to try"), lambda at: is_inside(place(at)) ^ parms.invert))
+    is_inside, box = _filling(parms, geometry)
+    kept, place = lattice_places(
+        lambda at: is_inside(at) ^ parms.invert, box, spacing, parms.offset, is_packed=is_packed
+    )
     dice = Dice(parms.jitterseed)
 
     def jittered(at: Value) -> Value:

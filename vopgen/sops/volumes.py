@@ -11,15 +11,13 @@ import numpy as np
 from vopgen import data, ir
 from vopgen.algorithms.bounds import box_around
 from vopgen.algorithms.contouring import meshed
-from vopgen.algorithms.distance_fields import Surface, level_set
-from vopgen.algorithms.grids import grid_of
+from vopgen.algorithms.distance_fields import Surface, distances_in
 from vopgen.algorithms.resampling import as_sparse
 from vopgen.algorithms.volumes import Named, dense, holding, in_box
 from vopgen.errors import Error, located
 from vopgen.formats.volume_rows import apart, as_primitives
 from vopgen.graph.parameters import as_components
 from vopgen.ir import Value
-from vopgen.library.searches import LARGEST_FLOAT
 from vopgen.program import (
     Geometry,
     Scalar,
@@ -133,7 +131,7 @@ def new_volumes(parms: Parms, named: Named) -> Geometry:
     return holding(named)
 
 
-def _on_host(corners: Callable[[], tuple[Value, Value]]) -> tuple[Scalar, Scalar]:
+def on_host(corners: Callable[[], tuple[Value, Value]]) -> tuple[Scalar, Scalar]:
     low, high = each(1, lambda _: corners())
     return read(low), read(high)
 
@@ -168,7 +166,7 @@ def _on_host(corners: Callable[[], tuple[Value, Value]]) -> tuple[Scalar, Scalar
 def volume(parms: Parms, around: Geometry | None) -> Geometry:
     """A dense volume in a box, or round its input. A vector is three primitives."""
     if around:
-        low, high = _on_host(lambda: box_around(around))
+        low, high = on_host(lambda: box_around(around))
         size, centre = (
             [high[axis] - low[axis] for axis in range(3)],
             [(low[axis] + high[axis]) / 2 for axis in range(3)],
@@ -218,26 +216,18 @@ def isooffset(parms: Parms, geometry: Geometry, around: Geometry | None) -> Geom
     """A surface as dense fog, as distances or as quads. Its box has a voxel to spare on each side, where Houdini's
     margin is not known. What is inside is found as for VDB from Polygons, so hollows stay, as without Laser Scan."""
     if not parms.overridebounds:
-        (low, high), margin = _on_host(lambda: box_around(geometry)), greatest(parms.offset, 0.0)
+        (low, high), margin = on_host(lambda: box_around(geometry)), greatest(parms.offset, 0.0)
     else:
-        (low, high), margin = _on_host(lambda: box_around(around)) if around else (parms.min, parms.max), scalar(0.0)
+        (low, high), margin = on_host(lambda: box_around(around)) if around else (parms.min, parms.max), scalar(0.0)
     size, centre = ([high[at] - low[at] + margin * 2 for at in range(3)], [(low[at] + high[at]) / 2 for at in range(3)])
     placement = _divided(parms, size, centre, spare=2 * (not parms.overridebounds or parms.padbounds))
     made, is_fog = dense(placement), parms.output == "fogvolume"
-    step, surface = functools.reduce(greatest, placement.voxel_size), Surface(geometry)
+    step = functools.reduce(greatest, placement.voxel_size)
     band = step + greatest(parms.offset, -parms.offset) * is_fog
-    near = level_set(surface, made, band, band, is_signed=parms.mode != "minimum")
+    away = distances_in(made, Surface(geometry), band, is_signed=parms.mode != "minimum", goes_beyond=not is_fog)
 
     def value(at: Value) -> Value:
-        place = grid_of(made).place(at)
-        known = grid_of(near).voxel(place)
-
-        def far() -> list[Value]:
-            hit = surface.tree.nearest_place(grid_of(made).to_world(place), LARGEST_FLOAT)
-            return [ir.select(hit.piece >= 0, ir.sqrt(hit.away) * ir.select(known < 0.0, -1.0, 1.0), known)]
-
-        (distance,) = ir.branch((ir.absolute(known) < band) | is_fog, lambda: [known], far)
-        distance = (distance - parms.offset) * (-1.0 if parms.invert else 1.0)
+        distance = (away(at) - parms.offset) * (-1.0 if parms.invert else 1.0)
         share = 0.5 - distance / step
         return ir.select(share > 1e-4, ir.select(share < 0.9999, share, 1.0), 0.0) if is_fog else distance
 

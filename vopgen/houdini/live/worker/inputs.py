@@ -80,6 +80,7 @@ OF_VOLUMES = {
     "vdbadvectpoints": "cloud vdbs vdbs",
     "vdbfromparticles": "cloud, cloud vdbs",
     "pointsfromvolume": "mesh, sdf",
+    "fluidsource": "mesh, sdf",
 }
 
 

@@ -91,7 +91,7 @@ def precompile(kernels: KernelNames, profiles: Profiles) -> Compiled:
     texts = {layout.signature.name: _source(layout, cpu) for layout in layouts}
     texts |= {"support": render_once("support/host.cpp"), **trees}
     texts |= {name: native.source(f"{name}.cpp") for name in ("read", "write")}
-    texts |= {"paths": render_once("trees/paths.cpp")}
+    texts |= {name: render_once(f"trees/{name}.cpp") for name in ("paths", "hull")}
     is_foreign = profiles.cpu.is_x86 != (platform.machine().lower() in ("x86_64", "amd64"))
     compiled.index["cpu"] = {
         "profile": profiles.cpu.name,

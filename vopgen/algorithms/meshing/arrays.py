@@ -10,7 +10,10 @@ def dot(a: Array, b: Array) -> Array:
 
 
 def cross(a: Array, b: Array) -> Array:
-    return np.stack([a[..., i] * b[..., j] - a[..., j] * b[..., i] for i, j in ((1, 2), (2, 0), (0, 1))], axis=-1)
+    made = np.empty((*(first := a[..., 1] * b[..., 2]).shape, 3), first.dtype)
+    for axis, (i, j) in enumerate(((1, 2), (2, 0), (0, 1))):
+        np.subtract(a[..., i] * b[..., j] if axis else first, a[..., j] * b[..., i], out=made[..., axis])
+    return made
 
 
 def length(vectors: Array) -> Array:
@@ -34,13 +37,21 @@ def sums(places: Array, rows: Array, count: int) -> Array:
 
 def starts(sizes: Array) -> Array:
     """The offsets of runs, with one more for the end."""
-    return np.concatenate([[0], np.cumsum(sizes, dtype=np.int64)])
+    offsets = np.zeros(len(sizes) + 1, np.int64)
+    np.cumsum(sizes, dtype=np.int64, out=offsets[1:])
+    return offsets
 
 
 def runs(sizes: Array) -> tuple[Array, Array]:
     """For each item of some runs, its run and its number there."""
     owners = np.repeat(np.arange(len(sizes)), sizes)
     return owners, np.arange(len(owners)) - starts(sizes)[owners]
+
+
+def spans(firsts: Array, sizes: Array) -> Array:
+    """So many numbers from each of some first ones on, end to end."""
+    offsets = starts(sizes)
+    return np.asarray(np.repeat(firsts - offsets[:-1], sizes) + np.arange(offsets[-1]))
 
 
 def flagged(places: Array, count: int) -> Array:
@@ -84,10 +95,10 @@ def connected(a: Array, b: Array, count: int) -> Array:
     roots = np.arange(count)
     while len(a):
         np.minimum.at(roots, np.maximum(a, b), np.minimum(a, b))
-        while not np.array_equal(higher := roots[roots], roots):
+        while ((higher := roots[roots]) != roots).any():
             roots = higher
         a, b = roots[a], roots[b]
-        a, b = a[a != b], b[a != b]
+        a, b = a[differs := a != b], b[differs]
     return roots
 
 

@@ -4,7 +4,7 @@ from enum import IntFlag
 
 import numpy as np
 
-from vopgen.algorithms.meshing.arrays import chains, connected, dot, flagged, starts
+from vopgen.algorithms.meshing.arrays import chains, connected, flagged, starts
 from vopgen.algorithms.meshing.mesh import Mesh, Rebuilt, rebuilding
 from vopgen.algorithms.meshing.solids import FRONT, Assembly, Solids, united
 from vopgen.data import Array
@@ -78,7 +78,7 @@ def combined(
     made = solids.assembled(parts, max(shortest, 100 * solids.thickness * is_thin.any()), merges=merges, trims=trims)
     own, bounds = sets[made.sources], np.array(pieces, np.int64)[made.parts]
     is_inside = (bounds == Tag.SHARED) | (bounds == np.where(own == A, Tag.B_ONLY, Tag.A_ONLY))
-    tags = own | bounds | is_inside * Tag.INSIDE | (dot(made.mesh.areas, mesh.areas[made.sources]) < 0) * Tag.REVERSED
+    tags = own | bounds | is_inside * Tag.INSIDE | made.is_reversed * Tag.REVERSED
     seams, others = _seams(mesh, made, sets)[made.is_shown[made.mesh.owners]], np.flatnonzero(kept)
     result = made.shown(made.sources).after(mesh, others)
     tags, seams = np.pad(tags[made.is_shown], (len(others), 0)), np.pad(seams, (len(result.corners) - len(seams), 0))
@@ -89,8 +89,13 @@ def _seams(old: Mesh, made: Assembly, sets: Array) -> Array:
     """For each half-edge between two surfaces that were not connected, their sets; and otherwise 0."""
     sheets = connected(old.points, old.ends, len(old.positions))[old.points[old.offsets[made.sources]]] * 4
     mesh, sheets = made.mesh, sheets + sets[made.sources]
-    own, other = sheets[mesh.owners], sheets[mesh.owners[mesh.twins]]
-    return np.where((mesh.twins >= 0) & (own != other), (own | other) & 3, 0)
+    own, any_there = np.repeat(sheets, mesh.sizes), np.zeros(len(mesh.positions), np.int64)
+    any_there[mesh.points] = own
+    is_shared = flagged(mesh.points[any_there[mesh.points] != own], len(any_there))
+    twins, seams = mesh.sharing(is_shared[mesh.points] & is_shared[mesh.ends])[1], np.zeros(len(own), np.int64)
+    own, other = own[hedges := np.flatnonzero(twins >= 0)], own[twins[hedges]]
+    seams[hedges] = (own != other) * ((own | other) & 3)
+    return seams
 
 
 @rebuilding(Type.VECTOR)

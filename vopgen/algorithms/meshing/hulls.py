@@ -1,17 +1,21 @@
-"""Convex hulls and Delaunay triangles, from Qhull."""
+"""Convex hulls and Delaunay triangles. Hulls in space come from templates/trees/hull.cpp, and the rest from Qhull."""
 
+import ctypes
+import functools
 from typing import Any
 
 import numpy as np
 
-from vopgen.algorithms.meshing.arrays import cross, dot, length
+from vopgen.algorithms.meshing.arrays import distinct, dot, flagged, length
 from vopgen.algorithms.meshing.mesh import Mesh, Mix, Rebuilt, rebuilding
-from vopgen.algorithms.meshing.outlines import outlines
 from vopgen.algorithms.offsets import fitted_plane
+from vopgen.codegen.templates import render_once
 from vopgen.data import Array
+from vopgen.toolchain.host import load
 from vopgen.types import Type
 
 _FLAT = 1e-6  # how far two faces may be from one plane, as a share of the whole size
+_NO_POLYGONS = np.zeros(0, np.int32), np.zeros(0, np.int32)
 
 
 def _in_plane(places: Array, origin: Array, normal: Array) -> tuple[Array, Array, Array]:
@@ -40,26 +44,67 @@ def hull(mesh: Mesh, chosen: Array, shrink: float, origin: Array, normal: Array,
 
 
 def _hull(mesh: Mesh, members: Array, shrink: float, origin: Array, normal: Array, is_flat: bool) -> Rebuilt:
-    from scipy.spatial import ConvexHull, HalfspaceIntersection, QhullError, cKDTree
-
-    own = places = mesh.positions[members]
+    own = places = mesh.positions.take(members, axis=0)
     if is_flat:
         own, origin, axes = _in_plane(places, origin, normal)
-    try:
-        found = ConvexHull(own)
-        if shrink:
-            planes = found.equations + np.eye(own.shape[1] + 1)[-1] * shrink
-            found = ConvexHull(HalfspaceIntersection(planes, _deepest(planes)).intersections)
-    except (QhullError, ValueError):  # it is flat, or nothing is left
-        if is_flat or len(own) < 3 or np.linalg.matrix_rank(own - own[0]) > 2:
-            return _anew(members[:0], members[:0], members[:0], places[:0])
+    polygons = _polygon if is_flat else _polyhedron
+    (sizes, corners), points = polygons(own), own
+    if not len(sizes) and not is_flat and len(own) > 2:
         return _hull(mesh, members, shrink, origin, np.zeros(3), True)
-    sizes, corners = (np.array([len(found.vertices)]), found.vertices[::-1]) if is_flat else _faces(found)
-    used, corners = np.unique(corners, return_inverse=True)
-    sources = cKDTree(own).query(found.points[used])[1] if shrink else used
-    return _anew(
-        sizes, corners, members[sources], _spread(found.points[used], origin, axes) if is_flat else found.points[used]
-    )
+    if shrink and len(sizes):
+        sizes, corners = polygons(points := _shrunk(own[distinct(corners)], shrink))
+    is_used = flagged(corners, len(points))
+    points, sources = points[is_used], np.flatnonzero(is_used)
+    if shrink and len(sizes):
+        from scipy.spatial import cKDTree
+
+        sources = cKDTree(own).query(points)[1]
+    positions = _spread(points, origin, axes) if is_flat else points
+    return _anew(sizes, np.cumsum(is_used)[corners] - 1, members[sources], positions)
+
+
+def _polygon(places: Array) -> tuple[Array, Array]:
+    """The size and points of the hull of places in a plane; nothing if they are in one line."""
+    from scipy.spatial import ConvexHull, QhullError
+
+    try:
+        corners = ConvexHull(places).vertices[::-1]
+    except (QhullError, ValueError):
+        return _NO_POLYGONS
+    return np.array([len(corners)]), corners
+
+
+def _polyhedron(places: Array) -> tuple[Array, Array]:
+    """The sizes and points of a hull's polygons; nothing if it is flat."""
+    if (count := len(places)) < 4:
+        return _NO_POLYGONS
+    axes = np.ascontiguousarray(places.T)
+    low, high = axes.min(axis=1), axes.max(axis=1)
+    power = 30 - np.frexp((high - low).max())[1]  # of two, so that most floats of 32 bits are not rounded at all
+    points, room, sizes, corners = (np.empty((count, width), np.int32) for width in (4, 36, 2, 6))
+    points[:, :3] = np.rint(np.ldexp(axes - low[:, None], power)).T
+    distance = _FLAT * length(np.ldexp(high - low, power))
+    made = _library()(points, count, room, distance, 100 * _FLAT, sizes, corners)
+    return sizes.ravel()[:made], corners.ravel()[: sizes.ravel()[:made].sum()]
+
+
+@functools.cache
+def _library() -> Any:
+    function, ints = load(render_once("trees/hull.cpp")).vopgen_hull, np.ctypeslib.ndpointer(np.int32)
+    function.argtypes = ints, ctypes.c_int, ints, ctypes.c_double, ctypes.c_double, ints, ints
+    return function
+
+
+def _shrunk(places: Array, distance: float) -> Array:
+    """The corners of what lies a distance behind all the faces of a hull; none if nothing is left."""
+    from scipy.spatial import ConvexHull, HalfspaceIntersection, QhullError
+
+    try:
+        planes = ConvexHull(places).equations + np.eye(places.shape[1] + 1)[-1] * distance
+        corners = HalfspaceIntersection(planes, _deepest(planes)).intersections
+    except (QhullError, ValueError):
+        return places[:0]
+    return np.asarray(corners[np.isfinite(corners).all(axis=1)])
 
 
 def _deepest(planes: Array) -> Array:
@@ -68,19 +113,6 @@ def _deepest(planes: Array) -> Array:
 
     rows = np.column_stack([planes[:, :-1], np.ones(len(planes))])
     return np.asarray(linprog(-np.eye(rows.shape[1])[-1], rows, -planes[:, -1], bounds=(None, None)).x[:-1])
-
-
-def _faces(found: Any) -> tuple[Array, Array]:
-    """The sizes and points of a hull's polygons, in which triangles that lie in one plane are joined."""
-    (a, b, c), planes = found.points[found.simplices.T], found.equations
-    is_anticlockwise = dot(cross(b - a, c - a), planes[:, :3]) > 0
-    rows = np.where(is_anticlockwise[:, None], found.simplices[:, ::-1], found.simplices)
-    mesh, size = Mesh.of_triangles(rows.astype(np.int64), found.points), length(found.max_bound - found.min_bound)
-    own = planes[mesh.owners]
-    is_level = np.abs(dot(mesh.places[mesh.before[mesh.twins]], own[:, :3]) + own[:, 3]) < _FLAT * size
-    is_level &= length(own[:, :3] - own[mesh.twins, :3]) < 100 * _FLAT
-    sizes, hedges, _ = outlines(mesh, (mesh.twins >= 0) & is_level & is_level[mesh.twins])
-    return sizes, mesh.points[hedges]
 
 
 @rebuilding(Type.VECTOR)

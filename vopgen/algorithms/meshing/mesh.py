@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from vopgen.algorithms.derive import Stencil, derive
-from vopgen.algorithms.meshing.arrays import cross, edge_keys, runs, starts, sums
+from vopgen.algorithms.meshing.arrays import cross, edge_keys, spans, starts, sums
 from vopgen.algorithms.runs import Lists
 from vopgen.data import Array
 from vopgen.errors import Error
@@ -36,8 +36,12 @@ class Mesh:
         return Mesh(sizes, points.astype(np.int64), closed != 0, positions.astype(np.float64))
 
     @staticmethod
+    def of_faces(sizes: Array, points: Array, positions: Array) -> "Mesh":
+        return Mesh(sizes, points, np.ones(len(sizes), bool), positions)
+
+    @staticmethod
     def of_triangles(corners: Array, positions: Array) -> "Mesh":
-        return Mesh(np.full(len(corners), 3), corners.ravel(), np.ones(len(corners), bool), positions)
+        return Mesh.of_faces(np.full(len(corners), 3), corners.ravel(), positions)
 
     @functools.cached_property
     def offsets(self) -> Array:
@@ -53,7 +57,7 @@ class Mesh:
 
     @functools.cached_property
     def places(self) -> Array:
-        return np.asarray(self.positions[self.points])
+        return self.positions.take(self.points, axis=0)
 
     @functools.cached_property
     def after(self) -> Array:
@@ -74,8 +78,12 @@ class Mesh:
 
     @functools.cached_property
     def _sharing(self) -> tuple[Array, Array]:
-        hedges = np.flatnonzero(self.is_face[self.owners] & (self.points != self.ends))
-        keys = edge_keys(self.points, self.ends)[hedges]
+        return self.sharing(self.is_face[self.owners])
+
+    def sharing(self, among: Array) -> tuple[Array, Array]:
+        """The `uses` and `twins` of the flagged half-edges, as if there were no others."""
+        hedges = np.flatnonzero(among & (self.points != self.ends))
+        keys = edge_keys(self.points[hedges], self.ends[hedges])
         order = np.argsort(keys)
         hedges, firsts = hedges[order], np.flatnonzero(np.diff(keys[order], prepend=-1))
         counts = np.diff(firsts, append=len(hedges))
@@ -99,19 +107,21 @@ class Mesh:
     @functools.cached_property
     def areas(self) -> Array:
         """Twice each polygon's, along the axis about which it turns anticlockwise: the opposite of its normal."""
-        spokes = self.places - self.places[self.offsets[self.owners]]
-        return sums(self.owners, cross(spokes, spokes[self.after]) * self.closed[self.owners, None], len(self.sizes))
+        spokes = self.places - self.places.take(self.offsets[self.owners], axis=0)
+        turns = cross(spokes, spokes.take(self.after, axis=0))
+        return sums(
+            self.owners, turns if self.closed.all() else turns * self.closed[self.owners, None], len(self.sizes)
+        )
 
     def vertices_of(self, primitives: Array) -> Array:
-        owners, which = runs(self.sizes[primitives])
-        return np.asarray(self.offsets[primitives][owners] + which)
+        return spans(self.offsets[primitives], self.sizes[primitives])
 
     def faces(self, sizes: Array, vertices: Array) -> "Mesh":
         """Other polygons, through some of its vertices."""
-        return Mesh(sizes, self.points[vertices], np.ones(len(sizes), bool), self.positions)
+        return Mesh.of_faces(sizes, self.points[vertices], self.positions)
 
     def require_finite(self, primitives: Array) -> None:
-        if not np.isfinite(self.places[primitives[self.owners]]).all():
+        if not np.isfinite(self.positions).all() and not np.isfinite(self.places[primitives[self.owners]]).all():
             raise Error("a position is not a finite number; a Clean SOP can remove such points")
 
 
@@ -130,7 +140,7 @@ class Mix(NamedTuple):
     def of(sources: Array, weights: Array) -> "Mix":
         """From a row for each."""
         counts = weights != 0
-        return Mix(counts.sum(axis=1), sources[counts], weights[counts])
+        return Mix(sum(counts.T, np.zeros(len(counts), np.int64)), sources[counts], weights[counts])
 
     @staticmethod
     def between(a: Array, b: Array, shares: Array) -> "Mix":
@@ -145,9 +155,8 @@ class Mix(NamedTuple):
         return Mix(*map(np.concatenate, zip(*parts, strict=True)))
 
     def take(self, chosen: Array) -> "Mix":
-        owners, which = runs(self.sizes[chosen])
-        at = starts(self.sizes)[chosen][owners] + which
-        return Mix(self.sizes[chosen], self.items[at], self.weights[at])
+        at = spans(starts(self.sizes)[chosen], sizes := self.sizes[chosen])
+        return Mix(sizes, self.items[at], self.weights[at])
 
     def through(self, numbers: Array) -> "Mix":
         return self._replace(items=numbers[self.items])
@@ -170,6 +179,8 @@ class Rebuilt(NamedTuple):
 
     def after(self, mesh: Mesh, kept: Array) -> "Rebuilt":
         """With some primitives of a mesh in front. Its points must be the first."""
+        if not len(kept):
+            return self
         vertices = mesh.vertices_of(kept)
         return self._replace(
             sizes=np.concatenate([mesh.sizes[kept], self.sizes]),

@@ -52,28 +52,43 @@ class Assembly(NamedTuple):
     kinds: Array
     sources: Array  # the old polygon of each, or the number that `OTHER` had
     is_shown: Array
+    is_reversed: Array  # whether each faces the other way than its source
 
     def shown(self, primitives: Array) -> Rebuilt:
+        if self.is_shown.all():
+            return Rebuilt(self.mesh.sizes, self.mesh.points, self.mesh.closed, self.points, self.vertices, primitives)
         own = self.mesh.vertices_of(chosen := np.flatnonzero(self.is_shown))
         sizes, closed = self.mesh.sizes[chosen], self.mesh.closed[chosen]
         return Rebuilt(sizes, self.mesh.points[own], closed, self.points, self.vertices.take(own), primitives[chosen])
+
+
+class _Intact(NamedTuple):
+    """The old polygons whose triangles have all come through as they were."""
+
+    triangles: Array
+    firsts: Array  # a triangle of each
+    sizes: Array
+    vertices: Array  # the old one of each new one
+    points: Array
+    is_reversed: Array
 
 
 class Solids:
     def __init__(self, mesh: Mesh, chosen: Array) -> None:
         mesh.require_finite(chosen)
         self.mesh, triangles = mesh, triangles_of(mesh, chosen)
-        points = mesh.points[triangles]
-        self.triangles = triangles[(points != np.roll(points, 1, axis=1)).all(axis=1)]
+        self.triangles = triangles.compress(_are_whole(mesh.points[triangles]), axis=0)
+        self.points = mesh.points[self.triangles]
         self.polygons = mesh.owners[self.triangles[:, 0]]
-        self.thickness = _THICKNESS * np.abs(mesh.places[self.triangles]).max(initial=1e-20)
+        self.thickness = _THICKNESS * np.abs(_on_own_points(self.points, mesh.positions)[1]).max(initial=1e-20)
 
     def solid(self, chosen: Array, *, is_surface: bool, has_lids: bool = True) -> tuple[Any, bool]:
         """That of some polygons, and whether they count as a surface, as they do if they enclose nothing."""
-        import manifold3d
-
         own = np.flatnonzero(chosen[self.polygons])
-        sheet = _sheet(Mesh.of_triangles(self.mesh.points[self.triangles[own]], self.mesh.positions), not is_surface)
+        front, positions = _on_own_points(self.points.take(own, axis=0), self.mesh.positions)
+        if not is_surface and (made := self._as_it_is(positions, front, own)) is not None:
+            return made, False
+        sheet = _sheet(Mesh.of_triangles(front, positions), not is_surface)
         positions, front, count = sheet.positions, sheet.points.reshape(-1, 3), len(sheet.positions)
         rim = np.flatnonzero(sheet.twins < 0)
         a, b, is_surface = sheet.points[rim], sheet.ends[rim], is_surface or (len(rim) > 0 and not has_lids)
@@ -93,11 +108,18 @@ class Solids:
             walls = np.stack([b, a, a + count], axis=1), np.stack([b, a + count, b + count], axis=1)
             corners = np.vstack([front, front[:, ::-1] + count, *walls])
             numbers = np.concatenate([own * 4 + FRONT, own * 4 + BACK, *[own[rim // 3] * 4 + LID] * 2])
-        if not len(own):
-            return manifold3d.Manifold(), is_surface
-        faces = (numbers + _FIRST_NUMBER).astype(np.uint64)
-        given = manifold3d.Mesh64(positions, np.ascontiguousarray(corners[:, ::-1], np.uint64), face_id=faces)
-        return manifold3d.Manifold(given), is_surface
+        return _manifold(positions, corners, numbers), is_surface
+
+    def _as_it_is(self, positions: Array, corners: Array, triangles: Array) -> Any:
+        """The solid of triangles that need no mending, as most do; or None."""
+        import manifold3d
+
+        try:
+            made = _manifold(positions, corners, triangles * 4 + FRONT)
+        except manifold3d.ManifoldError:
+            return None
+        is_same = (made.num_vert(), made.num_tri()) == (len(positions), len(corners))
+        return made if is_same and made.volume() > 200 * self.thickness * made.surface_area() else None
 
     def part(self, solid: Any) -> Part:
         made = solid.to_mesh64()
@@ -121,31 +143,58 @@ class Solids:
         )
         homes = np.where(kinds == OTHER, -1, sources)
         points, is_new = self._points(positions, corners, homes, kinds)
-        corners = _collapsed(Mesh.of_triangles(corners[is_shown], positions), is_new, shortest)[corners]
-        left = np.flatnonzero((corners != np.roll(corners, 1, axis=1)).all(axis=1))
+        is_cut = np.logical_or.reduce(is_new[corners.T])
+        corners = _collapsed(Mesh.of_triangles(corners[is_shown & is_cut], positions), is_new, shortest)[corners]
         polygons = np.where(kinds == OTHER, sources, np.append(self.polygons, 0)[homes])
-        labels = _ranks((owners * 4 + kinds) << 32 | polygons)
-        if merges != "all":
-            is_apart = flagged(labels[is_new[corners].any(axis=1)], len(labels))[labels] | (merges == "none")
-            labels, trims = _ranks(labels << 32 | np.arange(len(labels)) * is_apart), False
-        left = left[np.argsort(labels[left], kind="stable")]
-        whole = Mesh.of_triangles(corners[left], positions)
-        apart = Mesh.of_triangles(_ranks((labels[left, None] << 32 | corners[left]).ravel()).reshape(-1, 3), positions)
-        sizes, hedges, _ = outlines(apart, apart.twins >= 0)
-        sizes, kept = without_inline(whole.faces(sizes, hedges), is_new & trims, _MOST_BEND)
-        hedges = hedges[kept]
-        sizes, kept, _ = bridged(whole.faces(sizes, hedges), labels[left[hedges[starts(sizes)[:-1]] // 3]])
-        mesh, own = whole.faces(sizes, hedges[kept]), left[hedges[kept] // 3]
-        first, vertices = own[mesh.offsets[:-1]], self._blends(mesh.places, homes[own])[0]
-        return Assembly(mesh, points, vertices, owners[first], kinds[first], polygons[first], is_shown[first])
+        keys = (owners * 4 + kinds) << 32 | polygons
+        uncut = np.flatnonzero((kinds == FRONT) & ~is_cut & (merges != "none"))
+        intact = self._intact(corners.take(uncut, axis=0), homes[uncut], points.items[starts(points.sizes)[:-1]])
+        rest = np.flatnonzero(~flagged(uncut[intact.triangles], len(corners)))
+        mesh, own = _joined(corners[rest], keys[rest], positions, is_new, merges, trims)
+        vertices, first = self._blends(mesh.places, homes[rest[own]])[0], rest[own[mesh.offsets[:-1]]]
+        is_reversed = dot(mesh.areas, self._areas(self.polygons[homes[first]])) < 0
+        mesh = Mesh.of_faces(
+            np.concatenate([intact.sizes, mesh.sizes]), np.concatenate([intact.points, mesh.points]), positions
+        )
+        first = np.concatenate([uncut[intact.firsts], first])
+        order = np.argsort(keys[first], kind="stable")
+        first, own = first[order], mesh.vertices_of(order)
+        return Assembly(
+            mesh.faces(mesh.sizes[order], own),
+            points,
+            Mix.joined(Mix.copies(intact.vertices), vertices).take(own),
+            *(each[first] for each in (owners, kinds, polygons, is_shown)),
+            np.concatenate([intact.is_reversed, is_reversed])[order],
+        )
+
+    def _areas(self, polygons: Array) -> Array:
+        return self.mesh.faces(self.mesh.sizes[polygons], self.mesh.vertices_of(polygons)).areas
+
+    def _intact(self, corners: Array, homes: Array, olds: Array) -> _Intact:
+        """Of some triangles with no new point. `olds` has the point that each copies."""
+        mesh, polygons = self.mesh, self.polygons[homes]
+        copies = np.full(len(mesh.positions), -1)
+        copies[olds[corners]] = corners
+        (a, b, c), (x, y, z) = corners.T, copies[self.points.take(homes, axis=0).T]
+        is_same = ((x == a) | (x == b) | (x == c)) & ((y == a) | (y == b) | (y == c)) & (x + y + z == a + b + c)
+        is_turned = (a < b) ^ (b < c) ^ (c < a) ^ (x < y) ^ (y < z) ^ (z < x)
+        found = np.bincount(polygons, is_same * (1 - 2 * is_turned), len(mesh.sizes))
+        is_intact = mesh.is_face & (np.abs(found) == mesh.sizes - 2)
+        triangles, chosen = np.flatnonzero(is_same & is_intact[polygons]), np.flatnonzero(is_intact)
+        firsts, sizes, is_reversed = np.zeros(len(found), np.int64), mesh.sizes[chosen], found[chosen] < 0
+        firsts[polygons[triangles]] = triangles
+        vertices, turned = mesh.vertices_of(chosen), chosen[is_reversed]
+        which, sides = runs(mesh.sizes[turned])[1], np.repeat(mesh.sizes[turned], mesh.sizes[turned])
+        vertices[np.repeat(is_reversed, sizes)] += -which % sides - which
+        return _Intact(triangles, firsts[chosen], sizes, vertices, copies[mesh.points[vertices]], is_reversed)
 
     def _blends(self, places: Array, homes: Array) -> tuple[Mix, Array]:
         """The old vertices that make up some places on old triangles, and whether each is on a corner. -1 is none."""
-        vertices = np.vstack([self.triangles, [[0, 0, 0]]])[homes]
-        spokes = np.vstack([self.mesh.places, [[0, 0, 0]]])[vertices] - places[:, None]
+        vertices = self.triangles.take(homes, axis=0)
+        spokes = self.mesh.places.take(vertices, axis=0) - places[:, None]
         away = dot(spokes, spokes)
         nearest = away.argmin(axis=1)
-        is_old, weights = away[np.arange(len(away)), nearest] <= 4 * self.thickness**2, np.eye(3)[nearest]
+        is_old, weights = away[np.arange(len(away)), nearest] <= 4 * self.thickness**2, np.eye(3).take(nearest, axis=0)
         inner = np.flatnonzero(~is_old)
         areas = length(cross(spokes[inner][:, [1, 2, 0]], spokes[inner][:, [2, 0, 1]]))
         areas *= areas > 1e-7 * areas.sum(axis=1, keepdims=True)
@@ -164,7 +213,7 @@ class Solids:
         if len(inner := np.flatnonzero(mix.sizes == 0)):
             from scipy.spatial import cKDTree
 
-            used, order = distinct(self.mesh.points[self.triangles]), np.arange(len(homes))
+            used, order = distinct(self.points), np.arange(len(homes))
             nearest = used[cKDTree(self.mesh.positions[used]).query(positions[count + inner])[1]]
             order[inner] = len(homes) + np.arange(len(inner))
             mix = Mix.joined(mix, Mix.copies(nearest)).take(order)
@@ -177,6 +226,43 @@ def united(solid: Any) -> Any:
 
     pieces = solid.decompose()
     return manifold3d.Manifold.batch_boolean(pieces, manifold3d.OpType.Add) if len(pieces) > 1 else solid
+
+
+def _manifold(positions: Array, corners: Array, numbers: Array) -> Any:
+    import manifold3d
+
+    if not len(corners):
+        return manifold3d.Manifold()
+    faces, corners = (numbers + _FIRST_NUMBER).astype(np.uint64), np.ascontiguousarray(corners[:, ::-1], np.uint64)
+    return manifold3d.Manifold(manifold3d.Mesh64(positions, corners, face_id=faces))
+
+
+def _on_own_points(corners: Array, positions: Array) -> tuple[Array, Array]:
+    is_used = flagged(corners, len(positions))
+    return (np.cumsum(is_used) - 1)[corners], positions.compress(is_used, axis=0)
+
+
+def _are_whole(corners: Array) -> Array:
+    a, b, c = corners.T
+    return np.asarray((a != b) & (b != c) & (c != a))
+
+
+def _joined(
+    corners: Array, keys: Array, positions: Array, is_new: Array, merges: str, trims: bool
+) -> tuple[Mesh, Array]:
+    """The polygons that triangles with the same key make, and the triangle of each vertex."""
+    labels, left = _ranks(keys), np.flatnonzero(_are_whole(corners))
+    if merges != "all":
+        is_apart = flagged(labels[is_new[corners].any(axis=1)], len(labels))[labels] | (merges == "none")
+        labels, trims = _ranks(labels << 32 | np.arange(len(labels)) * is_apart), False
+    left = left[np.argsort(labels[left], kind="stable")]
+    whole = Mesh.of_triangles(corners[left], positions)
+    apart = Mesh.of_triangles(_ranks((labels[left, None] << 32 | corners[left]).ravel()).reshape(-1, 3), positions)
+    sizes, hedges, _ = outlines(apart, apart.twins >= 0)
+    sizes, kept = without_inline(whole.faces(sizes, hedges), is_new & trims, _MOST_BEND)
+    hedges = hedges[kept]
+    sizes, kept, _ = bridged(whole.faces(sizes, hedges), labels[left[hedges[starts(sizes)[:-1]] // 3]])
+    return whole.faces(sizes, hedges[kept]), left[hedges[kept] // 3]
 
 
 def _ranks(keys: Array) -> Array:

@@ -101,7 +101,7 @@ def timed(name, side):
         bpy.data.objects.remove(tree.object)
     tree = Tree(mesh)
     tree("NodeGroupOutput", operation(tree, side))
-    while len(times) < 2 or (len(times) < 6 and sum(times) < 1):
+    while len(times) < 3 or (len(times) < 100 and sum(times[1:]) < 0.5):
         started = time.perf_counter()
         result = tree.evaluated()
         times.append(time.perf_counter() - started)

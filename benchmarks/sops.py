@@ -2,10 +2,12 @@
 
 python -m benchmarks.sops [cpu|cuda] [PATTERN] [--blender PYTHON]
 
-Each time is the best of five cooks of the last node alone, from new columns, so that no table of an earlier cook helps.
-"first" is the very first cook, with tracing and any compiling that the cache does not spare it.
+Each time is that of the last node alone: the best of many cooks, each after the node has been marked as edited, with
+no instruction skipped. "first" is the very first cook, with tracing and any compiling that the cache does not spare it.
+The inputs are made anew each time, so that no table of an earlier cook helps.
 
 With `--blender` and a Python that has `bpy`, it times the twenty that Blender's Geometry Nodes have too, on both sides.
+There both keep their inputs, and what they have worked out about those, as they do when an artist drags a slider.
 """
 
 import argparse
@@ -91,22 +93,26 @@ def cases(side):
     }
 
 
-def seconds(nodes, target):
-    """Of the first cook, and of the best of five more; and the count of the points."""
+def seconds(nodes, target, *, keeps_inputs=False):
+    """Of the first cook, and of the best of the others; and the count of the points."""
     started = time.perf_counter()
-    simulation, times, points = opened(nodes, target), [], 0
-    for _ in range(6):
-        for name in list(nodes)[:-1]:
-            simulation.cook(name)
+    simulation = opened(nodes, target)
+    engine, points = simulation.engine, len(simulation.cook("out")["P"])
+    first, times = time.perf_counter() - started, []
+    engine.runtime.compiled.policy = "always"
+    while len(times) < 3 or (len(times) < RUNS and sum(times[1:]) < 0.5):
+        if not keeps_inputs:
+            engine.forget(keeps_programs=True)
+            for name in list(nodes)[:-1]:
+                simulation.cook(name)
         simulation.target.synchronize()
-        started = time.perf_counter() if times else started
-        result = simulation.cook("out")
+        started = time.perf_counter()
+        engine.changed("/out", None)
+        engine.workers["/out"].executor.release()
+        simulation.cook("out")
         simulation.target.synchronize()
         times.append(time.perf_counter() - started)
-        points = len(result.data().positions) if len(times) == 1 else points
-        del result
-        simulation.engine.forget(keeps_programs=True)
-    return times[0], min(times[1:]), points
+    return first, min(times), points
 
 
 SHARED = (
@@ -114,13 +120,14 @@ SHARED = (
     "polyextrude_each scatter_on_a_fine_grid copytopoints subdivide divide divide_dual facet_unique shrinkwrap boolean"
 )
 SIDES = 10, 1000
+RUNS = 100  # at most, as in blender.py
 
 
 def alone(names, target):
     print("| SOP | small: first | small | large: first | large |\n|---|---|---|---|---|")
     for name in names:
         times = [each for side in SIDES for each in seconds(cases(side)[name], target)[:2]]
-        print(f"| {name} |", *(f"{each * 1e3:.1f} ms |" for each in times), flush=True)
+        print(f"| {name} |", *(f"{each * 1e3:.2f} ms |" for each in times), flush=True)
 
 
 def beside_blender(names, target, python):
@@ -135,9 +142,9 @@ def beside_blender(names, target, python):
                 print(json.dumps([name, side]), file=blender.stdin, flush=True)
                 answer = next(line for line in blender.stdout if line.startswith("answer"))
                 theirs, their_points = json.loads(answer.removeprefix("answer"))
-                _, ours, points = seconds(cases(side)[name], target)
+                _, ours, points = seconds(cases(side)[name], target, keeps_inputs=True)
                 ratios[side].append(theirs / ours)
-                cells += [f"{ours * 1e3:.2f} ms", f"{theirs * 1e3:.2f} ms", f"{theirs / ours:.2f}x"]
+                cells += [f"{ours * 1e3:.3f} ms", f"{theirs * 1e3:.3f} ms", f"{theirs / ours:.2f}x"]
             print("|", " | ".join([name, *cells, f"{points:,}", f"{their_points:,}"]), "|", flush=True)
     for label, summary in (("geometric mean", statistics.geometric_mean), ("least", min)):
         print(f"| {label} |", *(f"| | {summary(ratios[side]):.2f}x |" for side in SIDES), "| |")

@@ -4,9 +4,9 @@ import itertools
 from collections.abc import Sequence
 
 from vopgen import ir
-from vopgen.algorithms.clusters import firsts, welded
+from vopgen.algorithms.clusters import welded
 from vopgen.algorithms.primitives import joined, lattice, polygons, shifted, split
-from vopgen.algorithms.runs import constants, rank
+from vopgen.algorithms.runs import constants
 from vopgen.ir import Value
 from vopgen.library.arrays import pick
 from vopgen.program import Geometry, Scalar, counted, each, scalar, take
@@ -40,11 +40,16 @@ def box_sides(points: Sequence[Scalar], surface: str, *, is_joined: bool) -> Geo
             steps = dict(zip((across, along), split(at - first, points[along]), strict=True))
             here = [points[axis] - 1 - steps.get(axis, 0) if corner[axis] else steps.get(axis, 0) for axis in range(3)]
             cell = [ir.select(at >= first, now, before) for now, before in zip(here, cell, strict=True)]
-        return [_placed(cell, [each - 1 for each in points]), cell[0] * points[1] + cell[1], cell[2]]
+        leader = at  # the first in the same place
+        for corner, along, across, first in reversed(sides):
+            steps = {axis: points[axis] - 1 - cell[axis] if corner[axis] else cell[axis] for axis in range(3)}
+            there = steps[across] * points[along] + steps[along] + first
+            leader = ir.select(ir.eq(steps[3 - along - across], 0), there, leader)
+        return [_placed(cell, [each - 1 for each in points]), leader]
 
-    positions, *keys = each(count, point)
+    positions, leaders = each(count, point)
     box = Geometry.of(positions, joined(meshes))
-    return welded(box, firsts(rank(*keys))) if is_joined else box
+    return welded(box, leaders) if is_joined else box
 
 
 def box_cage(divisions: Sequence[Scalar]) -> Geometry:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from vopgen import ir
 from vopgen.algorithms.edges import with_edges_of
-from vopgen.algorithms.removal import keep
+from vopgen.algorithms.removal import with_used_points
 from vopgen.algorithms.runs import Lists, Ranking, group_by, where
 from vopgen.algorithms.selection import is_chosen
 from vopgen.ir import Operand, Value
@@ -129,4 +129,4 @@ def rewired(geometry: Geometry, targets: Column) -> Geometry:
 
 def welded(geometry: Geometry, targets: Column) -> Geometry:
     """With each point replaced by its target, which must be its own."""
-    return keep(rewired(geometry, targets), points=each(targets.count, lambda at: ir.eq(targets[at], at)))
+    return with_used_points(rewired(geometry, targets), each(targets.count, lambda at: ir.eq(targets[at], at)))

@@ -7,24 +7,46 @@ such element, a table has -1.
 from dataclasses import dataclass
 
 from vopgen import ir
-from vopgen.algorithms.runs import Lists, count_below_near, distinct_lists, expand, group_by, rank, scattered
+from vopgen.algorithms.runs import (
+    Lists,
+    count_below_near,
+    distinct_lists,
+    expand,
+    group_by,
+    holds_for_any,
+    owners_of,
+    rank,
+    scattered,
+)
 from vopgen.ir import Value
 from vopgen.library import arrays, topology
 from vopgen.library.arrays import Array
 from vopgen.library.topology import entry, span
-from vopgen.program import Column, Geometry, Scalar, Topology, compact, concat, derived, each, indices, take
+from vopgen.program import (
+    Column,
+    Geometry,
+    Scalar,
+    Topology,
+    Writable,
+    compact,
+    concat,
+    derived,
+    each,
+    filled,
+    indices,
+    sort,
+    take,
+    when,
+)
 from vopgen.types import Type
 
 _LEADING = 8  # neighbours, which few points of a mesh exceed
+_CROWD = 256  # half-edges at one point, beyond which comparing them all with each other takes too long
 
 
 @derived
 def vertex_primitives(mesh: Topology) -> Column:
-    return each(mesh.points.count, lambda vertex: _primitive_of(mesh, vertex))
-
-
-def _primitive_of(mesh: Topology, vertex: Value) -> Value:
-    return count_below_near(mesh.offsets, vertex, mesh.points.count, or_equal=True) - 1
+    return owners_of(mesh.offsets, mesh.points.count)
 
 
 @derived
@@ -40,11 +62,11 @@ def point_primitives(mesh: Topology, points: Scalar) -> Lists:
 @derived
 def vertices_after(mesh: Topology) -> Column:
     """The next vertex along each one's primitive."""
-    return each(mesh.points.count, lambda vertex: _after(mesh, vertex))
+    owners = vertex_primitives(mesh)
+    return each(mesh.points.count, lambda vertex: _after(mesh, vertex, owners[vertex]))
 
 
-def _after(mesh: Topology, vertex: Value) -> Value:
-    primitive = _primitive_of(mesh, vertex)
+def _after(mesh: Topology, vertex: Value, primitive: Value) -> Value:
     first, end = mesh.offsets[primitive], mesh.offsets[primitive + 1]
     wraps = ir.ne(mesh.closed[primitive], 0) & ir.ne(first, vertex)
     return ir.select(vertex + 1 < end, vertex + 1, ir.select(wraps, first, -1))
@@ -65,7 +87,7 @@ def hedge_ends(mesh: Topology) -> tuple[Column, Column]:
 @derived
 def point_neighbours(mesh: Topology, points: Scalar) -> Lists:
     def ends(vertex: Value) -> list[Value]:
-        after = _after(mesh, vertex)
+        after = _after(mesh, vertex, count_below_near(mesh.offsets, vertex, mesh.points.count, or_equal=True) - 1)
         a, b = mesh.points[vertex], mesh.points[after]
         return [ir.select((after >= 0) & ir.ne(a, b), end, -1) for end in (a, b)]
 
@@ -100,16 +122,56 @@ def next_in_list(lists: Lists, keys: Column, *, step: int = 1) -> Column:
 @derived
 def hedge_rings(mesh: Topology) -> tuple[Column, Column, Column]:
     """Of the half-edges between the same two points as each: the first, the next (going round), and how many."""
-    a, b = hedge_ends(mesh)
-    edges = rank(*each(a.count, lambda at: [ir.minimum(a[at], b[at]), ir.maximum(a[at], b[at])]))
+    after, count = vertices_after(mesh), mesh.points.count
+
+    def ends(at: Value) -> list[Value]:
+        a, b = mesh.points[at], mesh.points[after[at]]
+        return [ir.select(after[at] >= 0, end, -1) for end in (ir.minimum(a, b), ir.maximum(a, b))]
+
+    lows, highs = each(count, ends)
+    order = sort(lows)
+    rising = take(lows, order)
+    is_crowded = holds_for_any(count - _CROWD, lambda at: (rising[at] >= 0) & ir.eq(rising[at], rising[at + _CROWD]))
+    return when(
+        is_crowded, lambda: _rings_by_rank(lows, highs), lambda: _rings_nearby(order, rising, take(highs, order))
+    )
+
+
+def _rings_nearby(order: Column, lows: Column, highs: Column) -> tuple[Column, Column, Column]:
+    """Of half-edges that are sorted by their lower points, of which each has few."""
+    primary, following, sharing = (Writable(filled(order.count, -1, twin=twin)) for twin in range(3))
+
+    def ring(at: Value) -> None:
+        def is_in_reach(other: Value) -> Value:
+            return (other >= 0) & (other < order.count) & (lows[at] >= 0) & ir.eq(lows[other], lows[at])
+
+        def look(step: Value, first: Value, later: Value, count: Value) -> list[Value]:
+            behind, ahead = (is_in_reach(other) & ir.eq(highs[other], highs[at]) for other in (at - step, at + step))
+            later = ir.select(ahead & (later < 0), at + step, later)
+            return [step + 1, ir.select(behind, at - step, first), later, count + ir.to_int(behind) + ir.to_int(ahead)]
+
+        _, first, later, count = ir.loop([1, at, -1, 1], lambda n, *_: is_in_reach(at - n) | is_in_reach(at + n), look)
+        hedge = ir.select(lows[at] >= 0, order[at], -1)
+        primary[hedge], following[hedge], sharing[hedge] = (
+            order[first],
+            order[ir.select(later < 0, first, later)],
+            count,
+        )
+
+    each(order.count, ring)
+    return primary.column, following.column, sharing.column
+
+
+def _rings_by_rank(lows: Column, highs: Column) -> tuple[Column, Column, Column]:
+    edges = rank(lows, highs)
     later = next_in_list(edges.sets, edges.ranks)
 
     def ring(hedge: Value) -> list[Value]:
         first = edges.sets.items[edges.sets.offsets[edges.ranks[hedge]]]
         found = first, ir.select(later[hedge] >= 0, later[hedge], first), edges.sets.length(edges.ranks[hedge])
-        return [ir.select(a[hedge] >= 0, each, -1) for each in found]
+        return [ir.select(lows[hedge] >= 0, each, -1) for each in found]
 
-    primary, following, count = each(a.count, ring)
+    primary, following, count = each(lows.count, ring)
     return primary, following, count
 
 

@@ -10,11 +10,11 @@ from vopgen.algorithms.derive import derive
 from vopgen.algorithms.normals import area_vectors, corner_angles, primitive_normals
 from vopgen.algorithms.primitives import polygons, split
 from vopgen.algorithms.promotion import combined
-from vopgen.algorithms.runs import Lists, Ranking, rank, reduce, scattered, where
+from vopgen.algorithms.runs import Lists, Ranking, group_by, reduce, scattered, where
 from vopgen.ir import Value
 from vopgen.library import matrices
 from vopgen.library.arithmetic import cross, divide, dot, length, multiply, normalize
-from vopgen.program import Column, Geometry, Scalar, concat, counted, each, filled, indices, take
+from vopgen.program import Column, Geometry, Scalar, concat, counted, each, filled, indices, sort, take
 from vopgen.types import Owner, Type
 
 _SHORTEST = 1e-4  # what an edge is left with, where insetting would have made it vanish
@@ -28,14 +28,14 @@ class Extrusion:
     faces: Geometry
     twins: Column  # of each half-edge; -1 on the rim
     corners: Ranking
+    is_connected: bool = True  # or else each vertex is a corner
 
     @staticmethod
     def of(faces: Geometry, *, is_connected: bool) -> "Extrusion":
         mesh, count = faces.topology, faces.count(Owner.VERTEX)
         if not is_connected:
-            return Extrusion(
-                faces, filled(count, -1), Ranking(indices(count), Lists(indices(count + 1), indices(count)), count)
-            )
+            own = Ranking(indices(count), Lists(indices(count + 1), indices(count)), count)
+            return Extrusion(faces, filled(count, -1), own, is_connected=False)
         (_, others, sharing), after = hedge_rings(mesh), vertices_after(mesh)
         twins = each(
             count,
@@ -53,17 +53,22 @@ class Extrusion:
             )
             return ir.select(twins[now] < 0, now, least)
 
-        return Extrusion(faces, twins, rank(mesh.points, each(count, fan)))
+        fans = each(count, fan)
+        leaders = where(each(count, lambda at: ir.eq(fans[at], at)))
+        leaders = take(leaders, sort(take(mesh.points, leaders)))
+        ranks = take(scattered(indices(leaders.count), leaders, count), fans)
+        return Extrusion(faces, twins, Ranking(ranks, group_by(ranks, leaders.count), leaders.count))
 
     @property
     def vertices(self) -> Column:
         """One of each corner."""
-        return each(self.corners.total, self.corners.sets.first)
+        return each(self.corners.total, self.corners.sets.first) if self.is_connected else self.corners.ranks
 
     @property
     def points(self) -> Column:
         """The one that each corner starts from."""
-        return take(self.faces.topology.points, self.vertices)
+        points = self.faces.topology.points
+        return take(points, self.vertices) if self.is_connected else points
 
     @property
     def rim(self) -> Column:
@@ -86,11 +91,10 @@ class Extrusion:
 
     def offsets(self) -> Column:
         """For each corner, the move that comes nearest to taking each of its faces one unit along its normal."""
-        normals, angles, owners = (
-            primitive_normals(self.faces),
-            corner_angles(self.faces),
-            vertex_primitives(self.faces.topology),
-        )
+        normals, owners = primitive_normals(self.faces), vertex_primitives(self.faces.topology)
+        if not self.is_connected:
+            return take(normals, owners)
+        angles = corner_angles(self.faces)
 
         def add(vertex: Value, spread: Value, mean: Value, weight: Value) -> list[Value]:
             normal, angle = normals[owners[vertex]], angles[vertex] + 1e-6
@@ -115,10 +119,11 @@ class Extrusion:
         before, after, owners = vertices_before(mesh), vertices_after(mesh), vertex_primitives(mesh)
 
         def inwards(hedge: Value) -> Value:
-            edge = positions[mesh.points[after[hedge]]] - positions[mesh.points[hedge]]
-            return ir.select(
-                (hedge >= 0) & (self.twins[hedge] < 0), normalize(cross(edge, normals[owners[hedge]])), 0.0
-            )
+            def on_rim() -> list[Value]:
+                edge = positions[mesh.points[after[hedge]]] - positions[mesh.points[hedge]]
+                return [normalize(cross(edge, normals[owners[hedge]]))]
+
+            return ir.branch((hedge >= 0) & (self.twins[hedge] < 0), on_rim, lambda: [ir.zero(Type.VECTOR)])[0]
 
         def mitre(corner: Value) -> Value:
             a, b = self.corners.sets.fold(

@@ -1,5 +1,6 @@
 """Combining the values of several elements into one, as Attribute Promote and Fuse do."""
 
+import functools
 import math
 import operator
 
@@ -7,18 +8,43 @@ import numpy as np
 
 from vopgen import ir
 from vopgen.algorithms.attributes import of_vertices
-from vopgen.algorithms.connectivity import point_primitives, point_vertices
-from vopgen.algorithms.runs import Lists, Ranking, distinct_lists, owners_of, rank, reduce, scattered
+from vopgen.algorithms.connectivity import point_primitives, point_vertices, vertex_primitives
+from vopgen.algorithms.runs import (
+    Lists,
+    Ranking,
+    distinct_lists,
+    holds_for_any,
+    owners_of,
+    rank,
+    reduce_listed,
+    scattered,
+)
 from vopgen.data import Array
 from vopgen.errors import Error
 from vopgen.ir import Value
 from vopgen.library import array_items, arrays
-from vopgen.program import Column, Geometry, compact, each, filled, host, indices, scan, sort, take
+from vopgen.program import (
+    Column,
+    Geometry,
+    Scalar,
+    Topology,
+    compact,
+    derived,
+    each,
+    filled,
+    host,
+    indices,
+    scan,
+    sort,
+    take,
+    when,
+)
 from vopgen.program.maps import Output, kernel_over
 from vopgen.types import Owner, Type
 
 METHODS = "max min mean mode median sum sumsquare rms first last"
 PICKING = ("max", "min", "mode", "median", "first", "last")  # the methods whose result is one of the values
+_FEW_SIDES = 8  # up to which a polygon's points are simply compared with each other
 
 
 def touching(geometry: Geometry, source: Owner, target: Owner) -> Lists:
@@ -36,14 +62,34 @@ def touching(geometry: Geometry, source: Owner, target: Owner) -> Lists:
         return (point_vertices if source is Owner.VERTEX else point_primitives)(mesh, count)
     if source is Owner.VERTEX:
         return Lists(mesh.offsets, indices(mesh.points.count))
-    uses, owners = point_vertices(mesh, geometry.count()), of_vertices(geometry, Owner.PRIMITIVE)
+    corners = mesh.points
 
-    def is_first_use(at: Value) -> Value:
-        vertex, before = uses.items[at], uses.items[at - 1]
-        return ir.eq(at, uses.offsets[mesh.points[vertex]]) | ir.ne(owners[before], owners[vertex])
+    def without_repeats() -> Lists:
+        uses, owners = point_vertices(mesh, geometry.count()), vertex_primitives(mesh)
 
-    firsts = scattered(each(mesh.points.count, is_first_use), uses.items, mesh.points.count)
-    return Lists(take(scan(firsts)[0], mesh.offsets), compact(firsts, [mesh.points])[1][0])
+        def is_first_use(at: Value) -> Value:
+            vertex, before = uses.items[at], uses.items[at - 1]
+            return ir.eq(at, uses.offsets[corners[vertex]]) | ir.ne(owners[before], owners[vertex])
+
+        firsts = scattered(each(corners.count, is_first_use), uses.items, corners.count)
+        return Lists(take(scan(firsts)[0], mesh.offsets), compact(firsts, [corners])[1][0])
+
+    return when(_may_repeat_points(mesh), without_repeats, lambda: Lists(mesh.offsets, corners))
+
+
+@derived
+def _may_repeat_points(mesh: Topology) -> Scalar:
+    """False if all primitives are small, and none has a point twice."""
+    owners = vertex_primitives(mesh)
+
+    def may_repeat(at: Value) -> Value:
+        def is_alike(column: Column, back: int) -> Value:
+            return (at >= back) & ir.eq(column[at - back], column[at])
+
+        repeats = (is_alike(owners, back) & is_alike(mesh.points, back) for back in range(1, _FEW_SIDES))
+        return functools.reduce(operator.or_, repeats, is_alike(owners, _FEW_SIDES))
+
+    return holds_for_any(mesh.points.count, may_repeat)
 
 
 def pooled(lists: Lists, pieces: Ranking) -> Lists:
@@ -70,17 +116,16 @@ def combined(values: Column, lists: Lists, method: str) -> Column:
         parts = each(values.count, lambda at: ir.components(values[at]), like=values)
         parts = [combined(part, lists, method) for part in parts]
         return each(count, lambda at: ir.make(values.type, [part[at] for part in parts]), like=values)
-    listed = take(values, lists.items)
     if method in ("min", "max"):
-        return reduce(listed, ir.minimum if method == "min" else ir.maximum, lists.offsets)
+        return reduce_listed(values, ir.minimum if method == "min" else ir.maximum, lists)
     is_averaged = method in ("mean", "rms")
 
     def term(at: Value) -> Value:
-        value = ir.to_float(listed[at]) if method == "rms" and values.type is Type.INT else listed[at]
+        value = ir.to_float(values[at]) if method == "rms" and values.type is Type.INT else values[at]
         return value * value
 
-    terms = each(listed.count, term, like=values) if method in ("sumsquare", "rms") else listed
-    totals = reduce(terms, operator.add, lists.offsets)
+    terms = each(values.count, term, like=values) if method in ("sumsquare", "rms") else values
+    totals = reduce_listed(terms, operator.add, lists)
 
     def average(at: Value) -> Value:
         length = ir.maximum(lists.length(at), 1)

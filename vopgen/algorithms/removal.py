@@ -89,6 +89,11 @@ def without_unused_points(geometry: Geometry, among: Column | None = None) -> Ge
     """Less the points, of some or of all, that no vertex uses."""
     used = marked(geometry.topology.points, geometry.count())
     kept = each(used.count, lambda at: used[at] | among[at] ^ 1) if among else used
+    return with_used_points(geometry, kept)
+
+
+def with_used_points(geometry: Geometry, kept: Column) -> Geometry:
+    """Only the flagged points, among which are all that any vertex uses."""
     mesh = geometry.primitives
     mesh = mesh and mesh._replace(points=take(scan(kept)[0], mesh.points))
     return replace(_with_fewer_points(geometry, kept), primitives=mesh)

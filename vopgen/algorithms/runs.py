@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -28,6 +29,7 @@ from vopgen.program import (
     scan,
     sort,
     take,
+    when,
 )
 from vopgen.program.casts import widest
 from vopgen.types import Type
@@ -79,14 +81,24 @@ def expand(counts: Column, what: str = "elements") -> Expansion:
 
 def owners_of(offsets: Column, total: Number) -> Column:
     """The run that each item lies in."""
-    ends = Writable(filled(total, 0))
+    total, runs = scalar(total), offsets.count - 1
 
-    def mark(run: Value) -> None:
-        ends.add(offsets[run + 1], 1)
+    def of_alike_runs() -> Column:
+        return each(total, lambda item: count_below_near(offsets, item, total, or_equal=True) - 1)
 
-    each(offsets.count - 1, mark)
-    before, _ = scan(ends.column)
-    return each(total, lambda item: before[item + 1])
+    def of_any_runs() -> Column:
+        ends = Writable(filled(total, 0))  # how many end just before each item
+
+        def mark(run: Value) -> list[Value]:
+            end = offsets[run + 1]
+            ends[end] = run + 2 - ir.maximum(_count_below_near(offsets.table, end, run + 1, or_equal=False), 1)
+            return []
+
+        each(runs, lambda run: ir.branch(ir.ne(offsets[run + 2], offsets[run + 1]), lambda: mark(run)))
+        before, _ = scan(ends.column)
+        return each(total, lambda item: before[item + 1])
+
+    return when((total % runs).equals(0), of_alike_runs, of_any_runs)
 
 
 def tally(keys: Column, count: Number) -> Column:
@@ -127,7 +139,17 @@ def distinct_lists(owners: Column, members: Column, count: Number) -> Lists:
 
 def offsets_of(rising: Column, count: Number) -> Column:
     """Where each number up to `count` starts among some ints that rise, and are below it."""
-    return each(count + 1, lambda number: count_below_near(rising, number, count))
+    firsts = Writable(filled(count + 1, -1))
+
+    def note(at: Value) -> None:
+        firsts[ir.select(ir.eq(at, 0) | ir.ne(rising[at], rising[at - 1]), rising[at], -1)] = at
+
+    def start(number: Value) -> list[Value]:
+        return ir.branch(found[number] < 0, lambda: [count_below(rising, number)], lambda: [found[number]])
+
+    each(rising.count, note)
+    found = firsts.column
+    return each(count + 1, lambda number: start(number)[0], replaces=found)
 
 
 class Ranking(NamedTuple):
@@ -191,12 +213,17 @@ def _listed(numbers: tuple[int, ...]) -> Array:
 
 def any_of(flags: Column) -> Scalar:
     """Whether any int is other than 0, on the host."""
+    return holds_for_any(flags.count, lambda at: ir.ne(flags[at], 0))
+
+
+def holds_for_any(count: Number, test: Callable[[Value], Value]) -> Scalar:
+    """On the host, whether a kernel's test holds for any number below a count."""
     found = Writable(filled(1, 0))
 
     def note(at: Value) -> None:
-        found[ir.select(ir.ne(flags[at], 0), 0, -1)] = 1
+        found[ir.select(test(at), 0, -1)] = 1
 
-    each(flags.count, note)
+    each(count, note)
     return ~read(found.column).equals(0)  # type: ignore[no-any-return]
 
 
@@ -235,8 +262,28 @@ def reduce(values: Column, combine: Callable[[Value, Value], Value], offsets: Co
     if offsets is None:
         return take(reduced_to(1, values, combine), filled(scalar(1), 0))
     runs = offsets.count - 1
-    short = loop(Lists(offsets, values), lambda lists: any_of(each(runs, lambda run: lists.length(run) > RUN)), by_run)
+    short = loop(Lists(offsets, values), _has_long_run, by_run)
     return each(runs, lambda run: folded(short.items, combine, short.offsets[run], short.length(run)), like=values)
+
+
+def reduce_listed(values: Column, combine: Callable[[Value, Value], Value], lists: Lists) -> Column:
+    """As `reduce`, of the values at the indices on each list."""
+
+    def short(at: Value) -> Value:
+        first, length = lists.offsets[at], lists.length(at)
+        start = values[ir.select(length > 0, lists.items[first], -1)]
+        return ir.repeat(length - 1, [start], lambda i, total: [combine(total, values[lists.items[first + i + 1]])])[0]
+
+    count, values = lists.offsets.count - 1, replace(values, name="")
+    return when(
+        _has_long_run(lists),
+        lambda: reduce(take(values, lists.items), combine, lists.offsets).as_long_as(count),
+        lambda: each(count, short, like=values),
+    )
+
+
+def _has_long_run(lists: Lists) -> Scalar:
+    return holds_for_any(lists.offsets.count - 1, lambda run: lists.length(run) > RUN)
 
 
 def running(values: Column, offsets: Column, combine: Callable[[Value, Value], Value] = operator.add) -> Column:

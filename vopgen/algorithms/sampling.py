@@ -17,7 +17,7 @@ from vopgen.library import transcendental
 from vopgen.library.arithmetic import clamp, distance, divide, dot, frac, lerp
 from vopgen.library.random import seed_bits
 from vopgen.library.trigonometry import cospi
-from vopgen.program import Column, Scalar, Writable, copied, each, floor, read, scan, sort, take
+from vopgen.program import Column, Scalar, Writable, copied, each, floor, least, read, scalar, scan, sort, take
 from vopgen.types import Type
 
 _PARTS = 0.99 * 2**30  # into which the weights are rounded, so that their sums are exact
@@ -115,13 +115,18 @@ class Draws(NamedTuple):
 
 def independent(cells: Cells, count: Scalar, dice: Dice, *, is_shuffled: bool) -> Draws:
     starts = cells.starts(dice)
+    width = (
+        scalar(2**30 - 1) // (least(cells.weights.count, count) // 4 + 2) + 1
+    )  # of the spans in which a search starts
+    guide = each(scalar(2**30 - 1) // width + 2, lambda at: count_below(starts, at * width))
 
     def cell(at: Value) -> Value:
         end = starts[cells.weights.count]
         (bits,) = ir.loop(
             [dice.bits(1, at)], lambda bits: ((bits & 2**30 - 1) >= end) & (end > 0), lambda bits: [_mixed(bits + 1)]
         )
-        return count_below(starts, bits & 2**30 - 1, or_equal=True) - 1
+        span = (part := bits & 2**30 - 1) / width
+        return count_below(starts, part, guide[span], guide[span + 1], or_equal=True) - 1
 
     drawn = each(count, cell)
     return Draws(drawn if is_shuffled else take(drawn, sort(drawn)))

@@ -8,7 +8,7 @@ from vopgen import ir
 from vopgen.algorithms.derive import derive
 from vopgen.algorithms.meshing import arrays
 from vopgen.algorithms.primitives import sides_of
-from vopgen.algorithms.runs import any_of, expand, owners_of
+from vopgen.algorithms.runs import expand, holds_for_any, owners_of
 from vopgen.algorithms.selection import is_chosen
 from vopgen.data import Array
 from vopgen.ir import Value
@@ -60,7 +60,7 @@ def simplices(positions: Column, mesh: Topology) -> Simplices:
         a, b, c = (column.as_long_as(fans.a.count) for column in corners)
         return Simplices(a, b, c, fans.primitives)
 
-    return when(any_of(each(mesh.closed.count, is_folded)), cut, lambda: fans)
+    return when(holds_for_any(mesh.closed.count, is_folded), cut, lambda: fans)
 
 
 def _counts(mesh: Topology) -> Column:

@@ -12,7 +12,7 @@ from vopgen.algorithms.normals import point_normals, vertex_normals
 from vopgen.algorithms.primitives import sides_of, split, take_primitives, turned_over
 from vopgen.algorithms.promotion import combined
 from vopgen.algorithms.removal import keep, only_points, without_unused_points
-from vopgen.algorithms.runs import any_of, where
+from vopgen.algorithms.runs import any_of, holds_for_any, where
 from vopgen.algorithms.selection import converted, inverted, is_chosen, select
 from vopgen.algorithms.transforms import moved
 from vopgen.errors import located
@@ -200,10 +200,10 @@ def old_polyextrude(parms: Parms, geometry: Geometry) -> Geometry:
 
 def _faces(parms: Parms, geometry: Geometry) -> Column:
     group, mesh = select(geometry, parms.group, Owner.PRIMITIVE), geometry.topology
-    is_open = each(
+    has_curves = holds_for_any(
         mesh.closed.count, lambda at: is_chosen(group, at) & (mesh.closed[at] < 1) & (sides_of(mesh, at) > 1)
     )
-    require(~any_of(is_open), "extruding open curves is not supported")
+    require(~has_curves, "extruding open curves is not supported")
     return each(mesh.closed.count, lambda at: is_chosen(group, at) & (sides_of(mesh, at) > 2))
 
 
@@ -248,27 +248,23 @@ def _assembled(
 
 def _path(parms: Parms, geometry: Geometry, extrusion: Extrusion) -> Callable[[Value, Value], Value]:
     """Where a corner is at some share of the way to the front."""
-    starts, moves, mitres = (
-        take(geometry.positions, extrusion.points),
-        _moves(parms, geometry, extrusion),
-        extrusion.mitres(),
-    )
-    lifted, inward = each(starts.count, lambda at: [starts[at] + moves[at], mitres[at] * parms.inset])
-    shares = filled(starts.count, 1.0)
-    if parms.limitinset:
-        shares = when(
-            parms.inset.equals(0),
-            lambda: filled(starts.count, 1.0),
-            lambda: extrusion.limits(lifted, inward, is_common=parms.commonlimit),
-        )
+    starts, moves = take(geometry.positions, extrusion.points), _moves(parms, geometry, extrusion)
+    lifted = each(starts.count, lambda at: starts[at] + moves[at])
+
+    def inset() -> Column:
+        mitres = extrusion.mitres()
+        inward = each(starts.count, lambda at: mitres[at] * parms.inset)
+        shares = extrusion.limits(lifted, inward, is_common=parms.commonlimit) if parms.limitinset else None
+        return each(starts.count, lambda at: lifted[at] + inward[at] * (shares[at] if shares else 1.0))
+
+    ends = when(parms.inset.equals(0), lambda: lifted, inset)
     is_local = parms.xformfront and parms.xformspace == "local"
-    nowhere = filled(starts.count, (0, 0, 0))
-    centres, normals = when(parms.twist.equals(0) & (not is_local), lambda: (nowhere, nowhere), extrusion.frames)
+    centres, normals = when(parms.twist.equals(0) & (not is_local), lambda: (starts, starts), extrusion.frames)
     if is_local:
         _require_symmetry(parms)
 
     def place(corner: Value, share: Value) -> Value:
-        end = lifted[corner] + inward[corner] * shares[corner]
+        end = ends[corner]
         if parms.xformfront:
             matrix = pose(parms, parms.pivot, parms.pivotrotate, names=_POSE)
             axes = matrices.from_rows(euclid.frame(normals[corner], euclid.axis(1)))

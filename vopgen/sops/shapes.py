@@ -21,7 +21,7 @@ from vopgen.ir import Operand, Value
 from vopgen.library import euler, matrices
 from vopgen.library.arithmetic import clamp, lerp, multiply, normalize, radians
 from vopgen.library.trigonometry import sincos_degrees, sincospi
-from vopgen.program import Column, Geometry, Number, Scalar, concat, counted, each, filled, scalar, take
+from vopgen.program import Column, Geometry, Number, Scalar, Topology, concat, counted, each, filled, scalar, take
 from vopgen.tracing import ANY_TYPE, Fixed, FixedMenu, Float, Int, Ints, Menu, Parms, Text, Toggle, Vector, sop
 from vopgen.types import Owner, Type
 
@@ -266,18 +266,44 @@ def _globe(parms: Parms) -> Geometry:
         (radius, height), (x, y) = sincospi(_share(row, rows - 1)), _round(column, columns)
         return ir.vector(x * radius, y * radius, height)
 
-    whole = _lattice(parms, _points(rows, columns, place), rows, columns, (False, True))
-    if parms.upole:
-        return whole
-    mesh, last_ring = whole.topology, (rows - 1) * columns
-    kept = each(last_ring - columns + 2, lambda at: ir.select(at < 2, at * last_ring, at - 2 + columns))
+    def shared(at: Value) -> Value:
+        return place(*split(ir.select(at < 2, at * last_ring, at - 2 + columns), columns))
 
-    def point(vertex: Value) -> Value:
-        old = mesh.points[vertex]
+    def point(old: Value) -> Value:
         return ir.select(old < columns, 0, ir.select(old < last_ring, old - columns + 2, 1))
 
-    globe = derive(whole, points=kept, topology=mesh._replace(points=each(mesh.points.count, point)))
+    whole, last_ring = (
+        _lattice(parms, _points(rows, columns, place), rows, columns, (False, True)),
+        (rows - 1) * columns,
+    )
+    if parms.upole:
+        return whole
+    mesh, globe = whole.topology, derive(whole, positions=each(last_ring - columns + 2, shared))
+    if parms.triangularpoles and parms.surftype == "quads" and parms.type != "mesh":
+        return globe.with_topology(_with_triangular_poles(rows, columns, point))
+    globe = globe.with_topology(mesh._replace(points=each(mesh.points.count, lambda at: point(mesh.points[at]))))
     return without_repeats(globe)[0] if parms.triangularpoles else globe
+
+
+def _with_triangular_poles(rows: Scalar, columns: Scalar, point: Callable[[Value], Value]) -> Topology:
+    """The quads of a closed lattice, of which the first row lacks its first corners and the last its last."""
+    count, last_row = (rows - 1) * columns, (rows - 2) * columns
+    at_bottom = last_row * 4 - columns
+
+    def corner(at: Value) -> Value:
+        def in_triangle() -> list[Value]:
+            is_top = at < columns * 3
+            face, which = split(ir.select(is_top, at, at - at_bottom), 3)
+            return [ir.select(is_top, face, face + last_row), which + ir.to_int(is_top)]
+
+        is_quad = (at >= columns * 3) & (at < at_bottom)
+        face, which = ir.branch(is_quad, lambda: split(at + columns, 4), in_triangle)
+        is_right = ir.eq((which ^ which >> 1) & 1, 1)
+        step = ir.select(split(face, columns)[1] + 1 < columns, 1, 1 - columns)
+        return point(face + (which >> 1) * columns + ir.select(is_right, step, 0))
+
+    offsets = each(count + 1, lambda at: at * 4 - ir.minimum(at, columns) - ir.maximum(at - last_row, 0))
+    return Topology(offsets, each(count * 4 - columns * 2, corner), filled(count, 1))
 
 
 @sop(

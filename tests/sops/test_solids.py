@@ -144,6 +144,48 @@ def test_a_bevel_takes_the_right_volume_from_a_cube(parms, volume):
     )
 
 
+_LATTICE = np.random.default_rng(1).permutation(np.indices((5, 5, 5)).reshape(3, -1).T)
+_CLOUD = np.random.default_rng(2).normal(size=(3000, 3))
+_RIM = np.array([(np.cos(turn), np.sin(turn), z) for turn in np.arange(200) * np.pi / 100 for z in (0, 1)])
+
+
+@pytest.mark.parametrize(
+    ("places", "polygons"),
+    [
+        (_CLOUD, None),
+        (_CLOUD / np.linalg.norm(_CLOUD, axis=1, keepdims=True), None),
+        (_CLOUD * [0.1, 1, 10] + 20, None),
+        (np.tile(_LATTICE, (2, 1)), 6),
+        (_LATTICE[np.abs(_LATTICE - 2).sum(axis=1) < 3], 8),
+        (_RIM, 202),
+    ],
+)
+def test_a_hull_has_the_corners_and_volume_that_qhull_finds(places, polygons):
+    places = places.astype(np.float32)
+    made, wanted = chain(samples.plain(places), ("shrinkwrap::2.0", {})), ConvexHull(places)
+    assert is_watertight(made) and polygons in (None, len(faces(made)))
+    assert set(map(tuple, made.positions)) == set(map(tuple, places[wanted.vertices]))
+    assert enclosed_volume(made) == pytest.approx(wanted.volume, rel=1e-3)
+
+
+def test_a_boolean_leaves_uncut_polygons_as_they_were_or_turns_them_over():
+    ball = {
+        "in": sop("sphere", type_="polymesh"),
+        "uv": sop("attribwrangle", "in", class_="vertex", snippet="v@at=@P;"),
+    }
+    box = {"box": sop("box", size=3, t=[2, 0, 0])}
+    for inputs, turned in ((("uv", "box"), 0), (("box", "uv"), 1)):
+        parms = {"booleanop": "subtract", "usereversedpolys": 1}
+        made = cooked(ball | box | {"out": sop(BOOLEAN, *inputs, **parms)})
+        places, firsts = made["P"][made["topology/points"]], made["topology/offsets"][:-1]
+        on_ball = np.abs(np.linalg.norm(places, axis=1) - 1) < 1e-5
+        uncut = np.logical_and.reduceat(on_ball & (np.abs(places[:, 0] - 0.5) > 1e-3), firsts)
+        own, (a, b, c) = np.repeat(uncut, np.diff(made["topology/offsets"])), places[firsts[uncut] + [[0], [1], [2]]]
+        assert uncut.sum() > 20 and (made["vertex/at"][own] == places[own]).all()
+        assert ((np.cross(c - a, b - a) * a).sum(axis=1) < 0).tolist() == [turned] * uncut.sum()
+        assert (made["primitive/group_reversed"][uncut] == turned).all()
+
+
 def test_shrinkwrap_moves_whole_faces_inwards():
     made = chain(("box", {"type": "polymesh"}), ("shrinkwrap::2.0", {"shrinkamount": 0.1}))
     assert is_watertight(made) and len(faces(made)) == 6 and enclosed_volume(made) == pytest.approx(0.8**3)

@@ -255,7 +255,11 @@ def _path(parms: Parms, geometry: Geometry, extrusion: Extrusion) -> Callable[[V
         mitres = extrusion.mitres()
         inward = each(starts.count, lambda at: mitres[at] * parms.inset)
         shares = extrusion.limits(lifted, inward, is_common=parms.commonlimit) if parms.limitinset else None
-        return each(starts.count, lambda at: lifted[at] + inward[at] * (shares[at] if shares else 1.0))
+
+        def end(at: Value) -> Value:
+            return ir.lift(lifted[at] + inward[at] * (shares[at] if shares else 1.0))
+
+        return each(starts.count, end)
 
     ends = when(parms.inset.equals(0), lambda: lifted, inset)
     is_local = parms.xformfront and parms.xformspace == "local"

@@ -159,13 +159,9 @@ class Solids:
         first = np.concatenate([uncut[intact.firsts], first])
         order = np.argsort(keys[first], kind="stable")
         first, own = first[order], mesh.vertices_of(order)
-        return Assembly(
-            mesh.faces(mesh.sizes[order], own),
-            points,
-            Mix.joined(Mix.copies(intact.vertices), vertices).take(own),
-            *(each[first] for each in (owners, kinds, polygons, is_shown)),
-            np.concatenate([intact.is_reversed, is_reversed])[order],
-        )
+        mesh, vertices = mesh.faces(mesh.sizes[order], own), Mix.joined(Mix.copies(intact.vertices), vertices).take(own)
+        facts = owners[first], kinds[first], polygons[first], is_shown[first]
+        return Assembly(mesh, points, vertices, *facts, np.concatenate([intact.is_reversed, is_reversed])[order])
 
     def _areas(self, polygons: Array) -> Array:
         return self.mesh.faces(self.mesh.sizes[polygons], self.mesh.vertices_of(polygons)).areas

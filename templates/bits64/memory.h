@@ -128,6 +128,9 @@ template <class T> VOPGEN_PRIMITIVE void prefetch(Table, Int, const T&) {}
 VOPGEN_PRIMITIVE Int atomic_add(Table table, Int at, Int amount, Mask active) {
     return widened(bits32::atomic_add(narrowed(table), cells::place(at), narrowed(amount), active));
 }
+VOPGEN_PRIMITIVE void atomic_max(Table table, Int at, Int value, Mask active) {
+    bits32::atomic_max(narrowed(table), cells::place(at), narrowed(value), active);
+}
 VOPGEN_PRIMITIVE bool stopped(Table table, Int turn, long long skipped) {
     return bits32::stopped(narrowed(table), narrowed(turn), int(skipped));
 }

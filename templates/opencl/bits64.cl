@@ -38,6 +38,7 @@ static inline void write_long(Table64 table, int c, long at, long cell) {
 static inline void write_double(Table64 table, int c, long at, double x) {
     write_long(table, c, at, table.bits == 32 ? stored_float((float)x) : stored_double(x));
 }
+static inline void raise_word64(Table64 table, long at, long value) { raise_word(table.words, narrow_place(at), (int)value); }
 static inline int add_word64(Table64 table, long at, long amount) {
     return add_word(table.words, narrow_place(at), (int)amount);
 }

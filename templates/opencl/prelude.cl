@@ -35,6 +35,7 @@ static inline int read_word(Table table, int c, int at) {
 }
 static inline void store_word(Table table, int c, int at, int word) { *place_of(table, c, at) = word; }
 static inline void write_word(Table table, int c, int at, int word) { if (holds(table, at)) store_word(table, c, at, word); }
+static inline void raise_word(Table table, int at, int value) { if (holds(table, at)) atomic_max(table.data + at, value); }
 static inline int add_word(Table table, int at, int amount) { return holds(table, at) ? atomic_add(table.data + at, amount) : 0; }
 
 static inline float2 fetch_pair(Table table, int at) { return vload2(0, (const global float*)place_of(table, 0, at)); }

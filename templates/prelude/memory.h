@@ -183,6 +183,20 @@ VOPGEN_PRIMITIVE Int atomic_add(Table table, Int at, Int amount, Mask active) {
     lanes::add_each(table.data, each<int>(&at), each<int>(&amount), each<int>(&are_on), each<int>(&before));
     return before;
 }
+VOPGEN_PRIMITIVE void atomic_max(Table table, Int at, Int value, Mask active) {
+    Int are_on = word_of(active & holds(table, at), 0);
+    for (int i = 0; i < VOPGEN_LANES; ++i) {
+        if (!each<int>(&are_on)[i]) continue;
+        int *const place = table.data + each<int>(&at)[i], own = each<int>(&value)[i];
+#if defined(__CUDACC__)
+        atomicMax(place, own);
+#else
+        for (int seen = __atomic_load_n(place, __ATOMIC_RELAXED); seen < own;) {
+            if (__atomic_compare_exchange_n(place, &seen, own, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) break;
+        }
+#endif
+    }
+}
 
 // Whether a loop should end. The signals are those of vopgen/library/signals.py: STOP, ASKED and PATIENCE.
 VOPGEN_PRIMITIVE bool stopped(Table table, Int turn, int skipped) {

@@ -1,7 +1,8 @@
 """Writes to a column's elements, made as if one after another.
 
 A processor does just that, since one core folds a write in about a nanosecond; only plain sums gain from more cores. A
-device sorts the writes by element, and gives each element's list to a thread.
+device sorts the writes by element, and gives each element's list to a thread, unless the order does not matter or only
+the last write does.
 """
 
 from collections.abc import Callable, Sequence
@@ -87,8 +88,9 @@ def folded(column: Column, batches: Sequence[Writes], links: Column | None = Non
     To append is to set an int, and to put what was there at that place in `links`, which is returned too.
     """
     fold = _Fold(replace(column, name=""), batches, links)  # so that one kernel serves every attribute of a type
+    in_order = fold.last_only if fold.are_all(Mode.SET) else fold.by_element
     is_unordered = fold.are_sums and column.type is Type.INT
-    on_device = fold.unordered if is_unordered else fold.by_element if column.count.literal != 1 else None
+    on_device = fold.unordered if is_unordered else in_order if column.count.literal != 1 else None
     on_host = fold.summed if fold.are_sums and len(batches) == 1 and column.count.literal != 1 else fold.in_turn
     return when(is_on_device(), on_device, on_host) if on_device else fold.in_turn()
 
@@ -105,11 +107,12 @@ class _Fold:
     batches: Sequence[Writes]
     links: Column | None
 
+    def are_all(self, mode: Mode) -> bool:
+        return all(batch.modes == {mode} and "source" not in batch.fields for batch in self.batches)
+
     @property
     def are_sums(self) -> bool:
-        return self.column.bits == 32 and all(
-            batch.modes == {Mode.ADD} and "source" not in batch.fields for batch in self.batches
-        )
+        return self.column.bits == 32 and self.are_all(Mode.ADD)
 
     def _writable_links(self) -> Writable | None:
         return Writable(self.links) if self.links else None
@@ -122,6 +125,23 @@ class _Fold:
                 result.add(batch.at("target", write), batch.at("value", write))
 
         each(self.batches[0].count, add)
+        return result.column, self.links
+
+    def last_only(self) -> tuple[Column, Column | None]:
+        writes, ways = self.batches, len(self.batches)
+        latest, result = Writable(filled(self.column.count, -1)), Writable(self.column)
+
+        def claim(write: Value) -> None:
+            for way, batch in enumerate(writes):
+                ir.atomic_max(latest.table, batch.at("target", write), write * ways + way)
+
+        def make(write: Value) -> None:
+            for way, batch in enumerate(writes):
+                is_last = ir.eq(latest.column[target := batch.at("target", write)], write * ways + way)
+                result[ir.select(is_last, target, -1)] = batch.at("value", write)
+
+        each(writes[0].count, claim)
+        each(writes[0].count, make)
         return result.column, self.links
 
     def summed(self) -> tuple[Column, Column | None]:

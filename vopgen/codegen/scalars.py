@@ -50,6 +50,7 @@ _SPELLINGS = {
     "size": "{0}.size",
     "string_number": "{0}",
     "atomic_add": "add_word({0}, {1}, {2})",
+    "atomic_max": "raise_word({0}, {1}, {2})",
     "stopped": "stopped({0}, {1}, {2})",
 }
 _FOR_INTS = {
@@ -70,7 +71,7 @@ _IN_64_BITS = {
     "31": "63",
     "0u": "0ul",
 }
-_IN_64_BITS |= {name: f"{name}64" for name in ("ROUNDED", "to_int", "quotient", "add_word", "stopped")}
+_IN_64_BITS |= {name: f"{name}64" for name in ("ROUNDED", "to_int", "quotient", "add_word", "raise_word", "stopped")}
 _READS = ("gather", "fetch", "read")
 # Functions of the templates that take whole vectors: what each returns, and how many operands it takes.
 _WHOLE = {

@@ -39,6 +39,7 @@ from vopgen.ir.maths import (
 )
 from vopgen.ir.memory import (
     atomic_add,
+    atomic_max,
     blend_interleaved,
     fetch,
     fetch_pair,
@@ -71,6 +72,7 @@ __all__ = [
     "Value",
     "absolute",
     "atomic_add",
+    "atomic_max",
     "bits",
     "bits_to_float",
     "blend_interleaved",

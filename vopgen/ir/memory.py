@@ -116,6 +116,11 @@ def prefetch(table: Value, at: Operand, type: Type) -> None:
     emit("prefetch", Type.VOID, [*_place(table, at), zero(type)])
 
 
+def atomic_max(table: Value, at: Operand, value: Operand) -> None:
+    """Raise an int to at least a value."""
+    emit("atomic_max", Type.VOID, [*_place(table, at), lift(value, Type.INT)])
+
+
 def atomic_add(table: Value, at: Operand, amount: Operand) -> Value:
     """Add to an int and return what it was. The order among elements is unknown, so it must not reach a result."""
     return emit("atomic_add", Type.INT, [*_place(table, at), lift(amount, Type.INT)])

@@ -152,6 +152,7 @@ OPS = {
     "blend_interleaved": Op("blend_interleaved({0}, {1}, {2}, {3}, {4})", cost=40),
     "read": Op("read<{type}>({0}, {1}, {mask})", cost=12, ordered=True),
     "write": Op("write({0}, {1}, {2}, {mask})", cost=16, ordered=True, writes=True),
+    "atomic_max": Op("atomic_max({0}, {1}, {2}, {mask})", cost=40, ordered=True, writes=True),
     "atomic_add": Op("atomic_add({0}, {1}, {2}, {mask})", cost=40, ordered=True, writes=True),
     "prefetch": Op("prefetch({0}, {1}, {2})", ordered=True, writes=True),
     "stopped": Op("stopped({0}, {1}, {2})"),

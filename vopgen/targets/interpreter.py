@@ -316,6 +316,11 @@ class Interpreter:
     def _prefetch(self, value: Value, mask: Array, *operands: Parts) -> Parts:
         return []
 
+    def _atomic_max(self, value: Value, mask: Array, table: Parts, at: Parts, given: Parts) -> Parts:
+        lanes, places = self._places(mask, table[0], at[0])
+        np.maximum.at(table[0].rows()[0], places, given[0].take(lanes, mode="clip"))
+        return []
+
     def _atomic_add(self, value: Value, mask: Array, table: Parts, at: Parts, amount: Parts) -> Parts:
         lanes, places = self._places(mask, table[0], at[0])
         order = np.argsort(places, kind="stable")

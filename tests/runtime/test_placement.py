@@ -90,7 +90,7 @@ def test_serial_work_stays_on_the_cpu(gpu):
 def test_a_chosen_gpu_leaves_only_long_serial_work_to_the_cpu(turns, moves, gpu, monkeypatch):
     monkeypatch.setattr(gpu, "has_slow_threads", True)
     monkeypatch.setattr(serial, "_LAUNCHING", 15e-6 if moves else 1.0)
-    code = 'for (int i = 0; i < chi("turns"); i++) i@total = (i@total * 3 + point(0, "P", 1).x) % 1000;'
+    code = 'for (int i = 0; i < chi("turns"); i++) i@total = (i@total * 3 + int(point(0, "P", 1).x)) % 1000;'
     body = {"sum": wrangle(code, "sim.geo", class_="detail", spare={"turns": turns})}
     nodes = {"a": row(2), "sim": sop("solver", state={"geo": {"start": "a", "next": "sum"}}, body=body)}
     simulation = opened(nodes, gpu)

@@ -9,7 +9,17 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from vopgen.errors import Error
-from vopgen.program.instructions import Accumulate, Compact, Constant, Instruction, Launch, Program, Require, Resize
+from vopgen.program.instructions import (
+    Accumulate,
+    Compact,
+    Constant,
+    Fill,
+    Instruction,
+    Launch,
+    Program,
+    Require,
+    Resize,
+)
 from vopgen.runtime.runtime import Runtime
 
 Registers = list[Any]
@@ -161,6 +171,11 @@ class Executor:
             if is_timed or each.op.is_visible or not tainted.isdisjoint(each.inputs):
                 tainted.update(each.outputs)
                 redone.add(at)
+        overwritten = {number for at in redone for number in _overwritten(instructions[at])}
+        for at, each in enumerate(instructions):  # making these again is quicker than copying what was kept
+            if isinstance(each.op, Fill | Resize) and each.outputs[0] in overwritten:
+                tainted.update(each.outputs)
+                redone.add(at)
         made = {number for each in instructions for number in each.outputs}
         valid, wanted, chosen = self._left - tainted, set(program.outputs), []
         for at, each in reversed(list(enumerate(instructions))):
@@ -194,6 +209,12 @@ class Executor:
 
 
 _UNSEEN = object()
+
+
+def _overwritten(instruction: Instruction) -> list[int]:
+    """The inputs whose copies it changes by index."""
+    op, inputs = instruction.op, instruction.inputs
+    return [inputs[at] for at in op.scattered] if isinstance(op, Launch) else []
 
 
 def _may_fail(program: Program) -> bool:

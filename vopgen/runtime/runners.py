@@ -205,8 +205,10 @@ class _Resize(Runner):
                 registers[source].resize(count)
             if count == (column := registers[source]).count:
                 registers[output] = column
+            elif count and column.count:
+                registers[output] = self.runtime.joined([column], count)
             else:
-                registers[output] = self.runtime.joined([column], count) if count else self.runtime.like(column, 0)
+                registers[output] = self.runtime.like(column, count)
 
         return step
 

@@ -127,7 +127,7 @@ class Buffer:
     def rows(self) -> Array:
         """The cells of each component on the host, as ints, with the spare ones, for the caller to change."""
         rows = self._host_side()
-        self._changed(on_device=False)
+        self._changed()
         return rows
 
     def readable_rows(self) -> Array:
@@ -163,19 +163,21 @@ class Buffer:
             rows[...] = values.reshape(self.count, self.type.size).T
         for row in rows if self.type.is_floating else ():
             np.copyto(row, np.float32("nan"), where=np.isnan(row))  # the one NaN that kernels store
-        self._changed(on_device=False)
+        self._changed()
 
     def address(self, *, writing: bool = False) -> int:
         """Where kernels find the values. Say so if they will change them."""
-        if self.memory is None:
+        if (memory := self.memory) is None:
             if not self._host_is_current:
                 self._host_side()
-            address = self._address
-        else:
-            address = self._device_side(self.memory)
+            if writing:
+                self._changed()
+            return self._address
+        if not self._device_is_current:
+            self._make_device_current(memory)
         if writing:
-            self._changed(on_device=self.memory is not None)
-        return address
+            self._host_is_current, self._host_table, self.version = False, None, new_version()
+        return self._device.ptr  # type: ignore[union-attr]
 
     def table(self, writing: bool) -> bytes:
         """As `address`, packed as a kernel's `Table`."""
@@ -190,8 +192,8 @@ class Buffer:
                     self._device_is_current, self._device_table = False, None
             return self._host_table
         if self._device_table is None:
-            self._device_table = _pack_table(self._device_side(self.memory), self.count, self.stride)
-        if writing:
+            self._device_table = _pack_table(self.address(writing=writing), self.count, self.stride)
+        elif writing:
             self._host_is_current, self._host_table, self.version = False, None, new_version()
         return self._device_table
 
@@ -244,14 +246,11 @@ class Buffer:
             self.resize(0)
         self.resize(count)
 
-    def _changed(self, on_device: bool) -> None:
-        self._host_is_current, self._device_is_current = not on_device, on_device
+    def _changed(self) -> None:
+        """On the host, by Python."""
+        self._host_is_current, self._device_is_current, self._device_table = True, False, None
         self.version = new_version()
-        if on_device:
-            self._host_table = None
-        else:
-            self._device_table = None
-            note(None)
+        note(None)
 
     def _note_memory(self) -> None:
         """Called when a side has been allocated or let go."""
@@ -293,15 +292,14 @@ class Buffer:
         self._host_is_current = True
         return self._host
 
-    def _device_side(self, memory: DeviceMemory) -> int:
+    def _make_device_current(self, memory: DeviceMemory) -> None:
         if self._device is None:
             self._device = memory.allocate(self.width * self.type.size * self.stride)
             self._note_memory()
-        if self._host is not None and self._host_is_current and not self._device_is_current and self.count:
+        if self._host_is_current and self._host is not None and self.count:
             for row, words in enumerate(self._in_use(self._host)):
                 memory.upload(self._device.ptr + 4 * self.width * row * self.stride, words)
         self._device_is_current = True
-        return self._device.ptr
 
 
 _host_table, _device_table = operator.attrgetter("_host_table"), operator.attrgetter("_device_table")

@@ -9,11 +9,11 @@ from dataclasses import dataclass
 from vopgen import ir
 from vopgen.algorithms.runs import (
     Lists,
+    count_below,
     count_below_near,
     distinct_lists,
     expand,
     group_by,
-    holds_for_any,
     owners_of,
     rank,
     scattered,
@@ -34,6 +34,7 @@ from vopgen.program import (
     each,
     filled,
     indices,
+    scan,
     sort,
     take,
     when,
@@ -41,7 +42,7 @@ from vopgen.program import (
 from vopgen.types import Type
 
 _LEADING = 8  # neighbours, which few points of a mesh exceed
-_CROWD = 256  # half-edges at one point, beyond which comparing them all with each other takes too long
+_FEW = 32  # half-edges at a point, on average, beyond which comparing them all with each other takes too long
 
 
 @derived
@@ -131,9 +132,17 @@ def hedge_rings(mesh: Topology) -> tuple[Column, Column, Column]:
     lows, highs = each(count, ends)
     order = sort(lows)
     rising = take(lows, order)
-    is_crowded = holds_for_any(count - _CROWD, lambda at: (rising[at] >= 0) & ir.eq(rising[at], rising[at + _CROWD]))
+
+    def crowd(sample: Value) -> Value:
+        """How many more have the same lower point, if that is many."""
+        at = sample * _FEW
+        is_many = (rising[at] >= 0) & ir.eq(rising[at], rising[at + _FEW])
+        return ir.branch(is_many, lambda: [count_below(rising, rising[at], or_equal=True) - at], lambda: [0])[0]
+
+    crowding = scan(each(count // _FEW, crowd))[1]
+    is_sparse = (crowding >= 0) & (crowding < count)
     return when(
-        is_crowded, lambda: _rings_by_rank(lows, highs), lambda: _rings_nearby(order, rising, take(highs, order))
+        is_sparse, lambda: _rings_nearby(order, rising, take(highs, order)), lambda: _rings_by_rank(lows, highs)
     )
 
 

@@ -6,7 +6,7 @@ from vopgen import ir
 from vopgen.algorithms.attributes import required, with_group
 from vopgen.algorithms.meshing.holes import capped
 from vopgen.algorithms.meshing.mesh import rebuild
-from vopgen.algorithms.meshing.slicing import sliced
+from vopgen.algorithms.meshing.slicing import halved
 from vopgen.algorithms.removal import keep, remove_primitives
 from vopgen.algorithms.runs import marked, tally
 from vopgen.algorithms.selection import any_flagged, as_flags, converted, select
@@ -37,8 +37,7 @@ def _clipped(parms: Parms, geometry: Geometry, places: Column, tolerance: Number
 
     heights, group = each(places.count, height), parms.group
     chosen = as_flags(geometry, Owner.PRIMITIVE, select(geometry, group, Owner.PRIMITIVE))
-    options = {"only_at_zero": True, "mends": True, "most": parms.limits.elements}
-    made, sources, (slabs, on_plane) = rebuild(geometry, sliced, heights, chosen, tolerance, **options)
+    made, sources, slabs, on_plane = halved(geometry, heights, chosen, tolerance, parms.limits.elements)
     sides, parts = (
         each(sources.count, lambda at: (slabs[at] * 2 + 1) * chosen[sources[at]]),
         tally(sources, chosen.count),

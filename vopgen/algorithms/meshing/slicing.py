@@ -1,11 +1,20 @@
 """Cutting polygons where a value on their points crosses a whole number, and putting points along edges."""
 
+from dataclasses import replace
+
 import numpy as np
 
+from vopgen import ir
+from vopgen.algorithms.merging import merge
 from vopgen.algorithms.meshing.arrays import among, chains, dot, edge_keys, flagged, runs, starts, sums
-from vopgen.algorithms.meshing.mesh import Mesh, Mix, Rebuilt, check_count, rebuilding
+from vopgen.algorithms.meshing.mesh import Mesh, Mix, Rebuilt, check_count, rebuild, rebuilding
+from vopgen.algorithms.primitives import sides_of, take_primitives
+from vopgen.algorithms.runs import Lists, where
 from vopgen.data import Array
-from vopgen.types import Type
+from vopgen.ir import Value
+from vopgen.library.arithmetic import clamp
+from vopgen.program import Column, Geometry, Number, concat, each, sort, take
+from vopgen.types import Owner, Type
 
 
 def _with_points(mesh: Mesh, counts: Array, shares: Array, are_shared: bool = True) -> tuple[Mesh, Mix, Mix]:
@@ -67,6 +76,43 @@ def sliced(
     sources = made.owners[order[starts(sizes)[:-1]]]
     extras = np.clip(slabs, -(2**30), 2**30).astype(np.int64), heights == np.round(heights)
     return Rebuilt(sizes, made.points[order], mesh.closed[sources], points, vertices.take(order), sources, extras)
+
+
+def halved(
+    geometry: Geometry, heights: Column, chosen: Column, tolerance: Number, most: int
+) -> tuple[Geometry, Column, Column, Column]:
+    """As `sliced` at zero, with each primitive's source and the extras. Only those that reach zero go to the host."""
+    mesh = geometry.topology
+
+    def side(at: Value) -> Value:
+        """1 if it is well above, -1 if well below, and otherwise 0."""
+
+        def visit(point: Value, total: Value) -> list[Value]:
+            is_clear = (ir.absolute(heights[point]) > ir.lift(tolerance) * 2.0) & (ir.absolute(heights[point]) < 1e38)
+            return [total + ir.select(is_clear, ir.select(heights[point] > 0.0, 1, -1), 0)]
+
+        (total,) = Lists(mesh.offsets, mesh.points).fold(at, [0], visit)
+        return ir.select(ir.absolute(total) < sides_of(mesh, at), 0, clamp(total, -1, 1))
+
+    sides = each(chosen.count, side)
+    near = where(each(chosen.count, lambda at: ir.eq(sides[at], 0)))
+    far = where(each(chosen.count, lambda at: ir.ne(sides[at], 0)))
+    plain, options = (
+        replace(geometry.with_topology(mesh), volumes={}),
+        {"only_at_zero": True, "mends": True, "most": most},
+    )
+    cut, sources, (slabs, on_plane) = rebuild(
+        take_primitives(plain, near), sliced, heights, take(chosen, near), tolerance, **options
+    )
+    order = sort(sources := concat([take(near, sources), far]))
+    count = cut.count(Owner.PRIMITIVE)
+    picks = each(order.count, lambda at: ir.select(order[at] < count, order[at], far[order[at] - count] + count))
+    made = take_primitives(merge([cut, plain], shares_points=True), picks)
+    made = replace(made, volumes=geometry.volumes, next_id=geometry.next_id)
+    slabs_in_order = each(
+        picks.count, lambda at: ir.select(picks[at] < count, slabs[picks[at]], sides[picks[at] - count] >> 1)
+    )
+    return made, take(sources, order), slabs_in_order, on_plane
 
 
 def _in_slabs(mesh: Mesh, heights: Array, chosen: Array) -> tuple[Array, Array, Array]:

@@ -3,6 +3,7 @@
 python dev.py tests.installed
 """
 
+import io
 import json
 import os
 import re
@@ -12,6 +13,7 @@ import sys
 import tempfile
 import urllib.request
 import venv
+import zipfile
 from contextlib import suppress
 from pathlib import Path
 
@@ -80,10 +82,19 @@ def first_frame(address):
     return json.loads(message[4 : 4 + struct.unpack_from("<I", message)[0]])
 
 
+def copy_last_commit(clone):
+    """As the only one of a new repository. From a shallow clone, such as CI's, pip's way of fetching never ends."""
+    archive = subprocess.run(["git", "archive", "--format=zip", "HEAD"], cwd=ROOT, check=True, stdout=subprocess.PIPE)
+    zipfile.ZipFile(io.BytesIO(archive.stdout)).extractall(clone)
+    git = ["git", "-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false"]
+    for arguments in (["init", "--quiet"], ["add", "--force", "."], ["commit", "--quiet", "--message", "All"]):
+        subprocess.run([*git, *arguments], cwd=clone, check=True)
+
+
 def main():
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         clone, wheels = Path(scratch, "clone"), Path(scratch, "wheels")
-        subprocess.run(["git", "clone", "--quiet", ROOT, clone], check=True)
+        copy_last_commit(clone)
         subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", wheels], cwd=clone, check=True)
         for name, source in {"a git URL": f"git+{clone.as_uri()}", "a wheel": next(wheels.glob("*.whl"))}.items():
             check(source, Path(scratch, name))

@@ -13,7 +13,7 @@ from vopgen.formats.arrays import check_indices, checked, narrowed, offsets_of, 
 from vopgen.formats.files import warn
 from vopgen.formats.names import identifier, listed
 from vopgen.formats.ogawa import Archive, Object, Property
-from vopgen.formats.parts import combined
+from vopgen.formats.parts import by_path, refuse_any
 from vopgen.formats.space import placed, turned_over
 from vopgen.geometry.intrinsics import intrinsic_key
 from vopgen.geometry.primitives import TYPE, PrimType
@@ -60,13 +60,8 @@ def read(file: BinaryIO, frame: float | None, fps: float | None) -> GeometryData
                 parts[path] = turned_over(part) if schema != "Curve" and np.linalg.det(matrix) < 0 else part
             else:
                 refused[schema] += 1
-    if refused:
-        listing = " and ".join(f"{count} {kind}" for kind, count in refused.items())
-        raise Error(f"holds {listing}; only meshes, points, and linear and Bézier curves are supported")
-    paths = [each for each, part in parts.items() if len(part.positions)] or list(parts)[:1]
-    return combined(
-        [parts[each] for each in paths], "path", [None if parts.keys() <= _OURS else each for each in paths]
-    )
+    refuse_any(refused, "meshes, points, and linear and Bézier curves")
+    return by_path(parts, are_told_apart=not parts.keys() <= _OURS)
 
 
 def _fps(archive: Archive) -> float:

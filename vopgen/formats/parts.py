@@ -1,10 +1,11 @@
 """The parts of a scene, such as USD's prims or glTF's meshes, as one geometry; and the other way."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from vopgen.data import Array, GeometryData, Ragged, Values
+from vopgen.errors import Error
 from vopgen.formats.arrays import merged, only_primitives, take
 from vopgen.formats.files import warn
 from vopgen.formats.names import listed
@@ -20,6 +21,18 @@ def combined(parts: Sequence[GeometryData], label: str, labels: Sequence[str | N
         if text is not None and len(part.positions):
             give_text(part, label, text)
     return merged(parts)
+
+
+def by_path(parts: Mapping[str, GeometryData], *, are_told_apart: bool) -> GeometryData:
+    """A scene's objects as one geometry, with the attribute `path` if they are to be told apart."""
+    paths = [each for each, part in parts.items() if len(part.positions)] or list(parts)[:1]
+    return combined([parts[each] for each in paths], "path", [each if are_told_apart else None for each in paths])
+
+
+def refuse_any(refused: Mapping[str, int], supported: str) -> None:
+    """`refused` counts a scene's objects of each kind that cannot be read."""
+    if held := " and ".join(f"{count} {kind}" for kind, count in refused.items()):
+        raise Error(f"holds {held}; only {supported} are supported")
 
 
 def separated(geometry: GeometryData, format: str) -> list[tuple[str, GeometryData]]:

@@ -14,7 +14,7 @@ from vopgen.errors import Error, located
 from vopgen.formats import usd_volumes, vdb
 from vopgen.formats.arrays import checked
 from vopgen.formats.files import warn
-from vopgen.formats.parts import combined
+from vopgen.formats.parts import by_path, refuse_any
 from vopgen.formats.usd_prims import read_instancer, read_prim
 from vopgen.formats.usd_writer import INSTANCER, PATHS, require
 from vopgen.geometry.packed import Embedded
@@ -81,13 +81,9 @@ def _gathered(root: Any, time: float, transforms: Any, outer: tuple[Any, ...]) -
                     parts[str(prim.GetPath())] = read_instancer(prim, time, matrix, prototypes)
         else:
             refused[kind] += 1
-    if refused:
-        held = " and ".join(f"{count} {kind}" for kind, count in refused.items())
-        raise Error(f"holds {held}; only Points, Mesh, linear BasisCurves, Volume and PointInstancer are supported")
-    paths = [each for each, part in parts.items() if len(part.positions)] or list(parts)[:1]
-    is_ours = all(each in PATHS.values() or each.startswith(INSTANCER) for each in parts)  # which tell nothing apart
-    whole = combined([parts[each] for each in paths], "path", [None if is_ours else each for each in paths])
-    return replace(whole, volumes=vdb.by_key(grids))
+    refuse_any(refused, "Points, Mesh, linear BasisCurves, Volume and PointInstancer")
+    is_ours = all(each in PATHS.values() or each.startswith(INSTANCER) for each in parts)
+    return replace(by_path(parts, are_told_apart=not is_ours), volumes=vdb.by_key(grids))
 
 
 def _prototypes(instancer: Any, time: float, transforms: Any, outer: tuple[Any, ...]) -> list[Embedded]:

@@ -140,7 +140,8 @@ class Run:
                 self._write()
             self._note_progress(before, timeline.frame)
             is_final = timeline.frame == last
-            is_due = is_carried and self._checkpoints.is_worth_keeping() if is_final else self._checkpoints.is_due()
+            can_go_on = is_carried and bool(plan.missing)
+            is_due = (can_go_on and self._checkpoints.is_worth_keeping()) if is_final else self._checkpoints.is_due()
             votes = self._ranks.gather((stride, stop.signal, is_due))
             strides, signals, due = zip(*votes, strict=True)
             stride, signal = min(strides), max(signals)

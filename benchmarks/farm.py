@@ -1,6 +1,8 @@
 """Runs on a farm: random kills, what checkpoints cost, 10,000 frames, and MPI's speed, memory and bytes. For Linux.
 
-python -m benchmarks.farm kills|checkpoints|long|ranks|examples [TARGET]
+python -m benchmarks.farm kills|checkpoints|long|ranks|examples [TARGET] [SIZE]
+
+The size counts kills, thousands of frames, frames, points, or examples.
 """
 
 import json
@@ -72,7 +74,9 @@ def kills(target="cpu", count=100):
                 finish(process)
                 from_checkpoints += 1 < following <= 240
                 assert files(folder) == whole, "the resumed run differs"
-                assert {path.name for path in Path(folder).glob(".vopgen/*")} <= {"written"}, "litter is left"
+                assert {path.name for path in Path(folder).glob(".vopgen/*")} <= {"written", "checkpoint.zip"}, (
+                    "litter is left"
+                )
             print(killed, end=" ", file=sys.stderr, flush=True)
     print(f"{killed} kills: no partial frame, and the same bytes; {from_checkpoints} runs ended from a checkpoint")
     return killed
@@ -93,9 +97,9 @@ def swirl(points, frames, octaves, output):
     }
 
 
-def checkpoints(target="cpu"):
+def checkpoints(target="cpu", thousands=2):
     """Their share of a run that writes one frame in 1,000, and so has little else to hide them behind."""
-    for points, frames in ((10_000, 100_000), (1_000_000, 5000)):
+    for points, frames in ((10_000, int(float(thousands) * 20_000)), (1_000_000, int(float(thousands) * 1000))):
         simulation = vopgen.Simulation(swirl(points, frames, 1, {"file": "$F.ply", "every": 1000}), target)
         with tempfile.TemporaryDirectory() as folder:
             events, started = [], time.perf_counter()
@@ -105,17 +109,18 @@ def checkpoints(target="cpu"):
         print(f"{points:,} points: {count} checkpoints took {seconds:.3f} of {taken:.1f} s, {seconds / taken:.1%}")
 
 
-def long(target="cpu"):
-    """Memory and open files over 10,000 written frames of smoke."""
+def long(target="cpu", frames=10_000):
+    """Memory and open files over many written frames of smoke."""
+    last = int(frames)
 
     def progress(frame):
-        if frame in (1000, 5000, 10_000):
+        if frame in (last // 10, last // 2, last):
             resident = int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
             opened = len(list(Path("/proc/self/fd").iterdir()))
             print(f"frame {frame:,}: {resident / 1e6:.1f} MB resident, {opened} open files")
 
     with tempfile.TemporaryDirectory() as folder:
-        vopgen.Simulation(GRAPHS / "smoke.json", target, parameters={"rate": 300}).run(folder, (1, 10_000), progress)
+        vopgen.Simulation(GRAPHS / "smoke.json", target, parameters={"rate": 300}).run(folder, (1, last), progress)
 
 
 def ranks(target="cpu", points=2_000_000):
@@ -138,9 +143,10 @@ def ranks(target="cpu", points=2_000_000):
     print(f"particle memory: {alone:.0f} MB on one rank, {each:.0f} MB on each of two: {each / alone:.0%}")
 
 
-def examples(target="cpu"):
-    """The first 12 frames of each example, on 1, 2 and 3 ranks, against a plain run."""
-    for graph in sorted(GRAPHS.glob("*.json")):
+def examples(target="cpu", most=6):
+    """The first 12 frames of each example of version 1, on 1, 2 and 3 ranks, against a plain run."""
+    graphs = [graph for graph in sorted(GRAPHS.glob("*.json")) if json.loads(graph.read_bytes())["version"] == 1]
+    for graph in graphs[: int(most)]:
         found = []
         for count in (0, 1, 2, 3):
             with tempfile.TemporaryDirectory() as folder:

@@ -9,7 +9,7 @@ from typing import Any
 from vopgen.errors import Error
 from vopgen.toolchain import cache
 
-INSTALL = 'for an NVIDIA GPU, install the extra for your driver in the clone: pip install ".[cuda12]" or ".[cuda13]"'
+INSTALL = 'for an NVIDIA GPU, pip install "cupy-cuda13x[ctk]", or "cupy-cuda12x[ctk]" if nvidia-smi shows CUDA 12'
 FLAGS = ("--std=c++17", "--fmad=false", "--ftz=false", "--prec-div=true", "--prec-sqrt=true")
 
 

@@ -105,6 +105,8 @@ template <class T> VOPGEN_PRIMITIVE T gather(Table table, Int at, Mask active = 
 template <class T> VOPGEN_PRIMITIVE T gather(Table table, int at) {
     return unsigned(at) < unsigned(table.size) ? fetch<T>(table, at) : T{};
 }
+// Whether all of some places are within a table.
+VOPGEN_PRIMITIVE bool spans(Table table, int first, int end) { return first >= 0 && end <= table.size; }
 // For places that follow one another from lane to lane. They may be given as two terms, which are then added as scalars.
 template <class T> VOPGEN_PRIMITIVE T gather_along(Table table, Int a, Int b = 0) {
     const int first = int(unsigned(shared(a)) + unsigned(shared(b)));
@@ -153,6 +155,10 @@ VOPGEN_PRIMITIVE Vector gather_interleaved(Table table, Int at) {
     VOPGEN_EACH_REGISTER(Parts some; lanes::load_interleaved(table.data, lanes::Places(places.raw[r]), some.parts); some.put(found, r))
     return select(within, found, Vector{});
 }
+// The interleaved `copy` of a table may be empty.
+VOPGEN_PRIMITIVE Vector gather_either(Table table, Int at, Table copy, Mask active = true) {
+    return VOPGEN_LANES == 1 && copy.size ? gather_interleaved(copy, at) : gather<Vector>(table, at, active);
+}
 
 template <class T> VOPGEN_PRIMITIVE T read(Table table, Int at, Mask active) {
     const Mask on = active & holds(table, at);
@@ -198,12 +204,31 @@ VOPGEN_PRIMITIVE void atomic_max(Table table, Int at, Int value, Mask active) {
     }
 }
 
+// A word that the host or another thread may set. All of a GPU's threads cannot look at one word without queueing for it,
+// so most see only what their own cache holds. Those that look `afresh` and find it set bring that up to date.
+VOPGEN_PRIMITIVE int flag_at(const int* place, bool afresh) {
+#if defined(__CUDA_ARCH__)
+    int word;
+    if (!afresh) asm volatile("ld.global.ca.b32 %0, [%1];" : "=r"(word) : "l"(__cvta_generic_to_global(place)));
+    else if ((word = *static_cast<const volatile int*>(place))) __threadfence();
+    return word;
+#else
+    return *static_cast<const volatile int*>(place);
+#endif
+}
+
 // Whether a loop should end. The signals are those of vopgen/library/signals.py: STOP, ASKED and PATIENCE.
 VOPGEN_PRIMITIVE bool stopped(Table table, Int turn, int skipped) {
     if (__builtin_expect((shared(turn) & skipped) != skipped, 1)) return false;
-    const volatile int* signals = table.data;
-    return signals[0] != 0 || (signals[1] != 0 && shared(turn) >= signals[2]);
+    const bool afresh = (shared(turn) & 31) == 31;
+    return flag_at(table.data, afresh) || (flag_at(table.data + 1, afresh) && shared(turn) >= flag_at(table.data + 2, false));
 }
 
 // A caller that never cancels may give an empty table.
-VOPGEN_PRIMITIVE bool is_cancelled(Table flag) { return flag.size && *static_cast<const volatile int*>(flag.data); }
+VOPGEN_PRIMITIVE bool is_cancelled(Table flag) {
+#if defined(__CUDACC__)
+    return flag.size && flag_at(flag.data, threadIdx.x < 32);
+#else
+    return flag.size && flag_at(flag.data, true);
+#endif
+}

@@ -2,7 +2,11 @@
 typedef float FloatLanes;
 typedef int IntLanes;
 typedef unsigned WordLanes;
+#if defined(__CUDACC__)
+typedef int MaskLanes;  // 0 or 1; NVIDIA's compiler would keep a bool in 16 bits, and convert it at each use
+#else
 typedef bool MaskLanes;
+#endif
 
 namespace lanes {
 
@@ -76,7 +80,8 @@ template <int rows, Spread> VOPGEN_PRIMITIVE void gather(const int* from, long l
     VOPGEN_UNROLLED for (int c = 0; c < rows; ++c) words[c] = select(on, unchanging(from + c * stride + select(on, at, 0)), 0);
 }
 template <int rows> VOPGEN_PRIMITIVE void read(const volatile int* from, long long stride, int at, bool on, int* words) {
-    VOPGEN_UNROLLED for (int c = 0; c < rows; ++c) words[c] = on ? from[c * stride + at] : 0;
+    const bool is_own = rows == 1 && !stride;  // see stacks.h
+    VOPGEN_UNROLLED for (int c = 0; c < rows; ++c) words[c] = !on ? 0 : is_own ? +const_cast<const int*>(from)[at] : +from[c * stride + at];
 }
 template <int rows> VOPGEN_PRIMITIVE void write(int* to, long long stride, int at, bool on, const int* words) {
     if (on) VOPGEN_UNROLLED for (int c = 0; c < rows; ++c) to[c * stride + at] = words[c];

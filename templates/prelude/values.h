@@ -155,21 +155,49 @@ typedef Floats<0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15> Matrix;
     VOPGEN_COMPONENTWISE(operator symbol(Floats<I...> a, Float b), a.c[I] symbol b)             \
     VOPGEN_COMPONENTWISE(operator symbol(Float a, Floats<I...> b), a symbol b.c[I])
 VOPGEN_ARITHMETIC(+) VOPGEN_ARITHMETIC(-) VOPGEN_ARITHMETIC(*) VOPGEN_ARITHMETIC(/)
+// A GPU divides and takes roots by refining an estimate, with a test and a branch each time, and a slow path for 0 over
+// anything. These are the same steps with no branch, and one reciprocal for a vector. Their results are exact as long as
+// `is_right`, which says that no step could leave the normal range.
+struct Hasty {
+    bool is_right = true;
 #if defined(__CUDACC__)
-// A GPU divides by refining a reciprocal, with a test and a branch for each quotient, and a slow path for 0 over
-// anything. These are the same steps with one reciprocal and one test, which is that no step can leave the normal range.
-VOPGEN_PRIMITIVE Vector operator/(Vector a, Float divisor) {
-    const float b = divisor.raw[0], rough = lanes::reciprocal(b), inverse = __fmaf_rn(rough, __fmaf_rn(-b, rough, 1), rough);
-    float size = b;
-    bool fits = b >= 0x1p-60f;
-    Vector quotient;
-    VOPGEN_UNROLLED for (int c = 0; c < 3; ++c) {
-        const float x = a.c[c].raw[0], guess = x * inverse;
-        quotient.c[c] = __fmaf_rn(-inverse, __fmaf_rn(b, guess, -x), guess);
-        size += fabsf(x), fits &= 2 * unsigned(__float_as_int(x)) - 1 >= 67u << 24;  // 0, or above 2^-60
+    template <int... I> VOPGEN_PRIMITIVE Floats<I...> divide(Floats<I...> a, Float divisor) {
+        const float b = divisor.raw[0], rough = lanes::reciprocal(b), inverse = __fmaf_rn(rough, __fmaf_rn(-b, rough, 1), rough);
+        float size = b;
+        VOPGEN_UNROLLED for (Float& part : a.c) {
+            const float x = part.raw[0], guess = x * inverse;
+            part = __fmaf_rn(-inverse, __fmaf_rn(b, guess, -x), guess);
+            size += fabsf(x), is_right &= 2 * unsigned(__float_as_int(x)) - 1 >= 67u << 24;  // 0, or above 2^-60
+        }
+        is_right &= (b >= 0x1p-60f) & (size < 0x1p60f);
+        return a;
     }
-    if (__builtin_expect(fits & (size < 0x1p60f), 1)) return quotient;
-    return b == 0 ? a * Float(rough) : Vector{a[0] / divisor, a[1] / divisor, a[2] / divisor};
+    VOPGEN_PRIMITIVE Float divide(Float a, Float b) {
+        return divide(Floats<0>{bits_to_float(float_bits(a) ^ (float_bits(b) & ~0x7fffffff))}, abs(b))[0];
+    }
+    VOPGEN_PRIMITIVE Float root(Float given) {
+        const float x = given.raw[0];
+        is_right &= (x >= 0x1p-100f) & (x <= 0x1p127f);
+#if defined(__CUDA_ARCH__)
+        float inverse;
+        asm("rsqrt.approx.ftz.f32 %0, %1;" : "=f"(inverse) : "f"(x));
+        const float guess = x * inverse;
+        return __fmaf_rn(__fmaf_rn(-guess, guess, x), inverse * 0.5f, guess);
+#else
+        return is_right ? sqrt(given) : not_a_number();
+#endif
+    }
+#else
+    template <class T> VOPGEN_PRIMITIVE T divide(T a, Float b) { return a / b; }
+    VOPGEN_PRIMITIVE Float root(Float x) { return sqrt(x); }
+#endif
+};
+#if defined(__CUDACC__)
+VOPGEN_PRIMITIVE Vector operator/(Vector a, Float b) {
+    Hasty hasty;
+    const Vector quotient = hasty.divide(a, b);
+    if (__builtin_expect(hasty.is_right, 1)) return quotient;
+    return b.raw[0] == 0 ? a * Float(lanes::reciprocal(b.raw[0])) : Vector{a[0] / b, a[1] / b, a[2] / b};
 }
 #endif
 VOPGEN_COMPONENTWISE(operator-(Floats<I...> x), -x.c[I])
@@ -180,6 +208,8 @@ struct Tally {
     int count;
     VOPGEN_PRIMITIVE Int get() const { return count; }
     VOPGEN_PRIMITIVE void step(int by) { count = int(unsigned(count) + unsigned(by)); }
+    // Where it is after so many more turns, unless a limit that it is below comes first.
+    VOPGEN_PRIMITIVE int after(unsigned turns, int limit) const { return unsigned(limit) - unsigned(count) > turns ? count + turns : limit; }
 };
 
 // Which lanes of a loop are running. Clang would carry a Mask from turn to turn in vector registers, not mask ones.

@@ -86,6 +86,19 @@ struct ManyBest {
     }
 };
 
+// The one best, which it lists as its number plus 1.
+struct OneBest {
+    Rank best;
+
+    VOPGEN_PRIMITIVE float bound() const { return how_far(best); }
+    VOPGEN_PRIMITIVE bool take(const float4* points, int count, const Point& p) {
+        VOPGEN_ROLLED for (int at = 0; at < count; at += 2)
+            best = lesser(best, lesser(rank_among(points, at, p), rank_among(points, lesser(at + 1, count - 1), p)));
+        return true;
+    }
+    VOPGEN_PRIMITIVE int list(const Room&) const { return item_of(best) == NO_ITEM ? 0 : item_of(best) + 1; }
+};
+
 // The columns beside a query's own, on one axis. A code is 0 for its own, 1 for the nearer and 3 for the other.
 struct Sides {
     int way;  // to the nearer
@@ -125,21 +138,33 @@ VOPGEN_PRIMITIVE int scan_columns(const Table& grid, const Cells& cells, const P
 
 VOPGEN_PRIMITIVE bool is_grid(const Table& table) { return table.size && __ldg(table.data) == GRID; }
 
-// As `some_points`. It returns -1 if it gives up.
-VOPGEN_PRIMITIVE int from_grid(const Table& grid, Point p, float radius, int most, Room room, Rank* ranks) {
+// What `scan` returns, given the cells and the rank to beat. It returns -1 if it gives up.
+template <class Scan> VOPGEN_PRIMITIVE int in_grid(const Table& grid, Point p, float radius, Scan scan) {
     const Rank within = rank_within(p, radius);
-    if (!within || most < 1) return 0;
+    if (!within) return 0;
     GridHeader& header = *reinterpret_cast<GridHeader*>(grid.data);
     const Cells cells = header.cells;
     if (radius * cells.scale <= 1 - 2 * Cells::MARGIN) {
-        const Pile pile{ranks, within, lesser(most, +SHORT_LIST), 0};
-        const int count = most <= 8    ? scan_columns(grid, cells, p, FewBest<8>(within, most), room)
-                          : most <= 16 ? scan_columns(grid, cells, p, FewBest<16>(within, most), room)
-                                       : scan_columns(grid, cells, p, ManyBest{pile, most}, room);
-        if (count >= 0) return count;
+        if (const int found = scan(cells, within); found >= 0) return found;
         header.is_crowded = 1;
     } else if (const int widest = greater(bits_of(radius), 1); widest > *static_cast<volatile int*>(&header.widest)) {
         atomicMax(&header.widest, widest);
     }
     return -1;
+}
+
+// As `some_points`, or -1.
+VOPGEN_PRIMITIVE int some_from_grid(const Table& grid, Point p, float radius, int most, Room room, Rank* ranks) {
+    return most < 1 ? 0 : in_grid(grid, p, radius, [&](const Cells& cells, Rank within) {
+        const Pile pile{ranks, within, lesser(most, +SHORT_LIST), 0};
+        return most <= 8    ? scan_columns(grid, cells, p, FewBest<8>(within, most), room)
+               : most <= 16 ? scan_columns(grid, cells, p, FewBest<16>(within, most), room)
+                            : scan_columns(grid, cells, p, ManyBest{pile, most}, room);
+    });
+}
+
+// As `one_point`, or -2.
+VOPGEN_PRIMITIVE int one_from_grid(const Table& grid, Point p, float radius) {
+    const auto scan = [&](const Cells& cells, Rank within) { return scan_columns(grid, cells, p, OneBest{within}, {}); };
+    return in_grid(grid, p, radius, scan) - 1;
 }

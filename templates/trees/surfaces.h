@@ -37,6 +37,24 @@ VOPGEN_PRIMITIVE void keep_best(unsigned lanes, const int* leaf, Row away, Row s
            lane(t, best),  lane(facing, best), {lane(place.x, best), lane(place.y, best), lane(place.z, best)}};
 }
 
+#if defined(__CUDACC__)
+// Each thread picks out its own pieces, nearest first, so that a warp's threads then try theirs together.
+template <class Search> VOPGEN_PRIMITIVE void visit_pieces(Search& search, const int* leaf) {
+    const AllPoints a(leaf, 1), b(leaf, 4), c(leaf, 7);
+    float away[FAN];
+    VOPGEN_UNROLLED for (int at = 0; at < FAN; ++at) {
+        const float least = search.measure(a.rows[at], b.rows[at], c.rows[at], row_at(leaf + at, 10));
+        away[at] = a.rows[at].x == a.rows[at].x ? least : float_of(INFINITE_BITS);
+    }
+    for (Rank turn = 0; (turn = next_turn(away, unsigned(turn))) <= (search.to_beat >> 32 | (FAN - 1)); ++turn)
+        search.try_pieces(leaf + turn % FAN);
+}
+#else
+template <class Search> VOPGEN_PRIMITIVE void visit_pieces(Search& search, const int* leaf) {
+    for (int at = 0; at < FAN; at += WIDTH) search.try_pieces(leaf + at);
+}
+#endif
+
 {{ formula("on_triangle") }}
 
 struct PlaceSearch {
@@ -45,16 +63,28 @@ struct PlaceSearch {
     Hit hit;
 
     VOPGEN_PRIMITIVE Row measure(const Points& low, const Points& high) const { return to_box(p, low, high); }
-    VOPGEN_PRIMITIVE void visit(const int* leaf) {
-        for (const int* end = leaf + FAN; leaf < end; leaf += WIDTH) {
-            const Pieces pieces(leaf);
-            if (!set_lanes(to_box(p, pieces.low(), pieces.high()) <= how_far(to_beat))) continue;
-            const Points &a = pieces.a, &b = pieces.b, &c = pieces.c;
-            Row s, t;
-            on_triangle(a.x, a.y, a.z, b.x, b.y, b.z, c.x, c.y, c.z, p.x, p.y, p.z, &s, &t);
-            const Row away = (p - pieces.at(s, t)).squared();
-            keep_best(set_lanes(away <= how_far(to_beat)), leaf, away, s, t, Row{}, 0, to_beat, hit);
-        }
+#if defined(__CUDACC__)
+    // No place on a piece is nearer than all its corners are along some direction. Towards its middle, that is a much
+    // closer bound than its box gives. The margin is well above the rounding, both here and in `try_pieces`.
+    VOPGEN_PRIMITIVE float measure(Point a, Point b, Point c, float) const {
+        const auto dot = [](Point u, Point v) { return __fmaf_rn(u.x, v.x, __fmaf_rn(u.y, v.y, u.z * v.z)); };
+        const auto size = [](Point v) { return fabsf(v.x) + fabsf(v.y) + fabsf(v.z); };
+        a = a - p, b = b - p, c = c - p;
+        const Point sum = a + b + c, towards = sum * rsqrtf(dot(sum, sum) + 0x1p-100f);
+        const float along = fminf(fminf(dot(a, towards), dot(b, towards)), dot(c, towards));
+        const float least = fmaxf(__fmaf_rn(size(p) + 0x1p-40f + size(a) + size(b) + size(c), -0x1p-19f, along), 0);
+        return least * least;
+    }
+#endif
+    VOPGEN_PRIMITIVE void visit(const int* leaf) { visit_pieces(*this, leaf); }
+    VOPGEN_PRIMITIVE void try_pieces(const int* leaf) {
+        const Pieces pieces(leaf);
+        if (!set_lanes(to_box(p, pieces.low(), pieces.high()) <= how_far(to_beat))) return;
+        const Points &a = pieces.a, &b = pieces.b, &c = pieces.c;
+        Row s, t;
+        on_triangle(a.x, a.y, a.z, b.x, b.y, b.z, c.x, c.y, c.z, p.x, p.y, p.z, &s, &t);
+        const Row away = (p - pieces.at(s, t)).squared();
+        keep_best(set_lanes(away <= how_far(to_beat)), leaf, away, s, t, Row{}, 0, to_beat, hit);
     }
 };
 
@@ -67,11 +97,12 @@ struct RaySearch {
     Hit hit;
 
     // Where the ray is inside boxes, with a little to spare for rounding. A NaN, of a ray along a face, limits nothing.
+    template <Row (*least)(Row, Row)>
     VOPGEN_PRIMITIVE void clip(const Points& low, const Points& high, Row& enters, Row& leaves) const {
         const Points a = low - origin, b = high - origin;
         const auto between = [&](Row to_low, Row to_high, Row scale) {
-            enters = greater(enters, (scale < 0.0f ? to_high : to_low) * scale);
-            leaves = lesser(leaves, (scale < 0.0f ? to_low : to_high) * scale);
+            enters = most_of(enters, (scale < 0.0f ? to_high : to_low) * scale);
+            leaves = least(leaves, (scale < 0.0f ? to_low : to_high) * scale);
         };
         enters = Row{}, leaves = spread(float_of(INFINITE_BITS));
         between(a.x, b.x, inverse.x), between(a.y, b.y, inverse.y), between(a.z, b.z, inverse.z);
@@ -79,8 +110,14 @@ struct RaySearch {
     }
     VOPGEN_PRIMITIVE Row measure(const Points& low, const Points& high) const {
         Row enters, leaves;
-        clip(low, high, enters, leaves);
-        return greater(enters, spread(how_far(from))) <= leaves ? enters : spread(float_of(INFINITE_BITS));
+        clip<least_of>(low, high, enters, leaves);
+        return most_of(enters, spread(how_far(from))) <= leaves ? enters : spread(float_of(INFINITE_BITS));
+    }
+    VOPGEN_PRIMITIVE Row measure(const Points& a, const Points& b, const Points& c, Row thickness) const {
+        const auto low = [&](Row u, Row v, Row w) { return least_of(least_of(u, v), w) - thickness; };
+        const auto high = [&](Row u, Row v, Row w) { return most_of(most_of(u, v), w) + thickness; };
+        return measure({low(a.x, b.x, c.x), low(a.y, b.y, c.y), low(a.z, b.z, c.z)},
+                       {high(a.x, b.x, c.x), high(a.y, b.y, c.y), high(a.z, b.z, c.z)});
     }
     VOPGEN_PRIMITIVE Points turned(const Points& v) const {
         return axis == 0 ? Points{v.y, v.z, v.x} : axis == 1 ? Points{v.z, v.x, v.y} : v;
@@ -90,34 +127,33 @@ struct RaySearch {
         const Row along = v.z * turned(inverse).z;
         return {v.x - d.x * along, v.y - d.y * along, along};
     }
-    VOPGEN_PRIMITIVE void visit(const int* leaf) {
-        for (const int* end = leaf + FAN; leaf < end; leaf += WIDTH) {
-            const Pieces pieces(leaf);
-            const Row thickness = row_at(leaf, 10);
-            const Points margin{thickness, thickness, thickness};
-            Row enters, leaves;
-            clip(pieces.low() - margin, pieces.high() + margin, enters, leaves);
-            unsigned lanes = set_lanes(enters <= leaves);
-            if (!lanes) continue;
-            const Points a = sheared(pieces.a), b = sheared(pieces.b), c = sheared(pieces.c);
-            const Row u = c.x * b.y - c.y * b.x, v = a.x * c.y - a.y * c.x, w = b.x * a.y - b.y * a.x, area = u + v + w;
-            Row s = v / area, t = w / area, away = a.z + (b.z - a.z) * s + (c.z - a.z) * t,
-                facing = area * turned(inverse).z;
-            unsigned meets = set_lanes(lesser(lesser(u, v), w) >= 0.0f) | set_lanes(greater(greater(u, v), w) <= 0.0f);
-            if (const unsigned segments = set_lanes(thickness > 0.0f)) {
-                const Points edge = pieces.b - pieces.a, to_origin = origin - pieces.a, across = edge.cross(direction);
-                const Row along = within_unit(to_origin.cross(direction).dot(across) / across.squared());
-                const Points nearest = edge * along - to_origin;
-                const Row reached = nearest.dot(direction) / direction.squared();
-                const auto is_segment = thickness > 0.0f;
-                s = is_segment ? along : s, t = is_segment ? Row{} : t;
-                away = is_segment ? reached : away, facing = is_segment ? Row{} : facing;
-                meets = (meets & ~segments) |
-                        (segments & set_lanes((nearest - direction * reached).squared() <= thickness * thickness));
-            }
-            lanes &= meets & set_lanes(away >= 0.0f);
-            keep_best(lanes, leaf, lesser(greater(enters, away), leaves), s, t, facing, from, to_beat, hit);
+    VOPGEN_PRIMITIVE void visit(const int* leaf) { visit_pieces(*this, leaf); }
+    VOPGEN_PRIMITIVE void try_pieces(const int* leaf) {
+        const Pieces pieces(leaf);
+        const Row thickness = row_at(leaf, 10);
+        const Points margin{thickness, thickness, thickness};
+        Row enters, leaves;
+        clip<lesser<Row>>(pieces.low() - margin, pieces.high() + margin, enters, leaves);
+        unsigned lanes = set_lanes(enters <= leaves);
+        if (!lanes) return;
+        const Points a = sheared(pieces.a), b = sheared(pieces.b), c = sheared(pieces.c);
+        const Row u = c.x * b.y - c.y * b.x, v = a.x * c.y - a.y * c.x, w = b.x * a.y - b.y * a.x, area = u + v + w;
+        Row s = v / area, t = w / area, away = a.z + (b.z - a.z) * s + (c.z - a.z) * t,
+            facing = area * turned(inverse).z;
+        unsigned meets = set_lanes(lesser(lesser(u, v), w) >= 0.0f) | set_lanes(greater(greater(u, v), w) <= 0.0f);
+        if (const unsigned segments = set_lanes(thickness > 0.0f)) {
+            const Points edge = pieces.b - pieces.a, to_origin = origin - pieces.a, across = edge.cross(direction);
+            const Row along = within_unit(to_origin.cross(direction).dot(across) / across.squared());
+            const Points nearest = edge * along - to_origin;
+            const Row reached = nearest.dot(direction) / direction.squared();
+            const auto is_segment = thickness > 0.0f;
+            s = is_segment ? along : s, t = is_segment ? Row{} : t;
+            away = is_segment ? reached : away, facing = is_segment ? Row{} : facing;
+            meets = (meets & ~segments) |
+                    (segments & set_lanes((nearest - direction * reached).squared() <= thickness * thickness));
         }
+        lanes &= meets & set_lanes(away >= 0.0f);
+        keep_best(lanes, leaf, lesser(greater(enters, away), leaves), s, t, facing, from, to_beat, hit);
     }
 };
 

@@ -10,7 +10,9 @@ VOPGEN_PRIMITIVE WordRow words_of(Row row) { return bits_of(row); }
 VOPGEN_PRIMITIVE WordRow lane_numbers() { return 0; }
 VOPGEN_PRIMITIVE unsigned least_lane(WordRow row) { return row; }
 VOPGEN_PRIMITIVE Row unchanging(const Row* row) { return __ldg(row); }
-VOPGEN_PRIMITIVE Row clamped(Row x, Row low, Row high) { return fminf(fmaxf(x, low), high); }
+// As `lesser` and `greater`, if the first is no NaN; but of 0 and -0, these may give either.
+VOPGEN_PRIMITIVE Row least_of(Row a, Row b) { return fminf(a, b); }
+VOPGEN_PRIMITIVE Row most_of(Row a, Row b) { return fmaxf(a, b); }
 #else
 constexpr int WIDTH = VOPGEN_WIDTH;
 typedef float Row __attribute__((vector_size(4 * WIDTH)));
@@ -48,8 +50,10 @@ VOPGEN_PRIMITIVE unsigned least_lane(WordRow row) {
 #endif
 }
 VOPGEN_PRIMITIVE Row unchanging(const Row* row) { return *row; }
-VOPGEN_PRIMITIVE Row clamped(Row x, Row low, Row high) { return lesser(greater(x, low), high); }
+VOPGEN_PRIMITIVE Row least_of(Row a, Row b) { return lesser(a, b); }
+VOPGEN_PRIMITIVE Row most_of(Row a, Row b) { return greater(a, b); }
 #endif
+VOPGEN_PRIMITIVE Row clamped(Row x, Row low, Row high) { return least_of(most_of(x, low), high); }
 
 typedef Triple<Row> Points;
 VOPGEN_PRIMITIVE Row spread(float x) { return x - Row{}; }
@@ -95,37 +99,31 @@ VOPGEN_PRIMITIVE Rank rank_within(const Point& p, float radius) {
     return radius >= 0 && is_finite(p) ? rank_of(lesser(radius * radius, float_of(INFINITE_BITS - 1)), NO_ITEM) : 0;
 }
 
+// The turn of one of a block's places is how far it is, with the place in the low bits. This is the first `from` on.
+VOPGEN_PRIMITIVE Rank next_turn(const Row* away, unsigned from) {
+    WordRow waits = ~WordRow{};
+    VOPGEN_UNROLLED for (int at = 0; at < FAN; at += WIDTH)
+        waits = lesser(waits, ((words_of(away[at / WIDTH]) & unsigned(-FAN)) | (lane_numbers() + at)) - from);
+    return Rank(least_lane(waits)) + from;
+}
+
 // A search has a rank `to_beat`, `measure`s how far boxes are at least, and `visit`s leaves.
 template <int LEAF_ROWS, class Search> VOPGEN_PRIMITIVE void walk(const Table& tree, Search& search) {
     if (!tree.size || !search.to_beat) return;
     struct alignas(4 * FAN) {
         Row rows[FAN / WIDTH];
     } away[MOST_LEVELS];
-    // A child's turn is how far it is, with its place in the low bits. The turns before `from` are over.
     unsigned from[MOST_LEVELS];
     const int* const words = tree.data;
     const int root = words[0];
     int level = root + 1, block = 0;
-    for (bool descends = true;;) {
-        do {
-            if (descends) {
-                --level;
-                const int* node = words + words[1 + level] + block * (NODE_ROWS * FAN);
-                const AllPoints low(node, 1), high(node, 4);
-                VOPGEN_UNROLLED for (int i = 0; i < FAN / WIDTH; ++i)
-                    away[level].rows[i] = search.measure(low.rows[i], high.rows[i]);
-                from[level] = 0;
-            }
-            WordRow waits = ~WordRow{};
-            VOPGEN_UNROLLED for (int at = 0; at < FAN; at += WIDTH) {
-                const WordRow turns = (words_of(away[level].rows[at / WIDTH]) & unsigned(-FAN)) | (lane_numbers() + at);
-                waits = lesser(waits, turns - from[level]);
-            }
-            const Rank turn = Rank(least_lane(waits)) + from[level];
+    // Goes to the next child that may hold a better item, if there is one.
+    const auto move_on = [&]() {
+        for (;;) {
+            const Rank turn = next_turn(away[level].rows, from[level]);
             const unsigned reach = unsigned(search.to_beat >> 32);
-            descends = turn <= (reach | (FAN - 1));
-            if (!descends) {
-                if (++level > root) return;
+            if (turn > (reach | (FAN - 1))) {
+                if (++level > root) return false;
                 block /= FAN;
                 continue;
             }
@@ -134,12 +132,24 @@ template <int LEAF_ROWS, class Search> VOPGEN_PRIMITIVE void walk(const Table& t
             if (turn + FAN > reach) {
                 // So near a tie that the numbers decide, which keeps a heap of duplicates from being searched through.
                 const int least = words[words[1 + level] + block * (NODE_ROWS * FAN) + child];
-                descends = rank_of(reinterpret_cast<const float*>(&away[level])[child], least) < search.to_beat;
+                if (rank_of(reinterpret_cast<const float*>(&away[level])[child], least) >= search.to_beat) continue;
             }
-            if (descends) block = block * FAN + child;
-        } while (!descends || level > 1);
+            block = block * FAN + child;
+            return true;
+        }
+    };
+    for (;;) {
+        if (level > 1) {
+            const int* node = words + words[level--] + block * (NODE_ROWS * FAN);
+            const AllPoints low(node, 1), high(node, 4);
+            VOPGEN_UNROLLED for (int i = 0; i < FAN / WIDTH; ++i)
+                away[level].rows[i] = search.measure(low.rows[i], high.rows[i]);
+            from[level] = 0;
+            if (!move_on()) return;
+            if (level > 1) continue;
+        }
         search.visit(words + words[1] + block * (LEAF_ROWS * FAN));
         block /= FAN;
-        descends = false;
+        if (!move_on()) return;
     }
 }

@@ -16,5 +16,5 @@ def any_tree(request):
 def trees(monkeypatch):
     """The size of each tree that has been built."""
     built, sort = [], TreeBuilder.sort
-    monkeypatch.setattr(TreeBuilder, "sort", lambda self, items: built.append(items.count) or sort(self, items))
+    monkeypatch.setattr(TreeBuilder, "sort", lambda *given: built.append(given[1].count) or sort(*given))
     return built

@@ -110,3 +110,14 @@ def test_a_loop_that_waits_for_a_neighbour_ends(gpu):
     assert made.geometry["g"]["r"].tolist() == [
         next(radius for radius in radii if len(brute_force(cloud, each, radius, 2)) == 2) for each in cloud
     ]
+
+
+@pytest.mark.parametrize("name", ["even", "lattice", "not finite"])
+def test_the_nearest_point_within_a_radius_needs_no_tree(name, gpu, trees):
+    cloud = CLOUDS[name]
+    made = searching(cloud, gpu, 'i@one = nearpoint(0, @P.zxy + 0.0625, chf("radius"));')
+    made.parameters["radius"] = 0.125
+    made.step()
+    expected = [[*brute_force(cloud, each[[2, 0, 1]] + np.float32(0.0625), 0.125, 1), -1][0] for each in cloud[::3]]
+    assert made.geometry["g"]["one"][::3].tolist() == expected
+    assert not trees

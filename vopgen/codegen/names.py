@@ -22,6 +22,7 @@ _KEYWORDS = """
 """
 _MACROS = "linux unix i386 errno stdin stdout stderr assert offsetof alloca math_errhandling cdecl near far pascal"
 _OURS = """
+    own_stack
     vopgen fast lanes trees thread element uniforms tables index visit active begin end prepare_all run_all run_some
     stragglers Element Uniforms Tables bits32 bits64 plan limits lane InRuns
     cells narrowed widened Table64

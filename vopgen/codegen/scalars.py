@@ -72,7 +72,7 @@ _IN_64_BITS = {
     "0u": "0ul",
 }
 _IN_64_BITS |= {name: f"{name}64" for name in ("ROUNDED", "to_int", "quotient", "add_word", "raise_word", "stopped")}
-_READS = ("gather", "fetch", "read")
+_READS = ("gather", "gather_either", "fetch", "read")
 # Functions of the templates that take whole vectors: what each returns, and how many operands it takes.
 _WHOLE = {
     "fetch_pair": ("float2", 2),
@@ -206,6 +206,7 @@ class Scalars:
                 self.line(writing("write", value.args[2].type, self._bits, args[0][0], row, args[1][0], part=part))
             return ()
         if op in _READS:
+            op = op.removesuffix("_either")
             return self._define(type, [reading(op, type, self._bits, args[0][0], c, args[1][0]) for c in components])
         if op in _WHOLE:
             (returned, count), name = _WHOLE[op], f"v{next(self._numbers)}"

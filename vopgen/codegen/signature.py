@@ -50,6 +50,7 @@ class Signature:
     registers: int  # vector registers that hold one value on the cpu target; 0 for scalar code
     positions: str = ""  # the column whose values come with the `order`
     bits: int = 32  # of its floats and ints, and so of each part of a uniform
+    is_map: bool = True  # or else it is written by hand, and launched plainly
 
     @property
     def loads(self) -> list[Field]:
@@ -87,6 +88,10 @@ class Signature:
     @property
     def order(self) -> Field | None:
         return next((field for field in self.tables if isinstance(field.slot, Order)), None)
+
+    @property
+    def scratch(self) -> Field | None:
+        return self.table(Workspace.SCRATCH)
 
     @property
     def scratch_tops(self) -> Field | None:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from vopgen.codegen.names import Names, literal, spell
 from vopgen.codegen.stragglers import Impatient
+from vopgen.codegen.stretches import Stretch, hasty_spelling, is_opened, stretch_of
 from vopgen.ir import Block, Function, Value
 from vopgen.ir.ops import OPS
 from vopgen.passes.counters import step_of
@@ -44,6 +45,8 @@ class Statements:
         self._impatient, self._consecutive = impatient, consecutive
         self._names, self._functions, self._varying, self._field = names, functions, varying, field
         self._lines: list[str] = []
+        self._hasty = ""  # in the first try at a stretch, the name of what divides and takes roots
+        self._within: Collection[Value] = ()  # and the gathers that are known to be in range
         self._depth, self._bits = 1, block.bits
         self._texts: dict[Value, _Text] = {}
         self._results: dict[Value, list[str]] = {}  # the variables that a branch, loop or call leaves
@@ -127,8 +130,12 @@ class Statements:
         if op == "make":
             return _Text(f"{spell(value.type)}{{{', '.join(map(self._code, args))}}}")
         if op == "call":
-            return _Text(self._call(value, mask))
+            return self._opened(value, mask) if self._hasty and is_opened(value) else _Text(self._call(value, mask))
         spelling = OPS[op].spelling
+        if value in self._within:
+            spelling = OPS["fetch"].spelling
+        elif self._hasty and (hasty := hasty_spelling(value)):
+            spelling = f"{self._hasty}.{hasty}"
         if op == "divide" and value.type is Type.INT and (args[1].literal or 0) > 0:
             spelling = "divide_by<{1}>({0})"
         elif op == "divide" and value.type is Type.INT and args[0] in self._varying and args[1] not in self._varying:
@@ -142,6 +149,8 @@ class Statements:
                 codes[1] = ", ".join(map(self._code, args[1].args if args[1].op == "add" else args[1:]))
             elif op == "write" and args[1] in self._consecutive:
                 spelling = spelling.replace("write", "write_along")
+            elif op == "gather_either":
+                codes[2] += f", {mask}"
             elif op in ("gather", "fetch", "fetch_pair") and args[1] in self._varying:
                 codes[1] += f", {mask}"
             return _Text(spelling.format(*codes, type=spell(value.type), mask=mask))
@@ -198,8 +207,7 @@ class Statements:
             self._line("}")
 
     def _loop(self, value: Value, mask: str) -> None:
-        test, body = value.blocks
-        names = []
+        test, names = value.blocks[0], []
         # A counter that all lanes share is a scalar. As a vector, it can make each turn wait for the last one.
         steps = {each: step for each in test.parameters if each not in self._varying and (step := step_of(value, each))}
         for at, (carried, start) in enumerate(zip(test.parameters, value.args, strict=True)):
@@ -225,21 +233,60 @@ class Statements:
         )
         if impatient:
             self._line(f"if ({patience}.runs_out({running}, active)) break;")
+        if stretch := None if diverges or self._bits != 32 else stretch_of(value):
+            self._stretch(value, stretch, names, mask)
+        else:
+            self._turn(value, names, running, [each for each in test.values if each.op == "stopped"])
+        self._line("}")
+        if impatient:
+            self._line("if (!any(active)) return;")
+
+    def _turn(self, loop: Value, names: Sequence[str], running: str, looks: Sequence[Value] = ()) -> None:
+        test, body = loop.blocks
         self._block(body, running)
         # All lanes leave together, so this needs no place in the mask. Beside the test, it would slow CUDA down.
-        for look in (each for each in test.values if each.op == "stopped"):
-            self._line(f"if ({self._expression(look, mask).code}) break;")
+        for look in looks:
+            self._line(f"if ({self._expression(look, running).code}) break;")
         updates = []
         for at, (name, carried, result) in enumerate(zip(names, test.parameters, body.results, strict=True)):
-            if carried in steps:
+            if carried not in self._varying and step_of(loop, carried):
                 updates.append(f"{name}.step({literal(result.args[1], self._bits)});")
             elif result is not carried:
                 # All the next values are worked out before any is assigned, since one may use another.
                 code = self._define(carried.type, f"next_{name}", self._code(result))
-                frozen = diverges and (value, at) in self._labels
+                frozen = test.results[0] in self._varying and (loop, at) in self._labels
                 updates.append(f"{name} = {f'advance({running}, {code}, {name})' if frozen else code};")
         for update in updates:
             self._line(update)
+
+    def _stretch(self, loop: Value, stretch: Stretch, names: Sequence[str], mask: str) -> None:
+        """The turns up to the next look: hastily, and then again with care if that would not do."""
+        counter, end = names[loop.blocks[0].parameters.index(stretch.counter)], self._names.new("stretch_end")
+        self._line(f"const int {end} = {counter}.after({stretch.turns}, shared(Int({self._code(stretch.limit)})));")
+        turns = f"while ({counter}.count < {end}) {{"
+        tables = dict.fromkeys(self._field(read.args[0]) for read in stretch.reads)
+        self._line(f"if ({' && '.join(f'spans({each}, {counter}.count, {end})' for each in tables)}) {{")
+        hasty, before = self._names.new("hasty"), [self._names.new(f"{name}_before") for name in names]
+        self._line(f"Hasty {hasty};")
+        for name, saved in zip(names, before, strict=True):
+            self._line(f"const auto {saved} = {name};")
+        self._line(f"VOPGEN_EIGHTFOLD {turns}")
+        self._hasty, self._within = hasty, stretch.reads
+        self._turn(loop, names, mask)
+        self._hasty, self._within = "", ()
         self._line("}")
-        if impatient:
-            self._line("if (!any(active)) return;")
+        self._line(f"if (!{hasty}.is_right) {', '.join(map('{} = {}'.format, names, before))};")
+        self._line("}")
+        self._line(f"VOPGEN_ROLLED {turns}")
+        self._turn(loop, names, mask)
+        self._line("}")
+        self._line("if (stopped({}, {} - 1, {})) break;".format(*map(self._code, stretch.look.args)))
+
+    def _opened(self, call: Value, mask: str) -> _Text:
+        """A function's statements in place of a call."""
+        body = call.attr.body
+        self._count_uses(body)
+        for parameter, argument in zip(body.parameters, call.args, strict=True):
+            self._texts[parameter] = _Text(self._define(parameter.type, parameter.label, self._code(argument)))
+        self._block(body, mask)
+        return _Text(self._code(body.results[0], _ATOM))

@@ -28,6 +28,7 @@ from vopgen.types import Owner, Type
 _TAG, _COUNT, _CURSOR, _POSITION, _POINTS = 0, 1, 2, 3, 6  # the words of a record
 _OPEN = 0x7C10_0000  # plus the cloud's number, which no point's number is likely to be
 _NOTHING_IS_FARTHEST = 1e37
+_BOUNDLESS = 1e3  # a radius that is written to mean none
 _FILTER_REACH = 1.1  # times the farthest point's distance, where pcfilter's weights reach 0, as measured in Houdini 21
 
 
@@ -56,7 +57,7 @@ class Cloud(NamedTuple):
             scratch.release(top, [])
             return point
         tree = tree_of(self.context, self.geometry, Owner.POINT, self.group, self.channel)
-        return tree.nearest_point(position, radius)
+        return tree.nearest_point(position, radius, in_grid=(ir.lift(radius).literal or 0) < _BOUNDLESS)
 
     def find(self, position: Value, radius: Operand, most: Operand = MOST_POINTS) -> Array:
         if isinstance(self.group, Value):

@@ -22,6 +22,11 @@ def visit() -> Value:
     return emit("index", Type.INT, attr="visit")
 
 
+def own_stack() -> Value:
+    """Which of the scratch table's stacks is the running element's."""
+    return emit("index", Type.INT, attr="own_stack")
+
+
 def load(column: Slot, type: Type) -> Value:
     """The running element's entry in a buffer, as it was when the routine began."""
     return emit("load", type, attr=column)
@@ -90,6 +95,11 @@ def fetch_pair(table: Value, at: Value) -> Value:
 def gather_interleaved(table: Value, at: Value) -> Value:
     """`gather` from the interleaved copy of a vector attribute."""
     return emit("gather_interleaved", Type.VECTOR, _place(table, at))
+
+
+def gather_either(table: Value, at: Value, copy: Value) -> Value:
+    """`gather` of a vector in 32 bits. A target may take it from the table's interleaved copy, unless that is empty."""
+    return emit("gather_either", Type.VECTOR, [*_place(table, at), copy])
 
 
 @in_32_bits

@@ -149,6 +149,7 @@ OPS = {
     "fetch_along": Op("fetch_along<{type}>({0}, {1}, {2})"),  # for passes/runs.py alone
     "fetch_pair": Op("fetch_pair({0}, {1})", cost=5),
     "gather_interleaved": Op("gather_interleaved({0}, {1})", cost=8),
+    "gather_either": Op("gather_either({0}, {1}, {2})", cost=12),
     "blend_interleaved": Op("blend_interleaved({0}, {1}, {2}, {3}, {4})", cost=40),
     "read": Op("read<{type}>({0}, {1}, {mask})", cost=12, ordered=True),
     "write": Op("write({0}, {1}, {2}, {mask})", cost=16, ordered=True, writes=True),

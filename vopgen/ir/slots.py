@@ -52,6 +52,11 @@ class Scattered(_OfOperands):
 
 
 @dataclass(frozen=True)
+class Interleaved(_OfOperands):
+    """A copy of a column of vectors with each one's components side by side; empty wherever that would not pay."""
+
+
+@dataclass(frozen=True)
 class Tree(_OfOperands):
     """A search tree of positions. The other operands are the flags of the items that count, and the triangles."""
 

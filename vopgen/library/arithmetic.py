@@ -23,7 +23,22 @@ def divide(a: Operand, b: Operand) -> Value:
         return a / b
     if b.type.shape:
         return ir.per_component(divide, a, b)
-    return ir.select(ir.eq(b, 0.0), 0.0, a / b)
+    return a / b if _is_never_zero(b) else ir.select(ir.eq(b, 0.0), 0.0, a / b)
+
+
+def _is_never_zero(x: Value) -> bool:
+    """Whether a divisor has been kept from zero in one of the usual ways."""
+    if x.op not in ("max", "add"):
+        return False
+    pairs = x.args, x.args[::-1]
+    return any((a.literal or 0) > 0 and (x.op == "max" or _is_never_negative(b)) for a, b in pairs)
+
+
+def _is_never_negative(x: Value, depth: int = 4) -> bool:
+    if x.op == "add":
+        return depth > 0 and all(_is_never_negative(each, depth - 1) for each in x.args)
+    name = x.attr.name if x.op == "call" else x.op
+    return name in ("abs", "sqrt", "length") or (name in ("multiply", "dot") and x.args[0] is x.args[1])
 
 
 def modulo(a: Operand, b: Operand) -> Value:

@@ -144,8 +144,8 @@ def rounded_exponent(base: Value, exponent: Value) -> Value:
 @ir.function
 def any_power(base: Value, exponent: Value) -> Value:
     """Two to the exponent times the logarithm, carried in pairs of floats."""
-    size, y = ir.absolute(base), _within(rounded_exponent(base, exponent), 2.0 ** ir.by_precision(40, 80))
-    high, low = _long_log2(size)
+    y = _within(rounded_exponent(base, exponent), 2.0 ** ir.by_precision(40, 80))
+    high, low = _long_log2(ir.absolute(base))
     product = _within(y * high, _most_doublings())
     shifted = product + ROUNDER
     rest = product - (shifted - ROUNDER)
@@ -158,11 +158,15 @@ def any_power(base: Value, exponent: Value) -> Value:
 
 def signed_power(base: Value, y: Value, result: Value) -> Value:
     """A power, given what it would be if the base were positive and finite."""
-    size = ir.absolute(base)
-    extreme = ir.select(y > 0.0, size, ir.select(y < 0.0, 1.0 / size, y + 1.0))
-    result = ir.select((size > 0.0) & (size < math.inf), result, extreme)
-    is_odd = ir.eq(ir.fma(ir.floor(y * 0.5), -2.0, y), 1.0)
-    return ir.select(is_odd, flipped(result, ir.float_bits(base)), result)
+
+    def otherwise() -> list[Value]:
+        size = ir.absolute(base)
+        extreme = ir.select(y > 0.0, size, ir.select(y < 0.0, 1.0 / size, y + 1.0))
+        unsigned = ir.select((size > 0.0) & (size < math.inf), result, extreme)
+        is_odd = ir.eq(ir.fma(ir.floor(y * 0.5), -2.0, y), 1.0)
+        return [ir.select(is_odd, flipped(unsigned, ir.float_bits(base)), unsigned)]
+
+    return ir.branch((base > 0.0) & (base < math.inf), lambda: [result], otherwise)[0]
 
 
 def _power(base: Value, exponent: Value) -> Value:

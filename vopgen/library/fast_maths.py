@@ -96,6 +96,10 @@ class _Approximating(Rewriter):
             return super().rewrite(value)
         if op == "call":
             return self.dissolved(value, self._call(value.attr, args))
+        if _is_guarded_quotient(value) and (scaled := _factored(args[2])):
+            return _scaled(scaled[0], ir.select(args[0], 0.0, scaled[1]))
+        if op in ("multiply", "divide") and not args[1].type.shape and (scaled := _factored(args[0])):
+            return _scaled(scaled[0], _arithmetic(op, self._varies(value.args[1]), scaled[1], args[1]))
         if op in _ARITHMETIC and value.type.is_floating:
             return ir.per_component(functools.partial(_arithmetic, op, self._varies(value.args[-1])), *args)
         if op == "equal" and args[1].literal == 0 and (power := _power_of_a_root(args[0])):
@@ -108,6 +112,25 @@ class _Approximating(Rewriter):
         if function.cost > _INLINED or any(value.op == "loop" for value in function.body.walk()):
             return _function(function).call(arguments)
         return _Approximating(function.body, None).opened(function.body, arguments)
+
+
+def _is_guarded_quotient(value: Value) -> bool:
+    if value.op != "select" or value.args[1] is not ir.zero(value.type):
+        return False
+    test, _, quotient = value.args
+    return (test.op, quotient.op) == ("equal", "divide") and test.args[0] is quotient.args[1]
+
+
+def _factored(vector: Value) -> tuple[Value, Value] | None:
+    """If a vector is another times a float, those two. More factors, and guards against zero, then join the float."""
+    parts = vector.args if vector.op == "make" else ()
+    if not parts or any(each.op != "multiply" or each.args[1] is not parts[0].args[1] for each in parts):
+        return None
+    return ir.make(vector.type, [each.args[0] for each in parts]), parts[0].args[1]
+
+
+def _scaled(vector: Value, factor: Value) -> Value:
+    return ir.per_component(operator.mul, vector, factor)
 
 
 def _power_of_a_root(value: Value) -> tuple[Value, int] | None:
@@ -124,7 +147,7 @@ def _power_of_a_root(value: Value) -> tuple[Value, int] | None:
     (square,) = root.args
     unclamped = square.args[0] if square.op == "max" and square.args[1].literal == 0 else square
     degrees = [1 if each is root else 2 if each in (square, unclamped) else 0 for each in found]
-    return (square, sum(degrees)) if all(degrees) else None
+    return (unclamped, sum(degrees)) if all(degrees) else None
 
 
 def _arithmetic(op: str, last_varies: bool, *operands: Value) -> Value:
@@ -138,6 +161,8 @@ def _arithmetic(op: str, last_varies: bool, *operands: Value) -> Value:
     if op == "divide":
         if power := _power_of_a_root(b):
             return a * functools.reduce(operator.mul, [_fast("inverse_sqrt", power[0])] * power[1])
+        if b.op == "max" and b.args[0].op == "fast_sqrt" and 2.0**-60 < (b.args[1].literal or 0) < 2.0**60:
+            return a * _fast("inverse_sqrt", ir.maximum(b.args[0].args[0], b.args[1] * b.args[1]))
         return a * (_fast("reciprocal", b) if last_varies else 1.0 / b)
     if op in ("add", "subtract") and a.op == "multiply":
         return _fast("multiply_add", *a.args, b if op == "add" else -b)

@@ -1,8 +1,10 @@
 """Arrays that change. Each element of a launch has a stack of its own in the scratch table, so none waits for another.
 
-Word k of an element is at k * width + visit, which keeps neighbouring lanes and threads together, and the
+Word k of an element is at k * width + stack, which keeps neighbouring lanes and threads together, and the
 host runs at most `width` elements at a time. A second table, of that size, counts each stack's words in use. An array
 that finds no room stays as it was and raises the signals; the host then deepens the stacks and runs the step again.
+
+On CUDA, shallow stacks lie in each thread's own memory instead: see templates/prelude/stacks.h.
 
 In 64 bits each of these words is a pair, in two rows of the table.
 """
@@ -14,6 +16,7 @@ from dataclasses import dataclass, replace
 
 from vopgen import ir
 from vopgen.ir import Operand, Value
+from vopgen.ir.memory import own_stack
 from vopgen.ir.slots import Workspace
 from vopgen.library import arrays, cells, signals
 from vopgen.library.arrays import Array
@@ -43,7 +46,7 @@ def _rows() -> int:
 
 def _stack() -> tuple[Value, Value, Value]:
     """The two tables, and which of the stacks is this element's."""
-    return ir.table(SCRATCH), ir.table(TOPS), ir.visit()
+    return ir.table(SCRATCH), ir.table(TOPS), own_stack()
 
 
 @dataclass(frozen=True)
@@ -109,9 +112,10 @@ def grow_array(
         def move(word: Value) -> list[Value]:
             old = ir.read(table, stack + (start * _rows() + word) * width, Type.INT)
             ir.write(table, stack + (place * _rows() + word) * width, old)
-            return []
+            return [word - 1]
 
-        ir.repeat(ir.select(moves, length * size * _rows(), 0), [], move)
+        # It counts down, and so is not taken for long work. Since the room doubles, it is little for each item.
+        ir.loop([ir.select(moves, length * size * _rows(), 0) - 1], lambda word: word >= 0, move)
         ir.write(tops, stack, place + wanted * size)
         return [place, wanted]
 

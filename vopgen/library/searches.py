@@ -47,9 +47,12 @@ class Tree:
     pieces: Any = None
     visits: Any = None
 
-    def nearest_point(self, position: Value, radius: Operand) -> Value:
-        """Its number, or -1."""
-        return self._search("nearest_point", position, radius)[0]
+    def nearest_point(self, position: Value, radius: Operand, *, in_grid: bool = False) -> Value:
+        """Its number, or -1. A grid suits a radius that holds few points."""
+        point = self._search("nearest_point", position, radius, in_grid=in_grid)[0]
+        if in_grid:
+            ir.branch(point < -1, _give_up)
+        return point
 
     def nearest_points(self, position: Value, radius: Operand, most: Operand) -> Array:
         """Nearest first, and ties by number."""
@@ -57,13 +60,8 @@ class Tree:
 
         def fill(*room: Value) -> Value:
             count = self._search("nearest_points", position, radius, most, *room, in_grid=True)[0]
-            ir.branch(count < 0, give_up)
+            ir.branch(count < 0, _give_up)
             return count
-
-        def give_up() -> list[Value]:
-            for word in (signals.GRID_UNFIT, signals.STOP):
-                ir.write(signals.table(), word, 1)
-            return []
 
         return scratch.filled(fill).view(borrowed=False)
 
@@ -81,6 +79,12 @@ class Tree:
         index = slots.Grid(cells) if in_grid else slots.Tree((self.positions, self.members, self.pieces))
         order = [ir.table(slots.Order((self.visits, *cells)))] if self.visits else []
         return _walk(ir.table(index), *map(ir.lift, operands), *order, op=op)
+
+
+def _give_up() -> list[Value]:
+    for word in (signals.GRID_UNFIT, signals.STOP):
+        ir.write(signals.table(), word, 1)
+    return []
 
 
 @ir.in_32_bits

@@ -1,5 +1,8 @@
 """Sorting and searching arrays of any type that has an order or an equality."""
 
+import functools
+import operator
+
 from vopgen import ir
 from vopgen.ir import Operand, Value
 from vopgen.library import arrays, changing, scratch, strings
@@ -8,6 +11,7 @@ from vopgen.library.scratch import Stored
 from vopgen.types import Type
 
 _FEW = 16  # numbers, which are sorted in registers
+_MERGED = 7  # floats, from which merging saves more than it costs to see that it will do
 
 
 def order(array: Array) -> Array:
@@ -18,7 +22,28 @@ def order(array: Array) -> Array:
 
 
 def in_order(array: Array) -> Array:
-    return arrays.literal(array.type, _exchanged(array)[0]) if _are_few(array) else arrays.reorder(array, order(array))
+    """Fewer exchanges do where equal numbers cannot be told apart, as 0 and -0 can, and none is NaN."""
+    if not _are_few(array):
+        return arrays.reorder(array, order(array))
+    items = list(array.items or ())
+    if array.type is Type.INT:
+        return arrays.literal(array.type, _merged(items))
+    if len(items) < _MERGED:
+        return arrays.literal(array.type, _exchanged(array)[0])
+    are_plain = functools.reduce(operator.and_, [ir.absolute(item) > 0.0 for item in items])
+    return arrays.literal(array.type, ir.branch(are_plain, lambda: _merged(items), lambda: _exchanged(array)[0]))
+
+
+def _merged(given: list[Value]) -> list[Value]:
+    """The items in order, by Batcher's odd-even merges."""
+    items, count = given.copy(), len(given)
+    for run in (1 << power for power in range(max(count - 1, 0).bit_length())):
+        for gap in (run >> power for power in range(run.bit_length())):
+            for at in range(gap % run, count - gap):
+                if (at - gap % run) // gap % 2 == 0 and at // (2 * run) == (at + gap) // (2 * run):
+                    a, b = items[at], items[at + gap]
+                    items[at], items[at + gap] = ir.minimum(a, b), ir.maximum(b, a)
+    return items
 
 
 def _are_few(array: Array) -> bool:

@@ -40,8 +40,11 @@ class Blend:
         return Blend(first, count, vertices, list(ir.components(weights)), middle)
 
     def of(self, value: Callable[[Value], Value]) -> Value:
-        """Blend what each vertex has."""
-        blended = total([value(vertex) * weight for vertex, weight in zip(self.vertices, self.weights, strict=True)])
+        """Blend what each vertex has. The last two often repeat the first, and are then not read again."""
+        values = [value(vertex) for vertex in self.vertices[:2]]
+        for vertex in self.vertices[2:]:
+            values += ir.branch(ir.ne(vertex, self.vertices[0]), lambda: [value(vertex)], lambda: values[:1])  # noqa: B023
+        blended = total([each * weight for each, weight in zip(values, self.weights, strict=True)])
         count = ir.select(ir.ne(self.middle, 0.0), self.count, 0)
         (whole,) = ir.repeat(count, [ir.zero(blended.type)], lambda at, so_far: [so_far + value(self.first + at)])
         return blended + whole * divide(self.middle, ir.to_float(count))

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from vopgen.ir import Slot
-from vopgen.ir.slots import Grid, Journal, Order, Tree, Words, Workspace
-from vopgen.program.instructions import Launch
+from vopgen.ir.slots import Grid, Interleaved, Journal, Order, Tree, Words, Workspace
+from vopgen.program.instructions import Form, Launch
 from vopgen.runtime.executor import Registers
 from vopgen.runtime.host_calls import HostCalls
 from vopgen.runtime.journal import journal_of
@@ -25,6 +25,29 @@ _HOST_CALLS = {
     Workspace.HOST_CLAIMS: "claims",
 }
 _WATCHED = (Workspace.SIGNALS, Workspace.CANCEL_FLAG, Workspace.SCRATCH_TOPS)
+_CACHED = 2**15  # vectors, up to which it makes little odds how they lie
+
+
+class _InterleavedCopies:
+    """A GPU reads scattered vectors twice as fast from one. It is made once two launches have read the same values."""
+
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime, self._last_version = runtime, -1
+        self._nothing = Buffer(Type.INT, runtime.target.memory)
+
+    def of(self, vectors: Buffer) -> Buffer:
+        runtime, last_version, self._last_version = self._runtime, self._last_version, vectors.version
+        if not runtime.target.has_grids or vectors.count <= _CACHED or vectors.version != last_version:
+            return self._nothing
+
+        def make() -> Buffer:
+            runtime.target.note_host_work()
+            copy = runtime.buffer(Form(Type.VECTOR4), vectors.count + 1)
+            copy.is_interleaved = True
+            runtime.columns().interleave(vectors, (vectors.count, 0, 0), True, copy)
+            return copy
+
+        return vectors.kept((runtime.target, Interleaved), None, make)
 
 
 class Tables:
@@ -53,6 +76,9 @@ class Tables:
             return lambda held: self._searches.tree(*operands(held))
         if isinstance(slot, Order):
             return lambda held: self._searches.order(slot.operands, operands(held)[0])
+        if isinstance(slot, Interleaved):
+            copies = _InterleavedCopies(self._runtime)
+            return lambda held: copies.of(*operands(held))
         buffer = self._fixed(slot)
         return lambda held: buffer
 

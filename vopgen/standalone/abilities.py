@@ -13,7 +13,7 @@ from vopgen.geometry import Schema, group_name
 from vopgen.geometry.primitives import EDGE_GROUP, POLYGONS, is_hidden
 from vopgen.graph import Graph, Output
 from vopgen.ir import Slot, Value
-from vopgen.ir.slots import Argument, Clock, Grid, Journal, Order, Scattered, Text, Tree, Words, Workspace
+from vopgen.ir.slots import Argument, Clock, Grid, Interleaved, Journal, Order, Scattered, Text, Tree, Words, Workspace
 from vopgen.program import instructions as op
 from vopgen.program.instructions import Op, Program
 from vopgen.resources import TEMPLATES
@@ -30,7 +30,7 @@ _OPS = (
     *(op.If, op.Repeat, op.Call),
     *(own.Cook, own.Solve, own.Choose, own.Recall, own.Remember, own.Look, own.Load),
 )
-_SLOTS = (Argument, Scattered, Tree, Grid, Order, Text, Words, Journal, Clock)
+_SLOTS = (Argument, Scattered, Tree, Grid, Interleaved, Order, Text, Words, Journal, Clock)
 _WORKSPACE = (
     *(Workspace.SIGNALS, Workspace.CANCEL_FLAG, Workspace.SCRATCH, Workspace.SCRATCH_TOPS),
     *(Workspace.STRING_RANKS, Workspace.ARRAY_ITEMS, Workspace.NEW_ARRAY_ITEMS),

@@ -1,6 +1,7 @@
 """The `cuda` target, through CuPy. All work goes to one stream, and the host waits only when it reads."""
 
 import functools
+import math
 import struct
 import threading
 import warnings
@@ -18,7 +19,7 @@ from vopgen.errors import Error
 from vopgen.targets.base import Allocation, InterleavedLaunch, Launch, Refused, Target
 from vopgen.targets.buffer import FEW_WORDS
 from vopgen.targets.columns import Columns
-from vopgen.targets.cuda_launch import DirectLauncher, Launcher
+from vopgen.targets.cuda_launch import Launcher, direct_launcher, thin_block
 from vopgen.targets.device_columns import DeviceColumns
 from vopgen.targets.grids import GridBuilder, grid_stages
 from vopgen.targets.pool import Pool
@@ -27,6 +28,9 @@ from vopgen.targets.tensors import CudaTensors
 from vopgen.targets.transfers import SideStream
 from vopgen.targets.trees import Stages, TreeBuilder, tree_stages
 from vopgen.toolchain import nvrtc
+
+_LONG_WORK = 1500  # instructions an element, from which a small launch is bound by its slowest warp
+_MANY = 2**18  # elements, which may not all stay in the cache
 
 
 def _blocks(threads: int) -> int:
@@ -48,6 +52,7 @@ class CudaTarget(Target):
     wrapper = "cuda.cu"
     interleaved_wrapper: str | None = "interleaved.cu"
     has_grids = has_slow_threads = True
+    _goes_backwards = False
 
     def __init__(self) -> None:
         try:
@@ -63,6 +68,9 @@ class CudaTarget(Target):
         if nvrtc.version() is None:
             raise Error(f"CUDA needs NVRTC; {nvrtc.INSTALL}")
         self._cupy, self._runtime = cupy, cupy.cuda.runtime
+        self._schedulers = 4 * self._device.attributes["MultiProcessorCount"]
+        # Older drivers cannot put such launches in a graph.
+        self._starts_early = int(self._device.compute_capability) >= 90 and self._runtime.driverGetVersion() >= 12030
         self.memory, self.tensors = self, CudaTensors(cupy, self._device.id, self)
         self._require_compiler()
 
@@ -80,7 +88,9 @@ class CudaTarget(Target):
 
     def load(self, binary: Path, signature: Signature) -> Launch:
         module, sizes = self._cupy.RawModule(path=str(binary)), [signature.argument_bytes]
-        run = self._launcher(module.get_function(f"{signature.name}_run"), sizes)
+        run = self._launcher(module.get_function(f"{signature.name}_run"), sizes, is_map=signature.is_map)
+        is_long = signature.is_map and (signature.searches or signature.work >= _LONG_WORK)
+        thin_below, turns_from = self._schedulers * CUDA_BLOCK * is_long, _MANY if signature.is_map else math.inf
         prepare = self._launcher(module.get_function(f"{signature.name}_prepare"), sizes) if signature.hoisted else None
 
         def launch(arguments: bytes, count: int, times: int, prepares: bool) -> None:
@@ -88,8 +98,12 @@ class CudaTarget(Target):
                 note(launch, arguments, count, times, prepares)
             if prepares and prepare:
                 prepare(_blocks(times), arguments)
+            if count >= turns_from:  # it starts where the last one ended, since that is what the cache holds
+                self._goes_backwards = not self._goes_backwards
+                arguments = arguments[4:8] + arguments[:4] + arguments[8:] if self._goes_backwards else arguments
             if count:
-                run(-(-count // CUDA_BLOCK), arguments)
+                threads = thin_block(count, self._schedulers) if count < thin_below else CUDA_BLOCK
+                run(-(-count // threads), arguments, threads)
 
         return launch
 
@@ -100,8 +114,8 @@ class CudaTarget(Target):
         padding = bytes(signature.uniform_words % 2 * 4)
         return lambda count, rest: launch(_blocks(count), count.to_bytes(8, "little") + rest + padding)
 
-    def _launcher(self, kernel: Any, sizes: Sequence[int]) -> Launcher:
-        return DirectLauncher(self._cupy.cuda, self._device.id, kernel, sizes).__call__
+    def _launcher(self, kernel: Any, sizes: Sequence[int], *, is_map: bool = False) -> Launcher:
+        return direct_launcher(self._cupy.cuda, self._device.id, kernel, sizes, is_map and self._starts_early)
 
     def warm_up(self) -> None:
         self.compile(support_source())

@@ -4,30 +4,48 @@ Calling the RawKernel converts each argument anew, which takes longer than a ker
 """
 
 import ctypes
+import functools
 import itertools
-from collections.abc import Callable, Sequence
-from typing import Any
+import struct
+import sys
+from collections.abc import Sequence
+from typing import Any, Protocol
 
 from vopgen.codegen.signature import CUDA_BLOCK
 
-# Given the number of blocks, and the arguments one after another.
-Launcher = Callable[[int, bytes], None]
+_FEWEST_THREADS = 4
+_CONFIGURATION = struct.Struct("@7I2PI4x")  # the driver's CUlaunchConfig
+_EARLY_START = (ctypes.c_int * 18)(6, 0, 1)  # its CUlaunchAttribute for programmatic stream serialization
 
 
-class DirectLauncher:
-    """`sizes` are the bytes that each argument takes."""
+class Launcher(Protocol):
+    def __call__(self, blocks: int, arguments: bytes, threads: int = CUDA_BLOCK) -> None:
+        """The arguments lie one after another."""
 
-    def __init__(self, cuda: Any, device: int, kernel: Any, sizes: Sequence[int]) -> None:
-        self._function = kernel.kernel  # which keeps its module loaded
-        self._arguments = memoryview(packed := ctypes.create_string_buffer(sum(sizes))).cast("B")
-        starts = itertools.accumulate(sizes[:-1], initial=ctypes.addressof(packed))
-        self._pointers = (ctypes.c_void_p * len(sizes))(*starts)
-        self._addresses = self._function.ptr, ctypes.addressof(self._pointers)
-        self._device, self._set_device = device, cuda.runtime.setDevice
-        self._launch, self._stream = cuda.driver.launchKernel, cuda.get_current_stream
 
-    def __call__(self, blocks: int, arguments: bytes) -> None:
-        self._arguments[:] = arguments  # the driver copies them before it returns
-        self._set_device(self._device)  # a new thread has no context yet
-        function, pointers = self._addresses
-        self._launch(function, blocks, 1, 1, CUDA_BLOCK, 1, 1, 0, self._stream(self._device).ptr, pointers, 0)
+@functools.cache
+def _driver() -> ctypes.CDLL:
+    return ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
+
+
+def direct_launcher(cuda: Any, device: int, kernel: Any, sizes: Sequence[int], starts_early: bool) -> Launcher:
+    """`sizes` are the bytes that each argument takes. A kernel that `starts_early` waits for the last one by itself."""
+    packed, configuration = ctypes.create_string_buffer(sum(sizes)), ctypes.create_string_buffer(_CONFIGURATION.size)
+    pointers = (ctypes.c_void_p * len(sizes))(*itertools.accumulate(sizes[:-1], initial=ctypes.addressof(packed)))
+    room, function, attributes = memoryview(packed).cast("B"), kernel.kernel, ctypes.addressof(_EARLY_START)
+    start = functools.partial(_driver().cuLaunchKernelEx, configuration, ctypes.c_void_p(function.ptr), pointers, None)
+    set_device, stream, configure = cuda.runtime.setDevice, cuda.get_current_stream, _CONFIGURATION.pack_into
+
+    def launch(blocks: int, arguments: bytes, threads: int = CUDA_BLOCK, _keeps_loaded: Any = function) -> None:
+        room[:] = arguments  # the driver copies them before it returns
+        set_device(device)  # a new thread has no context yet
+        configure(configuration, 0, blocks, 1, 1, threads, 1, 1, 0, stream(device).ptr, attributes, starts_early)
+        if status := start():
+            raise cuda.driver.CUDADriverError(status)
+
+    return launch
+
+
+def thin_block(count: int, schedulers: int) -> int:
+    """The threads of a block, so that a few long elements spread over the GPU, and few wait for each other's turns."""
+    return min(max(1 << (count // schedulers).bit_length(), _FEWEST_THREADS), CUDA_BLOCK)

@@ -73,6 +73,7 @@ class EmulatedTarget(CudaTarget):
     name = "emulate"
     interleaved_wrapper: str | None = None  # since no library has tensors in its memory
     interprets = has_slow_threads = False
+    _schedulers = 4
 
     def __init__(self) -> None:
         self.compiler, self.profile = Compiler.find(), native_profile()
@@ -94,9 +95,13 @@ class EmulatedTarget(CudaTarget):
         self._table_names[str(binary)] = list(zip(signature.arguments, signature.argument_bits, strict=True))
         return super().load(binary, signature)
 
-    def _launcher(self, kernel: Any, sizes: Sequence[int]) -> Launcher:
+    def _launcher(self, kernel: Any, sizes: Sequence[int], *, is_map: bool = False) -> Launcher:
         layout = np.uint64 if len(sizes) > 1 else [("bytes", np.uint8, sizes[0])]
-        return lambda blocks, arguments: kernel((blocks,), (CUDA_BLOCK,), np.frombuffer(arguments, layout))
+
+        def launch(blocks: int, arguments: bytes, threads: int = CUDA_BLOCK) -> None:
+            kernel((blocks,), (threads,), np.frombuffer(arguments, layout))
+
+        return launch
 
     def chain(self, launches: Callable[[], None]) -> Callable[[], None]:
         return launches

@@ -289,6 +289,9 @@ class Interpreter:
 
     _read = _gather
 
+    def _gather_either(self, value: Value, mask: Array, table: Parts, at: Parts, _: Parts) -> Parts:
+        return self._gather(value, mask, table, at)
+
     def _gather_interleaved(self, value: Value, mask: Array, table: Parts, at: Parts) -> Parts:
         inside = at[0].view(np.uint32) < max(table[0].count - 1, 0)
         return [np.where(inside, part, np.float32(0)) for part in _interleaved(table[0], at[0])]

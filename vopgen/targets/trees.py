@@ -59,7 +59,9 @@ class Stages(dict[str, Launch]):
 
     def __missing__(self, stage: str) -> Launch:
         cost = self._costs[stage]
-        signature = Signature(f"{self._prefix}_{stage}", (), self._blank, (), (), False, (), cost, cost, 1)
+        signature = Signature(
+            f"{self._prefix}_{stage}", (), self._blank, (), (), False, (), cost, cost, 1, is_map=False
+        )
         return self.setdefault(stage, self.target.load(self._binary, signature))
 
 

@@ -83,6 +83,7 @@ enum class Slot {
     FPS,
     TREE,  // of positions, the flags of the items that count, and triangles
     ORDER,  // in which to visit the points at some positions
+    INTERLEAVED,  // a copy that a kernel can do without, and is given empty
     // The rest are the tables that retry.cpp and journal.cpp describe.
     SIGNALS,
     CANCEL_FLAG,

@@ -11,6 +11,7 @@ from vopgen.codegen.statements import Statements, takes_mask
 from vopgen.codegen.stragglers import impatient_places
 from vopgen.codegen.templates import render
 from vopgen.ir import Block, Function, Value
+from vopgen.ir.control import cost
 from vopgen.ir.ops import OPS
 from vopgen.ir.slots import Planned
 from vopgen.passes.runs import SHORTEST_ROW
@@ -19,6 +20,7 @@ from vopgen.toolchain import host, nvrtc
 
 INLINING_BUDGET = 12_000  # instructions in a kernel, beyond which its larger functions are called
 SMALL_FUNCTION = 40
+LONG_PREPARE = 400  # instructions, beyond which a CPU's lanes cost more to compile than a second prelude does
 
 FILES = {
     "platform.h": "prelude/platform.h",
@@ -57,6 +59,8 @@ class Module:
             "kernels": [layout.signature for layout in layouts],
             "bodies": {layout.signature.name: self._routines(layout) for layout in layouts},
             "runs_of_kernels": lambda: {each.signature.name: self._runs(each) for each in layouts if each.runs},
+            "prepares_much": sum(cost(r.prepare) for each in layouts for r in each.routines if r.prepare)
+            > LONG_PREPARE,
             "shortest_row": SHORTEST_ROW,
             "regrouped": {name for name, loops in impatient.items() if loops},
             "approximates": any(OPS[value.op].approximates for block in every_block for value in block.walk()),

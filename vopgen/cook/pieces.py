@@ -13,6 +13,7 @@ from vopgen.geometry import ELEMENTS
 from vopgen.program import Form, Geometry, concat, filled, indices
 from vopgen.runtime.geometry import Cooked
 from vopgen.runtime.runners import joined
+from vopgen.targets import Buffer
 from vopgen.tracing.declaration import SopType, sop_type
 from vopgen.tracing.fragments import Parms
 from vopgen.tracing.parms import Menu, Text, Toggle
@@ -68,7 +69,9 @@ class Pieces:
         self.count = len(self._values)
         schema = self._whole.schema
         self._classes = [ELEMENTS.index(owner) if owner in ELEMENTS else None for owner, _ in schema.attributes]
-        self._classes += [3, 1, 2] * schema.has_primitives
+        self._topology = self._whole.values[schema.topology_place :][: 3 * schema.has_primitives]
+        self._numbers_of_topology = [each.values() for each in self._topology]
+        self._last: tuple[list[bytes], list[Buffer]] = [], []
 
     def value(self, number: int) -> int | str:
         value: int | str = self._values[number] if number < self.count else "" if self._is_text else 0
@@ -85,14 +88,23 @@ class Pieces:
         exists = number < self.count
         spans = [(starts[number], starts[number + 1] - starts[number]) if exists else (0, 0) for starts in self._starts]
         values: list[object] = [count for _, count in spans]
-        spans.append((spans[2][0] + number * exists, spans[2][1] + 1))
         for kind, column in zip(self._classes, whole.values[len(ELEMENTS) :], strict=False):
-            if kind is not None:
-                first, count = spans[kind]
-                column, source = runtime.like(column, count), column
-                column.put(0, source, first, count) if source.count else column.fill([0] * column.type.size)
-            values.append(column)
+            values.append(column if kind is None else self._rows(column, *spans[kind]))
+        if self._topology:  # pieces that are joined alike share it, and so all that is worked out from it
+            spans = [(spans[2][0] + number * exists, spans[2][1] + 1), *spans[1:]]
+            key = [
+                each[at : at + count].tobytes()
+                for each, (at, count) in zip(self._numbers_of_topology, spans, strict=True)
+            ]
+            if key != self._last[0]:
+                self._last = key, [self._rows(each, *span) for each, span in zip(self._topology, spans, strict=True)]
+            values += self._last[1]
         return Cooked(whole.schema, values + whole.values[len(values) :], runtime).settled()
+
+    def _rows(self, source: Buffer, first: int, count: int) -> Buffer:
+        column = self._whole.runtime.like(source, count)
+        column.put(0, source, first, count) if source.count else column.fill([0] * column.type.size)
+        return column
 
 
 def gathered(cooking: Cooking, parts: Sequence[Cooked]) -> Cooked:

@@ -308,9 +308,8 @@ _host_table, _device_table = operator.attrgetter("_host_table"), operator.attrge
 def tables(buffers: Sequence[Buffer], memory: DeviceMemory | None) -> bytes:
     """The `table` of each, to be read by a kernel that uses `memory`."""
     known = [*map(_host_table if memory is None else _device_table, buffers)]
-    while None in known:
-        at = known.index(None)
-        known[at] = buffers[at].table(False)
+    if None in known:
+        known = [table or buffer.table(False) for table, buffer in zip(known, buffers, strict=True)]
     return b"".join(known)
 
 

@@ -34,6 +34,8 @@ CASES = {
     "$NPT + $XMAX + $SIZEY + $CEZ": 10 + 27 / 8 + 27 / 8 + 31 / 16,
     'haspointattrib(1, "P") + hasdetailattrib(1, "P") + detailattribsize(1, "size")': 4,
     'strlen(points(1, 2, "name") + details(1, "size")) + nuniquevals(1, D_POINT, "name")': 5,
+    'nearpoint(1, 2, 5, 0) + pointavg(1, "P", 0) * 10': 11,
+    'strlen(uniquevals(1, D_POINT, "name", 1)) + argc(listbyvals(1, D_POINT, "name", "a"))': 5,
     'npointsgroup(1, "top") + argc(pointgroupmask(1, "t* u")) + haspoint("top", 1, 2)': 4,
 }
 

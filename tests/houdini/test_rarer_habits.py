@@ -111,3 +111,65 @@ def test_copies_follow_a_direction_of_four_floats(tmp_path):
     sop(scene, "ahead", "line", dir=(0, 0, 1))
     sop(scene, "w", "copytopoints::2.0", "ahead", "sites", flags=SHOWN)
     assert positions(scene, tmp_path)[1] == pytest.approx([1, 0, 0], abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        ('primuv("../sheet", 0, "P", 0, 0.75, 0.75) + normal("../sheet", 0, 0.5, 0.5, 1)', 3.5),
+        ('xyzdist(1, 3, 2, "../sheet", -1, 0) + isclosed("../sheet", 0) + isclosed("../line", 0)', 4),
+        ('pointdist("../line", 1, "../sheet", 0, 0)', 1),
+    ],
+)
+def test_an_expression_asks_about_a_surface(tmp_path, source, expected):
+    scene = shot()
+    sop(scene, "sheet", "grid", rows=2, cols=2)
+    sop(scene, "w", "xform", "line", t=(expression(source), 0, 0), flags=SHOWN)
+    assert positions(scene, tmp_path)[0, 0] == pytest.approx(expected)
+
+
+def test_numbers_are_points_where_there_are_no_primitives(tmp_path):
+    scene = shot()
+    scene.node("cloud", "line", parms={"type": "points", "points": 5})
+    sop(scene, "kept", "blast", "cloud", group="1-3", grouptype="guess", negate="on")
+    sop(scene, "w", "add", "kept", prim0="1-$N", remove="on", flags=SHOWN)
+    assert positions(scene, tmp_path)[:, 1].tolist() == [0.5, 0.75]
+
+
+def test_a_subnets_missing_parm_is_zero_and_its_tabs_have_a_number(tmp_path):
+    scene = shot()
+    scene.node("w", "subnet", {"input1": "line"}, parms={"mode": (2, 2, 2)}, flags=SHOWN)
+    sop(scene, "w/move", "xform", "(0)", t=(expression('ch("../gone")'), expression('ch("../mode1")'), 0), flags=SHOWN)
+    with pytest.warns(vopgen.CodeWarning, match="'gone' of /obj/geo/w, which does not exist"):
+        assert positions(scene, tmp_path).tolist() == (LINE + np.array([0, 2, 0])).tolist()
+
+
+def offsetting(scene, network):
+    """VOPs that add a parameter to `P`, and keep it in an attribute whose variable is named after a wired input."""
+    scene.node(f"{network}/in", "global", outputs=["P"])
+    scene.node(f"{network}/by", "parameter", outputs=["by"], parms={"parmname": "by", "floatdef": 0})
+    scene.node(f"{network}/sum", "add", {"input1": "in", "input2": "by"}, ["sum"])
+    scene.node(f"{network}/out", "output", {"P": "sum"})
+    scene.node(f"{network}/name", "constant", outputs=["Value"], parms={"consttype": "string", "stringdef": "kept"})
+    parms = {"signature": "f", "attrib": "other", "localvar": '`toupper(chs("attrib"))`'}
+    scene.node(f"{network}/keep", "addattrib", {"attrib": "name", "adata": "by", "localvar": None}, parms=parms)
+
+
+def test_a_parameter_vop_is_its_containers_wherever_paths_start(tmp_path):
+    scene = shot()
+    sop(scene, "w", "vopsop", "line", by=3, vex_cwdpath="..", flags=SHOWN)
+    offsetting(scene, "w")
+    assert positions(scene, tmp_path).tolist() == (LINE + 3).tolist()
+
+
+def test_an_old_sop_has_a_vop_network_as_its_type(tmp_path):
+    scene = shot()
+    scene.node("vex", "vopnet")
+    scene.node("vex/push", "sop")
+    offsetting(scene, "vex/push")
+    sop(scene, "first", "op:vex/push?push", "line", by=1)
+    sop(scene, "w", "op:vex/push?push", "first", by=4, flags=SHOWN)
+    assert positions(scene, tmp_path).tolist() == (LINE + 5).tolist()
+    sop(scene, "w", "op:vex/gone?gone", "first", flags=SHOWN)
+    with pytest.raises(vopgen.Error, match="the VOP network /obj/geo/vex/gone, which the scene lacks"):
+        positions(scene, tmp_path)

@@ -89,7 +89,6 @@ def lower(network):
         ("composite op=screen > clr", "unknown choice 'screen'"),
         ("global contexttype=surface > P", "parm 'contexttype'"),
         ("importattrib input_index=2 > adata", "reads input 2"),
-        ("importattrib input_index=i > adata", "'input_index' must be a constant"),
         ("getattrib atype=edge > adata", "attribute class 'edge'"),
         ("findattribval attrib=P > elemid", "'P' is of type vector"),
         ("invert val=name > inverse", "parm 'val'"),

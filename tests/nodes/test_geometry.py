@@ -74,6 +74,8 @@ NODES = {
     "getattrib atype=detail attrib=wind i1=i > success": 1,
     "getattrib atype=pointgroup attrib=some i1=i > adata": MEMBERS,
     "importattrib input_index=1 signature=default > adata": padded(OTHER),
+    "importattrib input_index=i ptnum=2 signature=default > adata": padded([P[2], OTHER[2]]),
+    "npoints signature=opi input=i > npts": padded([7, 4]),
     "importattrib attrib=id signature=i > adata": IDS,
     "importattrib attrib=absent > success": 0,
     "uvcoords > uv": UV,

@@ -224,6 +224,7 @@ def test_code_cannot_give_a_primitive_the_wrong_number_of_vertices(code):
 
 def test_a_nurbs_arc_lies_on_its_circle():
     arc = ("circle", {"type": "nurbs", "arc": "openarc", "angle": [30, 300], "rad": [2, 2], "reverse": 0})
+    assert len(chain(arc).positions) == 13, "one more than its divisions, as a scene of Houdini's has it"
     positions = chain(arc, CONVERT).positions
     assert np.linalg.norm(positions, axis=1) == pytest.approx(2, 1e-3)
     np.testing.assert_allclose(positions[[0, -1]], [[3**0.5, 1, 0], [1, -(3**0.5), 0]], atol=1e-5)

@@ -103,14 +103,17 @@ def select(geometry: Geometry, group: Pattern, owner: Owner) -> Column | None:
 
 
 def class_of(geometry: Geometry, group: Pattern, otherwise: Owner = Owner.PRIMITIVE) -> Owner:
-    """The class that a group picks from: its own, or that of the first group or attribute which it names."""
+    """The class that a group picks from: its own, or that of the first group or attribute which it names.
+
+    Where there are no primitives, numbers alone are those of points.
+    """
     if group.owner:
         return group.owner
     for term in TERM.findall(group.outline):
         with located(f"group {term!r}"):
             if owners := [each for each in (otherwise, *_CLASSES) if _knows(geometry, each, term.lstrip("^!"))]:
                 return owners[0]
-    return otherwise
+    return Owner.POINT if group.has_numbers and not (geometry.has_primitives or geometry.volumes) else otherwise
 
 
 def points_of(geometry: Geometry, group: Pattern, otherwise: Owner = Owner.POINT) -> Column | None:

@@ -100,6 +100,11 @@ class Context:
             raise Error(f"reads input {number}, but the step's 'inputs' list, which starts at input 1, gives none")
         if number < 0 and self.settings.parms.ask(Question("has geometry", str(number))):
             return self.input_named(str(number))
+        return self.nothing()
+
+    @staticmethod
+    def nothing() -> Input:
+        """What an input that is not wired holds."""
         return Input(Geometry.empty())
 
     def warn(self, cause: str) -> None:

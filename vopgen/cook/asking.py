@@ -153,9 +153,11 @@ def _is_plain(raw: Json) -> bool:
 
 
 def _base(cooking: Cooking, name: str = "") -> Sop:
-    """The node from which the paths in a node's code start."""
+    """The node from which the paths in a node's code start. The parms of a network's VOPs are always its own."""
     raw = None if name.startswith("/") else channels.given(cooking, cooking.node, "vex_cwdpath")
     path = as_text(channels.components(cooking, cooking.node, raw)[0]) if raw else ""
+    if path and cooking.node.network and name[:1] not in ("", ".") and channels.find_parm(cooking, cooking.node, name):
+        return cooking.node
     return (path and channels.find_node(cooking, cooking.node, path)) or cooking.node
 
 

@@ -150,6 +150,11 @@ class Place(Context):
         if not self.node.is_from_scene and channels.parameter_named(self.cooking, name):
             return channels.Found(Sop("/", "", "", "", parms={name: {"parameter": name}}), name)
         owner = self.other(folder or ".")
+        if owner.is_from_scene and owner.type == "subnet":  # of which, unlike Houdini's own types, every parm is known
+            self.cooking.engine.runtime.console.warn(
+                f"{self.node.place}: it reads the parm {name!r} of {owner.path}, which does not exist and so is zero"
+            )
+            return channels.Found(Sop(owner.path, "", "", "", parms={name: ""}), name)
         raise Error(f"{shown(owner.path)}: {unknown('parm', name, [*owner.parms, *owner.spare])}")
 
     def parts(self, found: channels.Found, name: str) -> tuple[Any, ...]:
@@ -255,6 +260,23 @@ def text(place: Place, path: str) -> str:
 def node_named_by(place: Place, path: str) -> str:
     owner = Place(place.cooking, place.parm(path).node)
     return " ".join(map(owner.path_of, text(place, path).split()))
+
+
+function("chsoplist", "s")(node_named_by)
+
+
+@function("eval", "s")
+def _evaluated(place: Place, source: str) -> Value:
+    if len(place.trail.open) >= MOST_REFERENCES // 4:
+        raise Error(f"eval() calls itself more than {MOST_REFERENCES // 4} times over")
+    place.trail.open.append(("eval()", place.cooking.context.frame))
+    try:
+        return evaluate_in("hscript", source or "0", place)
+    finally:
+        place.trail.open.pop()
+
+
+function("evals", "s")(lambda place, source: as_text(_evaluated(place, source)))
 
 
 @function("chsraw", "s")

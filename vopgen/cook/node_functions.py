@@ -1,5 +1,6 @@
 """The expression functions that ask about nodes, their wires and their geometry."""
 
+import json
 import math
 import posixpath
 import re
@@ -12,15 +13,17 @@ import numpy as np
 from vopgen.cook import channels, dops
 from vopgen.cook.engine import Cooking
 from vopgen.cook.expressions import VARIABLES, Place, function, node_named_by
-from vopgen.data import AnyVolume, Ragged
+from vopgen.data import AnyVolume, Array, Ragged
 from vopgen.errors import Error, unknown
 from vopgen.formats import has_reader
 from vopgen.geometry import group_key, group_name
 from vopgen.geometry.packed import bounds_of
 from vopgen.geometry.primitives import PLACED
+from vopgen.geometry.schema import group_class
 from vopgen.geometry.volumes import FIELD, fields, resolution_of
 from vopgen.graph import Sop
 from vopgen.graph.bodies import shown
+from vopgen.graph.channel_names import resolved
 from vopgen.graph.expressions import Scalar, as_text
 from vopgen.graph.expressions.evaluation import DETAIL_VARIABLE
 from vopgen.graph.model import Wire
@@ -73,6 +76,7 @@ def _file_named(cooking: Cooking, name: str) -> Sop | None:
 function("opname", "s")(lambda place, path: posixpath.basename(place.path_of(path)))
 function("opfullpath", "s")(Place.path_of)
 function("oprelativepath", "ss")(lambda place, a, b: posixpath.relpath(place.path_of(b), place.path_of(a)))
+function("opfullpathfrom", "ss")(lambda place, path, base: resolved(place.path_of(base), path))
 function("oppwf", "")(lambda place: place.node.path)
 function("opexist", "s")(lambda place, path: bool(path and channels.find_node(place.cooking, place.node, path)))
 function("optype", "s")(lambda place, path: place.other(path).type.rpartition("/")[2])
@@ -227,7 +231,7 @@ def _size(owner: Owner, place: Place, named: Scalar, name: str) -> int:
 
 def _groups(owner: Owner, place: Place, named: Scalar, pattern: str = "*") -> str:
     keys = _geometry(place, named, needs_values=False).schema.attributes if pattern.strip() else ()
-    return " ".join(matching(pattern, filter(None, (group_name(key) for key in keys if key[0] is owner))))
+    return " ".join(matching(pattern, filter(None, (group_name(key) for key in keys if group_class(key) is owner))))
 
 
 def _members(owner: Owner, place: Place, named: Scalar, group: str) -> list[int]:
@@ -257,6 +261,8 @@ def _declare(word: str, owner: Owner) -> None:
 
 for _word, _owner in _CLASSES.items():
     _declare(_word, _owner)
+function("edgegroupmask", "?s")(partial(_groups, Owner.EDGE))
+function("edgegrouplist", "?")(partial(_groups, Owner.EDGE))
 function("nvertices", "?")(partial(_count, Owner.VERTEX))
 function("detail", "?si")(lambda place, named, name, part: _number(Owner.DETAIL, place, named, 0, name, part))
 function("details", "?s")(lambda place, named, name: _text(Owner.DETAIL, place, named, 0, name))
@@ -291,13 +297,97 @@ def _arc_length(place: Place, named: Scalar, primitive: int, start: float, end: 
     return math.fsum(np.sqrt(np.square(steps).sum(axis=1)))
 
 
-@function("nuniquevals", "??s")
-def _distinct(place: Place, named: Scalar, which: Scalar, name: str) -> int:
+def _labels(place: Place, named: Scalar, which: Scalar, name: str) -> Array:
+    """Each element's value of an attribute that holds one int or one string. Any other has none."""
     owner = list(_CLASSES.values())[choice(which, ["D_VERTEX", "D_POINT", "D_PRIMITIVE", "D_DETAIL"])]
     geometry = _geometry(place, named)
     held = geometry.schema.attributes.get((owner, name))
     is_countable = held and not held.is_array and held.type in (Type.INT, Type.STRING)
-    return len(np.unique(geometry.buffer((owner, name)).values())) if is_countable else 0
+    return np.asarray(geometry.column((owner, name)) if is_countable else ())
+
+
+def _distinct(place: Place, named: Scalar, which: Scalar, name: str) -> list[Scalar]:
+    """Numbers in rising order, and strings as they first come."""
+    values = _labels(place, named, which, name)
+    return list(dict.fromkeys(values.tolist() if values.dtype.kind in "OUT" else np.unique(values).tolist()))
+
+
+def _nth_distinct(otherwise: Scalar, place: Place, named: Scalar, which: Scalar, name: str, at: int) -> Scalar:
+    values = _distinct(place, named, which, name)
+    return values[at] if 0 <= at < len(values) else otherwise
+
+
+def _holders(place: Place, named: Scalar, which: Scalar, name: str, value: Scalar) -> str:
+    return " ".join(str(at) for at, own in enumerate(_labels(place, named, which, name).tolist()) if own == value)
+
+
+function("nuniquevals", "??s")(lambda *arguments: len(_distinct(*arguments)))
+function("uniqueval", "??si")(partial(_nth_distinct, 0.0))
+function("uniquevals", "??si")(partial(_nth_distinct, ""))
+function("listbyval", "??si")(_holders)
+function("listbyvals", "??ss")(_holders)
+
+
+@function("pointavg", "?si")
+def _mean(place: Place, named: Scalar, name: str, part: int) -> float:
+    geometry, key = _geometry(place, named), (Owner.POINT, name)
+    held = geometry.schema.attributes.get(key)
+    if not held or held.is_array or held.stored is Type.STRING or not 0 <= part < held.type.size:
+        return 0.0
+    values = geometry.buffer(key).values().reshape(-1, held.type.size)[:, part]
+    return math.fsum(values.tolist()) / max(len(values), 1)
+
+
+def _asked(place: Place, named: Scalar, code: str, *numbers: float, **texts: str) -> list[Scalar]:
+    """What some VEX leaves in `@found`. The geometry is its input 1, and `@P` and `@N` hold the numbers."""
+    if (geometry := _geometry(place, named)) is place.cooking.engine.empty or place.cooking.engine.problems is not None:
+        return [0.0] * 4
+    (seed,) = place.cooking.apply(sop_type("add"), [], points=1)
+    given = np.array([(*numbers, *[0.0] * 6)[:6]], np.float32)
+    seed = seed.with_columns({(Owner.POINT, "P"): given[:, :3], (Owner.POINT, "N"): given[:, 3:]})
+    code = code.format(**{name: json.dumps(text) for name, text in texts.items()})
+    (done,) = place.cooking.apply(sop_type("attribwrangle"), [seed, geometry], snippet=code)
+    found: list[Scalar] = np.ravel(done.column((Owner.POINT, "found"))).tolist()
+    return found
+
+
+@function("nearpoint", "?nnn")
+def _nearest_point(place: Place, named: Scalar, *position: float) -> Scalar:
+    return _asked(place, named, "i@found = nearpoint(1, @P);", *position)[0]
+
+
+@function("xyzdist", "nnn?ii")
+def _distance(place: Place, x: float, y: float, z: float, named: Scalar, primitive: int, which: int) -> Scalar:
+    code = "int on; vector at; float far = xyzdist(1, {group}, @P, on, at); p@found = set(far, at.x, at.y, on);"
+    return _asked(place, named, code, x, y, z, group=str(primitive) * (primitive >= 0))[which % 4]
+
+
+@function("primuv", "?isinn")
+def _on_primitive(place: Place, named: Scalar, primitive: int, name: str, part: int, u: float, v: float) -> Scalar:
+    code = "vector4 own = primuv(1, {name}, int(@N.x), @P); p@found = own;"
+    return _asked(place, named, code, u, v, 0, primitive, name=name)[part % 4]
+
+
+@function("normal", "?inni")
+def _normal(place: Place, named: Scalar, primitive: int, u: float, v: float, part: int) -> Scalar:
+    return _asked(place, named, "v@found = prim_normal(1, int(@N.x), @P);", u, v, 0, primitive)[part % 3]
+
+
+@function("pointdist", "?i?ii")
+def _point_distance(place: Place, named: Scalar, point: int, other: Scalar, primitive: int, which: int) -> Scalar:
+    x, y, z = (float(_number(Owner.POINT, place, named, point, "P", axis)) for axis in range(3))
+    return _distance(place, x, y, z, other, primitive, which)
+
+
+@function("vertexs", "?iis")
+def _text_of_vertex(place: Place, named: Scalar, primitive: int, number: int, name: str) -> str:
+    return _text(Owner.VERTEX, place, named, _first_vertex(place, named, primitive, number), name)
+
+
+@function("isclosed", "?i")
+def _is_closed(place: Place, named: Scalar, primitive: int) -> bool:
+    closed = _geometry(place, named).topology.closed
+    return 0 <= primitive < len(closed) and bool(closed[primitive])
 
 
 @function("volumeres", "?ii")
@@ -346,4 +436,5 @@ for _axis in "XYZ":
     for _part, _name in {"MIN": f"{_axis}MIN", "MAX": f"{_axis}MAX", "SIZE": f"SIZE{_axis}"}.items():
         _of_input(_bbox, f"D_{_axis}{_part}", _name)
 VARIABLES.update(dict.fromkeys(("NPT", "@numpt"), lambda place: _count(Owner.POINT, place, _local(place))))
+VARIABLES["N"] = lambda place: _count(Owner.POINT, place, 0.0) - 1 if place.node.type == "add" else None
 VARIABLES.update(dict.fromkeys(("NPR", "@numprim"), lambda place: _count(Owner.PRIMITIVE, place, 0.0)))

@@ -1,6 +1,6 @@
 """One node as its type's `lower` function sees it: inputs in their final types, and settings."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from vopgen import ir
@@ -119,11 +119,15 @@ class Call:
                 return self.context.input_named(picked)
         return self.context.input_named(self.text(port))
 
-    def numbered_input(self, port: str) -> Geometry:
-        """The step's input whose number a port gives."""
-        if (number := self.value(port, Type.INT).literal) is None:
-            raise Error(f"input {port!r} must be a constant, not a parameter or a value that may differ by element")
-        return self.context.input(number)
+    def of_input(self, port: str, read: Callable[[Geometry], Value]) -> Value:
+        """What `read` makes of the input whose number a port gives. Unless that is a constant, each one is read."""
+        if (number := self.value(port, Type.INT)).literal is not None:
+            return read(self.context.input(number.literal))
+        found = {at: read(self.context.input(at)) for at in range(4) if self.context.has_input(at)}
+        result = read(self.context.nothing())
+        for at, value in found.items():
+            result = ir.select(ir.eq(number, at), value, result)
+        return result
 
     def _input(self, name: str) -> Input:
         declared = self.declared.input(name)

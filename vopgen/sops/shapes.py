@@ -21,7 +21,7 @@ from vopgen.ir import Operand, Value
 from vopgen.library import euler, matrices
 from vopgen.library.arithmetic import clamp, lerp, multiply, normalize, radians
 from vopgen.library.trigonometry import sincos_degrees, sincospi
-from vopgen.program import Column, Geometry, Number, Scalar, Topology, concat, counted, each, filled, scalar, take
+from vopgen.program import Column, Geometry, Number, Scalar, Topology, concat, counted, each, filled, greatest, scalar, take
 from vopgen.tracing import ANY_TYPE, Fixed, FixedMenu, Float, Int, Ints, Menu, Parms, Text, Toggle, Vector, sop
 from vopgen.types import Owner, Type
 
@@ -180,7 +180,7 @@ def line(parms: Parms) -> Geometry:
 def circle(parms: Parms) -> Geometry:
     """A circle or an arc, whose `divs` counts edges. `closedarc` is a pie, and `slicedarc` a triangle for each edge.
 
-    A NURBS circle is whole or an open arc, with a span for each division. Its hull is our own.
+    A NURBS circle is whole or an open arc, with as many vertices as the polygon. Its hull is our own.
     """
     if parms.type == "prim":
 
@@ -191,6 +191,7 @@ def circle(parms: Parms) -> Geometry:
         return _primitive(parms, PrimType.CIRCLE, axis, is_closed=True)
     divisions, arc = parms.divs, parms.arc
     centres, is_spline = int(arc in ("closedarc", "slicedarc")), parms.type == "nurbs"
+    divisions = greatest(divisions, 3) if is_spline and arc == "openarc" else divisions
     if is_spline and centres:
         raise Error(f"parm arc: a NURBS circle cannot be a {arc}")
 
@@ -199,13 +200,13 @@ def circle(parms: Parms) -> Geometry:
             x, y = _round(at, divisions)
             x, y = (each * 3.0 / (2.0 + _round(ir.lift(1), divisions)[0]) if is_spline else each for each in (x, y))
         elif is_spline:
-            x, y = _hull_of_arc(at, divisions, parms.angle)
+            x, y = _hull_of_arc(at, divisions - 2, parms.angle)
         else:
             y, x = sincos_degrees(lerp(parms.angle.x, parms.angle.y, _share(at - centres, divisions)))
         position = _around(parms.orient, x * parms.rad.x, (-y if parms.reverse else y) * parms.rad.y, 0.0)
         return placed(parms, ir.select(at < centres, 0.0, position), parms.scale)
 
-    positions = each(counted(divisions + centres + (arc != "closed") * (1 + 2 * is_spline), "points"), place)
+    positions = each(counted(divisions + centres + int(arc != "closed"), "points"), place)
     if arc == "slicedarc":
         return Geometry.of(positions, polygons(divisions, 3, lambda at, which: ir.select(which > 0, at + which, 0)))
     made = Geometry.of(positions, polygons(1, positions.count, lambda _, at: at, closed=arc != "openarc"))

@@ -27,7 +27,7 @@ EVERYTHING = "point vertex primitive detail groups"
 _declared: dict[str, "SopType"] = {}
 _homes: dict[str, str] = {}  # the module that declared each
 _LAYOUT = re.compile(
-    r"(stdswitcher|folder|sepparm|_?separator|_?label)[0-9_]*|parmgroup_\w+|\w+_folder\d*|\w+_spacerparm\d*"
+    r"(stdswitcher|folder|sepparm|_?separator|_?label)[0-9_]*|parmgroup_\w+|\w+folder[0-9_]*|\w+_spacerparm\d*"
 )
 _NUMBERS = re.compile(r"\d+")
 

@@ -1,12 +1,13 @@
 """HScript's operators and the functions that need no scene. Angles are in degrees."""
 
+import colorsys
 import itertools
 import math
 import operator
 import re
 from collections.abc import Callable
 
-from vopgen.errors import Error
+from vopgen.errors import Error, unknown
 from vopgen.graph.expressions import maths, matrices
 from vopgen.graph.expressions.matrices import Numbers
 from vopgen.hashing import hscript_rand
@@ -85,6 +86,25 @@ def _noise(*position: float) -> float:
             rise += offset * (2 * hscript_rand(seed + axis) - 1)
         total += weight * rise
     return min(max(total, -1.0), 1.0)
+
+
+def _turbulence(x: float, y: float, z: float, depth: int) -> float:
+    return sum(_noise(x * 2**octave, y * 2**octave, z * 2**octave) / 2**octave for octave in range(min(depth, 24) + 1))
+
+
+def _place_in(names: str, name: str) -> int:
+    if name.lower() not in list(names):
+        raise Error(unknown("component", name, names))
+    return names.index(name.lower())
+
+
+def _blended_round(start: float, end: float, length: float, weight: float) -> float:
+    way = ARITHMETIC["%"](end - start + length / 2, length) - length / 2
+    return ARITHMETIC["%"](start + way * weight, length)
+
+
+def _repeated(count: int, text: str) -> str:
+    return joined(*[text] * min(count, TEXT_LIMIT // max(len(text), 1) + 1))
 
 
 def _padded(whole: int, fraction: int, value: float) -> str:
@@ -174,7 +194,16 @@ FUNCTIONS: dict[str, Function] = {
     "bitand": ("ii", operator.and_),
     "bitor": ("ii", operator.or_),
     "bitxor": ("ii", operator.xor),
+    "modblend": ("nnnn", _blended_round),
     "noise": ("nnn", _noise),
+    "snoise": ("nnn", _noise),
+    "turb": ("nnni", _turbulence),
+    "sturb": ("nnni", _turbulence),
+    "rgb": ("nnns", lambda h, s, v, part: colorsys.hsv_to_rgb(h / 360 % 1, s, v)[_place_in("rgb", part)]),
+    "hsv": (
+        "nnns",
+        lambda r, g, b, part: colorsys.rgb_to_hsv(r, g, b)[_place_in("hsv", part)] * (360 if part in "hH" else 1),
+    ),
     "vector": ("v", lambda vector: vector),
     "vector3": ("nnn", lambda *parts: parts),
     "vector4": ("nnnn", lambda *parts: parts),
@@ -183,6 +212,15 @@ FUNCTIONS: dict[str, Function] = {
     "normalize": ("v", matrices.normalized),
     "dot": ("vv", matrices.dot),
     "cross": ("vv", matrices.cross),
+    "vangle": ("vv", matrices.angle),
+    "vscale": ("vn", lambda vector, factor: tuple(part * factor for part in vector)),
+    "vsize": ("v", len),
+    "translate": ("nnn", lambda *offset: matrices.translation(offset)),
+    "scale": ("nnn", lambda *factors: matrices.scaling(factors)),
+    "rotate": ("ns", lambda degrees, axis: matrices.about(degrees, matrices.IDENTITY[4 * _place_in("xyz", axis) :])),
+    "rotaxis": ("nv", matrices.about),
+    "dihedral": ("vv", matrices.dihedral),
+    "transpose": ("v", lambda matrix: tuple(part for at in range(4) for part in _matrix(matrix)[at::4])),
     "invert": ("v", lambda matrix: matrices.inverse(_matrix(matrix))),
     "mlookat": ("vv", matrices.look_at),
     "mlookatup": ("vvv", matrices.look_at),
@@ -191,6 +229,8 @@ FUNCTIONS: dict[str, Function] = {
     "ftoa": ("s", str),
     "padzero": ("ii", lambda size, value: str(value).zfill(min(size, 1000))),
     "fpadzero": ("iin", _padded),
+    "ftrim": ("s", str),
+    "strdup": ("is", _repeated),
     "strcat": ("ss", joined),
     "strlen": ("s", len),
     "strcmp": ("ss", lambda a, b: (a > b) - (a < b)),

@@ -48,13 +48,41 @@ def translation(offset: Sequence[float]) -> Numbers:
 
 
 def rotation(degrees: Sequence[float], order: str = "xyz") -> Numbers:
-    def about(axis: int) -> Numbers:
+    def turn(axis: int) -> Numbers:
         matrix, a, b = list(IDENTITY), (axis + 1) % 3, (axis + 2) % 3
         sine, cosine = maths.sin(degrees[axis]), maths.cos(degrees[axis])
         matrix[5 * a], matrix[4 * a + b], matrix[4 * b + a], matrix[5 * b] = cosine, sine, -sine, cosine
         return tuple(matrix)
 
-    return product(*(about(axis) for axis in map("xyz".index, order) if degrees[axis]))
+    return product(*(turn(axis) for axis in map("xyz".index, order) if degrees[axis]))
+
+
+def about(degrees: float, axis: Sequence[float]) -> Numbers:
+    """A rotation about any axis, by Rodrigues's formula."""
+    unit, sine, cosine = normalized((*axis, 0.0, 0.0)[:3]), maths.sin(degrees), maths.cos(degrees)
+
+    def turned(row: Numbers) -> list[float]:
+        along = dot(unit, row) * (1 - cosine)
+        return [
+            own * cosine + across * sine + part * along
+            for own, across, part in zip(row, cross(unit, row), unit, strict=True)
+        ]
+
+    return affine([turned(row) for row in _rows(IDENTITY)]) if any(unit) else IDENTITY
+
+
+def angle(a: Sequence[float], b: Sequence[float]) -> float:
+    return maths.acos(min(max(dot(normalized(a), normalized(b)), -1.0), 1.0))
+
+
+def dihedral(start: Numbers, end: Numbers) -> Numbers:
+    """The least rotation that turns one vector onto another."""
+    axes = (cross((*start, 0.0, 0.0)[:3], (*other, 0.0, 0.0)[:3]) for other in (end, *_rows(IDENTITY)))
+    return about(angle(start, end), next(filter(any, axes), (0.0, 0.0, 0.0))) if any(end) else IDENTITY
+
+
+def scaling(factors: Sequence[float]) -> Numbers:
+    return affine([[factors[row] * (row == at) for at in range(3)] for row in range(3)])
 
 
 def inverse(matrix: Numbers) -> Numbers:
@@ -69,9 +97,8 @@ def inverse(matrix: Numbers) -> Numbers:
 
 def composed(steps: str, axes: str, t: Numbers, r: Numbers, s: Numbers, pivot: Numbers, pivot_turn: Numbers) -> Numbers:
     """The steps in an order, about a pivot that may itself be turned."""
-    scale = affine([[s[row] * (row == at) for at in range(3)] for row in range(3)])
     parts, frame = (
-        {"s": scale, "r": rotation(r, axes), "t": translation(t)},
+        {"s": scaling(s), "r": rotation(r, axes), "t": translation(t)},
         product(rotation(pivot_turn), translation(pivot)),
     )
     local = product(*(parts[letter] for letter in steps))

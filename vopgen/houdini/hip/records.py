@@ -25,6 +25,7 @@ MOST_OPENED = 20_000
 _LONGEST_REMEMBERED = 1 << 16
 _VARIABLE = re.compile(r"^set -g (\w+) = '(.*)'", re.MULTILINE)
 _TYPE = re.compile(r"type = (\S+)")
+_NETWORK = re.compile(r"type = op:([^\s?]+)")
 _BUILT_IN = syntax.Spare()
 
 
@@ -89,6 +90,12 @@ class Records:
             self._inside[each] = [*places[: edited + 1], *self._definition(self.get(each))]
         return self._inside.get(path, [])
 
+    def _plain_places(self, path: str) -> list["Place"]:
+        """Those of a VOP network. It is looked for from the nearest node that is open, so that no asset is entered."""
+        around = next(str(each) for each in PurePosixPath(path).parents if str(each) in self._inside)
+        places = [each.child(posixpath.relpath(path, around)) for each in self._inside[around]]
+        return [each for each in places if each.has("def")]
+
     def has_nodes(self, place: "Place") -> bool:
         return any(place.child(name).has("init") for name in self._named(place.archive).get(place.stem, ()))
 
@@ -96,6 +103,10 @@ class Records:
         """What is wrong with a locked asset is noted on its record."""
         if not record or record.is_unlocked:
             return []
+        if record.network:
+            found = None if f"{record.network}/".startswith(f"{record.path}/") else self._plain_places(record.network)
+            record.problem = "" if found else f"its type is the VOP network {record.network}, which the scene lacks"
+            return found or []
         try:
             is_nested = record.place_of("init").archive is not self.archive
             if not record.type or (record.asset_type in self.assets and record.definition.is_object):
@@ -190,7 +201,13 @@ class Record:
     def type(self) -> str:
         """Empty for the editable inside of a locked asset."""
         found = _TYPE.match(self.text("init"))
-        return found[1] if found else ""
+        return "vopsop" if self.network else found[1] if found else ""
+
+    @cached_property
+    def network(self) -> str:
+        """An old SOP's type may be a VOP network that lies elsewhere, as `op:vex/bend?bend` is. This is its path."""
+        found = _NETWORK.match(self.text("init"))
+        return posixpath.normpath(posixpath.join(posixpath.dirname(self.path), found[1])) if found else ""
 
     @cached_property
     def asset_type(self) -> str:

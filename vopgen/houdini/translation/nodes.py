@@ -233,7 +233,7 @@ class Translation:
             entry["parms"] = {}
         elif type == "solver":
             self._add_state(node, entry)
-        elif node.problem and type not in sop_types() and not node.bypassed:
+        elif node.problem and (type not in sop_types() or type == "vopsop") and not node.bypassed:
             raise Error(node.problem)
         elif type in _WITH_BODIES or node.is_object:
             entry["result"] = self._results(node, type)

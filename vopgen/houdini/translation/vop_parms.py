@@ -83,11 +83,15 @@ def dump(network: Network, node: Node, wired: set[str], parms: dict[str, Json]) 
     read = network.job.read(node)
     ports = {port.name for port in node.inputs}
     signature = read.text("signature")
+    formulas = " ".join(
+        str(raw) for name in node.parms if name not in wired and isinstance(raw := node.parms[name], dict)
+    )
     for name in node.parms:
         variant = _VARIANT.fullmatch(name)
         port = variant[1] if variant and name not in ports and variant[1] in ports else name
         in_use = f"{port}_{signature}" if f"{port}_{signature}" in node.parms else port
-        if port in wired or (name != in_use and signature and in_use in node.parms) or _is_idle(read, name):
+        is_hidden = port in wired and not re.search(rf"""["']{name}\b""", formulas)  # unless another parm reads it
+        if is_hidden or (name != in_use and signature and in_use in node.parms) or _is_idle(read, name):
             continue
         value = signature if name == "signature" else setting(network, node, name)
         if name in ("code", "outercode") and isinstance(value, dict) and "expand" in value:

@@ -121,8 +121,12 @@ def get_attribute(call: Call) -> Outputs:
 def import_attribute(call: Call) -> Outputs:
     """A point attribute of an input, by default at the running point's number. It is zero if there is none."""
     at = call["ptnum"] if call.given("ptnum") else call.context.number(Owner.POINT)
-    value, found = _imported(call, call.numbered_input("input_index"), Owner.POINT, call.text("attrib"), at, "")
-    return {"adata": value, "success": found}
+
+    def part(which: int) -> Value:
+        return call.of_input("input_index", lambda each: _imported(call, each, Owner.POINT, name, at, "")[which])
+
+    name = call.text("attrib")
+    return {"adata": part(0), "success": part(1)}
 
 
 @node(

@@ -1,5 +1,7 @@
 """Facts about any input: its box, counts, groups and neighbours, and which elements have a value."""
 
+from collections.abc import Callable
+
 from vopgen import ir
 from vopgen.algorithms.connectivity import nth
 from vopgen.algorithms.lookups import Lookup
@@ -48,7 +50,9 @@ _declare_boxes("pointbbox", "relpointbbox", True, "a geometry's points, or a gro
 )
 def count_points(call: Call) -> Value:
     """How many points a geometry has. With the signature `opi`, `input` is the number of an input."""
-    return (call.numbered_input if call.type(T) is Type.INT else call.geometry)("input").count(Owner.POINT)
+    if call.type(T) is Type.INT:
+        return call.of_input("input", lambda geometry: geometry.count(Owner.POINT))
+    return call.geometry("input").count(Owner.POINT)
 
 
 @node("hasinput", inputs=[Input("inputidx", Type.INT, 0)], outputs={"exists": Type.INT})
@@ -78,17 +82,19 @@ def in_any_group(call: Call) -> Value:
 
 
 def _declare_neighbours(suffix: str, where: Input) -> None:
-    def around(call: Call) -> arrays.Array:
-        geometry: Geometry = call.geometry(where.name) if suffix else call.numbered_input(where.name)
-        return geometry.connectivity.many("point_neighbours", call["ptnum"])
+    def around(call: Call, use: Callable[[arrays.Array], Value]) -> Value:
+        def read(geometry: Geometry) -> Value:
+            return use(geometry.connectivity.many("point_neighbours", call["ptnum"]))
+
+        return read(call.geometry(where.name)) if suffix else call.of_input(where.name, read)
 
     def count(call: Call) -> Value:
         """How many points share an edge with a point."""
-        return around(call).length
+        return around(call, lambda points: points.length)
 
     def one(call: Call) -> Value:
         """One of the points that share an edge with a point, in increasing order; or -1."""
-        return nth(around(call), call["neighnum"])
+        return around(call, lambda points: nth(points, call["neighnum"]))
 
     settings, which = [OPINPUT] * bool(suffix), Input("neighnum", Type.INT, 0)
     node(f"neighbourcount{suffix}", inputs=[where, _POINT], outputs={"count": Type.INT}, settings=settings)(count)

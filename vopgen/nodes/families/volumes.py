@@ -4,7 +4,6 @@ from collections.abc import Callable
 
 from vopgen import ir
 from vopgen.context import Input as Geometry
-from vopgen.errors import Error
 from vopgen.ir import Value
 from vopgen.library import advection
 from vopgen.library.volumes import Grid
@@ -15,22 +14,20 @@ from vopgen.types import Type
 _BY_NUMBER_OR_NAME = {"default": (Type.INT,), "s": (Type.STRING,)}
 
 
-def _numbered_input(call: Call) -> Geometry:
-    if (number := call["input_index"].literal) is None:
-        raise Error("input 'input_index' must be a constant")
-    return call.context.input(number)
-
-
 def _declare(
     name: str, port: str, output: str, type: Type, look: Callable[..., Value], summary: str, *, is_value: bool = False
 ) -> None:
     ask = Geometry.from_volume if is_value else Geometry.about_volume
     rest = [Input("primnum", T, {Type.STRING: ""}), *[Input(port, Type.VECTOR, 0)] * bool(port)]
 
-    def declare(title: str, first: Input, geometry: Callable[[Call], Geometry], sentence: str) -> None:
+    def declare(title: str, first: Input, sentence: str) -> None:
         def lower(call: Call) -> Value:
             given = [call[port]] if port else []
-            return ask(geometry(call), call["primnum"], type, lambda grid: look(grid, *given))
+
+            def read(geometry: Geometry) -> Value:
+                return ask(geometry, call["primnum"], type, lambda grid: look(grid, *given))
+
+            return read(call.geometry(first.name)) if first.type is Type.STRING else call.of_input(first.name, read)
 
         lower.__doc__ = sentence
         settings = [OPINPUT] * (first.type is Type.STRING)
@@ -39,8 +36,8 @@ def _declare(
         )
 
     named = f"{summary} `primnum` is the volume's number or its name. If there is no such volume the result is zero."
-    declare(f"{name}file", Input("filename", Type.STRING, "opinput:0"), lambda call: call.geometry("filename"), named)
-    declare(name, Input("input_index", Type.INT, 0), _numbered_input, f"As `{name}file`, of an input by its number.")
+    declare(f"{name}file", Input("filename", Type.STRING, "opinput:0"), named)
+    declare(name, Input("input_index", Type.INT, 0), f"As `{name}file`, of an input by its number.")
 
 
 _SAMPLE, _VOXEL = "A volume's value at a position, blended from eight voxels.", "The value of one voxel."

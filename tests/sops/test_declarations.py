@@ -152,7 +152,9 @@ def test_edge_groups_follow_their_points(declared):
             if (was := frozenset(old[list(edge)].tolist())) in every:
                 assert (edge in kept) == (was in seams)
             else:
-                assert edge not in kept or declared.name.startswith(("fuse", "clean", "facet", "subdivide"))
+                assert edge not in kept or declared.name.startswith(
+                    ("fuse", "edgecollapse", "clean", "facet", "subdivide")
+                )
 
 
 def test_each_parm_changes_the_result_or_is_refused(declared):

@@ -6,9 +6,22 @@ from dataclasses import replace
 from vopgen import ir
 from vopgen.algorithms.connectivity import topology_tables, vertex_primitives
 from vopgen.algorithms.derive import derive
-from vopgen.algorithms.runs import expand
+from vopgen.algorithms.runs import expand, scattered
 from vopgen.ir import Value
-from vopgen.program import Column, Geometry, Number, Scalar, Topology, concat, each, filled, resized, scalar, take
+from vopgen.program import (
+    Column,
+    Geometry,
+    Number,
+    Scalar,
+    Topology,
+    concat,
+    each,
+    filled,
+    indices,
+    resized,
+    scalar,
+    take,
+)
 from vopgen.types import Owner
 
 SURFACES = "rows cols rowcol triangles quads alttriangles revtriangles"  # how a lattice may be joined
@@ -100,6 +113,13 @@ def with_primitives(geometry: Geometry, added: Topology) -> Geometry:
         for now, then in ((mesh.points, old.points), (mesh.closed, old.closed))
     )
     return derive(geometry, vertices=vertices, primitives=primitives, topology=mesh)
+
+
+def take_points(geometry: Geometry, order: Column) -> Geometry:
+    """With all its points, in another order."""
+    count, mesh = geometry.count(), geometry.primitives
+    mesh = mesh and mesh._replace(points=take(scattered(indices(count), order, count), mesh.points))
+    return derive(geometry, points=order, topology=mesh)
 
 
 def take_primitives(geometry: Geometry, primitives: Column) -> Geometry:

@@ -132,7 +132,7 @@ class Context:
             return self.input(int(match[1]))
         if text in ("", "op:") and self.settings.parms.ask(Question("in scene")):
             return Input(Geometry.empty())
-        if text not in self._named and (match := re.fullmatch(r"unwrap:(\w+):(.*)", text)):
+        if text not in self._named and (match := re.fullmatch(r"unwrap:(\w+)[: ] *(.*)", text)):
             self._named[text] = self.input_named(match[2]).unwrapped(match[1])
         if text not in self._named:
             self._named[text] = Input(self.settings.parms.geometry(text))

@@ -24,7 +24,7 @@ from vopgen.patterns import matches
 from vopgen.runtime.geometry import Cooked
 from vopgen.runtime.runtime import Runtime
 from vopgen.targets.tensors import is_on_gpu
-from vopgen.tracing.declaration import sop
+from vopgen.tracing.declaration import sop, sop_type
 from vopgen.tracing.parms import Fixed, Float, Int, Menu, Text, Toggle
 
 Supplied = GeometryData | Mapping[str, Any] | str | os.PathLike[str]
@@ -37,13 +37,16 @@ Supplied = GeometryData | Mapping[str, Any] | str | os.PathLike[str]
         "filemode": Menu("auto read write none", "read"),
         "file": Text(kind="file"),
         "missingframe": Menu("error empty"),
-        "loadtype": Fixed("full"),
+        "loadtype": Menu("full infobbox info points delayed packedseq packedgeo", without="infobbox info packedseq"),
     },
     ignored="reload objpattern geodatapath packedviewedit viewportlod packexpanded delayload mkpath cachesize prefetch "
     "retry f index wrap",  # the last three are for packed sequences
 )
 def file(cooking: Cooking) -> Pull[Cooked]:
-    """Reads a file, relative to the graph. `$F4` in its name is the frame. It never writes: it passes its input on."""
+    """Reads a file, relative to the graph. `$F4` in its name is the frame. It never writes: it passes its input on.
+
+    A packed disk primitive is loaded at once, as packed geometry.
+    """
     mode = cooking.parm("filemode")
     if mode in ("write", "none"):
         return (yield from cooking.input(0))
@@ -54,7 +57,10 @@ def file(cooking: Cooking) -> Pull[Cooked]:
         return (yield from cooking.input(0))
     if cooking.parm("missingframe") == "empty" and not is_there(cooking, pattern):
         return cooking.engine.empty
-    return read(cooking, pattern)
+    geometry, form = read(cooking, pattern), cooking.parm("loadtype")
+    if form == "points":
+        return cooking.apply(sop_type("add"), [geometry], keep=1)[0]
+    return geometry if form == "full" else cooking.apply(sop_type("pack"), [geometry], pivot="origin", createpath=0)[0]
 
 
 @sop(

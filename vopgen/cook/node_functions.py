@@ -347,7 +347,7 @@ def _asked(place: Place, named: Scalar, code: str, *numbers: float, **texts: str
     seed = seed.with_columns({(Owner.POINT, "P"): given[:, :3], (Owner.POINT, "N"): given[:, 3:]})
     code = code.format(**{name: json.dumps(text) for name, text in texts.items()})
     (done,) = place.cooking.apply(sop_type("attribwrangle"), [seed, geometry], snippet=code)
-    found: list[Scalar] = np.ravel(done.column((Owner.POINT, "found"))).tolist()
+    found: list[Scalar] = np.asarray(done.column((Owner.POINT, "found"))).ravel().tolist()
     return found
 
 

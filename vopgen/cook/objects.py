@@ -22,7 +22,7 @@ from vopgen.program import Geometry
 from vopgen.runtime.geometry import Cooked
 from vopgen.tracing.declaration import SopType, sop, sop_type
 from vopgen.tracing.fragments import Parms
-from vopgen.tracing.parms import Count, Fixed, Float, Menu, Parm, Text, Toggle, Vector
+from vopgen.tracing.parms import Count, Fixed, Float, Menu, Name, Parm, Text, Toggle, Vector
 from vopgen.types import ATTRIBUTE_OWNERS
 
 _MOST_PARENTS = 256
@@ -173,13 +173,15 @@ def _origin(place: Place, base: str, path: str, part: str) -> float:
         "xformtype": Menu("none local object", "object"),
         "xformpath": Text(kind="node"),
         "invertxform": Toggle(),
-        **dict.fromkeys(("createptgroups", "createprimgroups", "createptstring", "createprimstring"), Fixed(0)),
+        **dict.fromkeys(("createptgroups", "createprimgroups"), Fixed(0)),
+        **dict.fromkeys(("createptstring", "createprimstring"), Toggle()),
+        "pathattrib": Name("objname"),
         "pack": Toggle(),
         "pivot": Menu("origin centroid", "centroid"),
         "viewportlod": Menu("full points box centroid hidden"),
         "addpath": Toggle(True),
     },
-    ignored="*groupprefix verbosegroups suffixfirstgroup pathattrib",
+    ignored="*groupprefix verbosegroups suffixfirstgroup",
     order="confirmed",
 )
 def object_merge(cooking: Cooking) -> Pull[Cooked]:
@@ -204,6 +206,10 @@ def object_merge(cooking: Cooking) -> Pull[Cooked]:
                 how = {name: cooking.parm(name) for name in ("pivot", "viewportlod")}
                 how |= {"createpath": cooking.parm("addpath"), "path": f"op:{shown(wire.node)}"}
                 (part,) = cooking.apply(sop_type("pack"), [part], **how)
+            for toggle, owner in (("createptstring", "point"), ("createprimstring", "primitive")):
+                if cooking.parm(toggle):
+                    how = {"attribname": cooking.parm("pathattrib"), "class": owner, "name1": shown(source.path)}
+                    (part,) = cooking.apply(sop_type("name"), [part], **how)
             ends = (into, source) if cooking.parm("invertxform") else (source, into)
             parts.append(moved(cooking, part, *ends) if into else part)
     return parts[0] if len(parts) == 1 else cooking.apply(sop_type("merge"), parts)[0]

@@ -3,7 +3,7 @@
 from vopgen.cook.engine import Cooking, Pull
 from vopgen.runtime.geometry import Cooked
 from vopgen.tracing.declaration import sop, sop_type
-from vopgen.tracing.parms import Fixed, Float, Menu, Text
+from vopgen.tracing.parms import Fixed, Float, Menu, Text, Toggle
 
 _BAND = 3  # voxels beyond the surface
 
@@ -17,10 +17,11 @@ _BAND = 3  # voxels beyond the surface
         "surfoffset": Float(0.1, 0),
         "divisionsize": Float(0.1),
         "adaptivity": Float(0.0, 0),
-        "dilateerode": Fixed(0.0),
+        "dilateerode": Float(),
         "scale": Fixed((1.0, 1.0, 1.0)),
         "offset": Fixed((0.0, 0.0, 0.0)),
-        **dict.fromkeys(("transferattributes", "sharpenfeatures", "project"), Fixed(False)),
+        **dict.fromkeys(("sharpenfeatures", "project"), Fixed(False)),
+        "transferattributes": Toggle(),
         "smoothingiterations": Fixed(0),
     },
     ignored="divisionsizetype edgetolerance postsmooth",
@@ -28,11 +29,21 @@ _BAND = 3  # voxels beyond the surface
     keeps="",
 )
 def remeshgrid(cooking: Cooking) -> Pull[Cooked]:
-    """Even quads round a closed surface, or at `surfoffset` from both sides of a thin plate, by way of a level set."""
+    """Even quads round a closed surface, or at `surfoffset` from both sides of a thin plate, by way of a level set.
+
+    The attributes of the nearest place's vertices are transferred to points.
+    """
     size, is_thin = cooking.parm("divisionsize"), cooking.parm("surfacetype") == "thinplate"
-    level = cooking.parm("surfoffset") if is_thin else 0.0
-    bands = {"useworldspaceunits": 1, "exteriorband": level + _BAND * size, "interiorband": _BAND * size}
+    level = (cooking.parm("surfoffset") if is_thin else 0.0) + cooking.parm("dilateerode")
+    reaches = {"exteriorband": max(level, 0.0), "interiorband": max(-level, 0.0)}
+    bands = {"useworldspaceunits": 1, **{name: reach + _BAND * size for name, reach in reaches.items()}}
     how = {"group": cooking.parm("group"), "voxelsize": size, "unsigneddist": is_thin, **bands}
-    field = cooking.apply(sop_type("vdbfrompolygons"), [(yield from cooking.input(0))], **how)
+    surface = yield from cooking.input(0)
+    field = cooking.apply(sop_type("vdbfrompolygons"), [surface], **how)
     how = {"conversion": "poly", "isovalue": level, "adaptivity": cooking.parm("adaptivity")}
-    return cooking.apply(sop_type("convertvdb"), field, **how)[0]
+    (mesh,) = cooking.apply(sop_type("convertvdb"), field, **how)
+    if not cooking.parm("transferattributes"):
+        return mesh
+    how = {"method": "minimum", "dotrans": 0, "getptattribs": 1, "ptattribnames": "* ^P", "vertattribnames": "*"}
+    (mesh,) = cooking.apply(sop_type("ray"), [mesh, surface], **how)
+    return cooking.apply(sop_type("attribtransfer"), [mesh, surface], pointattribs=0, primattriblist="*")[0]

@@ -3,11 +3,13 @@
 from vopgen import ir
 from vopgen.algorithms.attributes import required, with_group
 from vopgen.algorithms.connectivity import point_vertices, vertex_primitives
+from vopgen.algorithms.edges import edge_ends
 from vopgen.algorithms.meshing.bevels import PATCH, STRIP, bevelled
 from vopgen.algorithms.meshing.mesh import rebuild
 from vopgen.algorithms.normals import folds, with_fresh_normals
 from vopgen.algorithms.primitives import places_of
 from vopgen.algorithms.removal import without_orphans
+from vopgen.algorithms.runs import reduce
 from vopgen.algorithms.selection import any_flagged, as_flags, both, class_of, converted, inverted, select
 from vopgen.geometry.primitives import PLACED, POLYGONS
 from vopgen.ir import Value
@@ -126,7 +128,8 @@ def polybevel(parms: Parms, geometry: Geometry, _: Geometry | None) -> Geometry:
         "offsetmode": Fixed("fixeddist"),
         "useoffsetscale": Fixed(False),
         "usepointscale": Toggle(),
-        **dict.fromkeys(("commonlimit", "splitsinglefolds", "splitflats"), Fixed(False)),
+        **dict.fromkeys(("splitsinglefolds", "splitflats"), Fixed(False)),
+        "commonlimit": Toggle(),
         "ptfilletshape": Fixed("round"),
         "allowvertexsplits": Fixed(True),
         "filletshape": Menu("none solid crease chamfer round ramp curve", "chamfer", "crease ramp curve"),
@@ -136,13 +139,30 @@ def polybevel(parms: Parms, geometry: Geometry, _: Geometry | None) -> Geometry:
     ignored=f"{_PROFILES} offsetscaleattr",
     order="different",
     takes=POLYGONS | PLACED,
-    examples=[{"offset": 0.2, "divisions": 2, "groupflatangle": 80, "group": "0-1 5-7", "pointscaleattr": "heat"}],
+    examples=[
+        {"offset": 0.2, "divisions": 2, "groupflatangle": 80, "group": "0-1 5-7", "pointscaleattr": "heat"},
+        {"offset": 0.55, "group": "5-10"},
+    ],
 )
 def second_polybevel(parms: Parms, geometry: Geometry, _: Geometry | None) -> Geometry:
     """PolyBevel before Houdini 17.5. No corner moves beyond the middle of an edge."""
     columns = *_chosen(parms, geometry, parms.groupflatangle), _widths(parms, geometry, parms.usepointscale)
+    columns = (*columns[:2], _in_common(geometry, *columns)) if parms.commonlimit else columns
     groups = parms.edgeprims, parms.cornerprims
     return with_fresh_normals(_bevelled(parms, geometry, columns, parms.divisions, parms.filletshape, groups=groups))
+
+
+def _in_common(geometry: Geometry, edges: Column, corners: Column, widths: Column) -> Column:
+    """The widths, all cut by the one factor that keeps each within half of the edges at its point."""
+    (starts, ends), places = edge_ends(geometry), geometry.positions
+    moves = any_flagged(corners, converted(geometry, edges, Owner.EDGE, Owner.POINT))
+
+    def excess(at: Value) -> Value:
+        a, b = (ir.select(moves[point] > 0, widths[point], 0.0) for point in (starts[at], ends[at]))
+        return divide(ir.maximum(a, b) * 2.0, distance(places[starts[at]], places[ends[at]]))
+
+    most = reduce(each(starts.count, excess), ir.maximum)
+    return each(widths.count, lambda at: widths[at] / ir.maximum(most[0], 1.0))
 
 
 @sop(

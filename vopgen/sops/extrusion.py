@@ -1,18 +1,20 @@
 """PolyExtrude."""
 
-from collections.abc import Callable
+import operator
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from vopgen import ir
 from vopgen.algorithms.attributes import assign, found, required, with_group
 from vopgen.algorithms.connectivity import vertex_primitives
+from vopgen.algorithms.edges import Edges
 from vopgen.algorithms.extrusion import Extrusion
 from vopgen.algorithms.merging import merge
-from vopgen.algorithms.normals import point_normals, vertex_normals
+from vopgen.algorithms.normals import area_vectors, point_normals, vertex_normals
 from vopgen.algorithms.primitives import sides_of, split, take_primitives, turned_over
 from vopgen.algorithms.promotion import combined
 from vopgen.algorithms.removal import keep, only_points, without_unused_points
-from vopgen.algorithms.runs import any_of, holds_for_any, where
+from vopgen.algorithms.runs import any_of, holds_for_any, reduce, where
 from vopgen.algorithms.selection import converted, inverted, is_chosen, select
 from vopgen.algorithms.transforms import moved
 from vopgen.errors import located
@@ -21,7 +23,7 @@ from vopgen.ir import Value
 from vopgen.library import euclid, matrices, quaternions
 from vopgen.library.arithmetic import distance, divide, dot, length, lerp, multiply, normalize, radians
 from vopgen.library.arrays import pick
-from vopgen.program import Column, Geometry, Scalar, concat, each, filled, require, take, when
+from vopgen.program import Column, Geometry, Scalar, concat, each, filled, require, scalar, take, when
 from vopgen.sops.transforms import pose, pose_parms
 from vopgen.tracing import (
     Fixed,
@@ -90,10 +92,12 @@ def _level(value: float) -> Fixed:
         "thicknessscale": Fixed(1.0),
         "thicknessramp": _level(1.0),
         "twistramp": _level(0.5),
-        **dict.fromkeys(("usesplitgroup", "outputfrontseamgrp", "outputbackseamgrp"), Fixed(False)),
+        **optional("outputfrontseamgrp", "frontseamgrp", Name("extrudeFrontSeam")),
+        **optional("outputbackseamgrp", "backseamgrp", Name("extrudeBackSeam")),
+        "usesplitgroup": Fixed(False),
         **{f"uselocal{name}": Fixed(False) for name in _LOCAL},
     },
-    ignored="*section* localattribs* localframeattribs* splitgroup *seamgrp *magnitude *stiffness interpolation "
+    ignored="*section* localattribs* localframeattribs* splitgroup *magnitude *stiffness interpolation "
     "spacing reversespinedirection axialrotation *blend *thicknessattrib *twistattrib use*ramp twistscale "
     "loca*attr?? localzattirb copyedgegroups",
     order="unconfirmed",
@@ -117,6 +121,8 @@ def polyextrude(parms: Parms, geometry: Geometry) -> Geometry:
         & (not parms.xformfront and not parms.outputback and parms.outputfront)
     )
     numbered = each(chosen.count, lambda at: chosen[at] * 2)
+    for name in filter(None, (parms.frontseamgrp, parms.backseamgrp)):
+        geometry = with_group(geometry, Owner.EDGE, name, filled(geometry.count(Owner.VERTEX), 0))
     result = when(is_idle, lambda: geometry.with_column(*_PART, numbered), lambda: _extruded(parms, geometry, chosen))
     result, parts = _grouped(parms, result), result.columns[_PART]
     if parms.addvertexnomrals or result.type_of(Owner.VERTEX, "N") is Type.VECTOR:
@@ -224,7 +230,71 @@ def _extruded(parms: Parms, geometry: Geometry, chosen: Column) -> Geometry:
     front, sides = extrusion.built(parms.divs, _path(parms, geometry, extrusion))
     if sides.type_of(Owner.VERTEX, "uv") is Type.VECTOR and parms.genuvs:
         sides = assign(sides, Owner.VERTEX, "uv", _side_uvs(parms, sides))
-    return _assembled(parms, geometry, chosen, front, sides, ("front",))
+    seams = {"back": parms.backseamgrp, "front": parms.frontseamgrp}
+    result = _assembled(parms, geometry, chosen, front, _with_seams(sides, parms.divs, **seams), ("front",))
+    return _on_both_sides(result, seams.values())
+
+
+def _with_seams(sides: Geometry, rows: Scalar, *, back: str | None, front: str | None) -> Geometry:
+    """A side's first half-edge is towards the back, and its third towards the front."""
+    for name, which, row in ((back, 0, scalar(0)), (front, 2, rows - 1)):
+
+        def is_on_seam(at: Value, which: int = which, row: Scalar = row) -> Value:
+            return ir.eq(at & 3, which) & ir.eq(split(at >> 2, rows)[1], row)
+
+        sides = with_group(sides, Owner.EDGE, name, each(sides.count(Owner.VERTEX), is_on_seam)) if name else sides
+    return sides
+
+
+def _on_both_sides(geometry: Geometry, groups: Iterable[str | None]) -> Geometry:
+    """With each of some edge groups on all the half-edges of its edges."""
+    for name in filter(None, groups):
+        flags = Edges.of(geometry, geometry.columns[group_key(Owner.EDGE, name)]).flags(geometry)
+        geometry = with_group(geometry, Owner.EDGE, name, flags)
+    return geometry
+
+
+@sop(
+    "extrudevolume",
+    inputs=1,
+    parms={
+        "depth": Float(-1.0),
+        "basenormal": Vector((0.0, 1.0, 0.0)),
+        "flat": Toggle(True),
+        **{
+            name: parm
+            for part, group in {"top": "Top", "base": "Base", "side": "Side"}.items()
+            for name, parm in optional(f"output{part}grp", f"{part}grp", Name(f"extrude{group}")).items()
+        },
+        **dict.fromkeys(("outputtopseamgrp", "outputbaseseamgrp"), Fixed(False)),
+    },
+    ignored="labelparm basepadding baselift *seamgrp",
+    order="unconfirmed",
+    examples=[{"depth": 2, "basenormal": [0, 1, 1], "outputsidegrp": 1}],
+)
+def extrudevolume(parms: Parms, geometry: Geometry) -> Geometry:
+    """Closes a surface into a solid. A flat base lies `depth` beyond its farthest point. There is no second output."""
+    mesh = geometry.topology
+    is_face = each(mesh.closed.count, lambda at: (mesh.closed[at] > 0) & (sides_of(mesh, at) > 2))
+    top = replace(take_primitives(geometry, where(is_face)), volumes={})
+    extrusion, way = (
+        Extrusion.of(top, is_connected=True),
+        each(1, lambda _: normalize(parms.basenormal) * ir.select(parms.depth < 0.0, -1.0, 1.0)),
+    )
+    starts, areas = take(top.positions, extrusion.points), reduce(area_vectors(top), operator.add)
+    farthest = reduce(each(starts.count, lambda at: dot(starts[at], way[0])), ir.maximum)
+
+    def place(corner: Value, share: Value) -> Value:
+        gap = farthest[0] - dot(starts[corner], way[0]) if parms.flat else 0.0
+        return starts[corner] + way[0] * ((ir.absolute(parms.depth) + gap) * share)
+
+    base, sides = extrusion.built(scalar(1), place)
+    parts = {"top": turned_over(top), "base": base, "side": sides}
+    for part, own in parts.items():
+        if name := parms[f"{part}grp"]:
+            parts[part] = with_group(own, Owner.PRIMITIVE, name, filled(own.count(Owner.PRIMITIVE), 1))
+    solid = merge([only_points(base), *parts.values()], shares_points=True)
+    return turned_over(solid, each(solid.count(Owner.PRIMITIVE), lambda _: dot(areas[0], way[0]) < 0.0))
 
 
 def _assembled(

@@ -157,7 +157,7 @@ def old_blendshapes(parms: Parms, *inputs: Geometry) -> Geometry:
         "sourcegroup": Group(),
         "templategroup": Group(),
         "attribmode": Menu("index match", "match"),
-        "attrib": Name("name"),
+        "attrib": Name("name", may_be_empty=True),
         "invertxform": Toggle(),
         "attribstotransform": Text("*"),
         "pointvels": Menu("none instantaneous integrated", "instantaneous", "integrated"),

@@ -200,9 +200,9 @@ def voronoifracture(parms: Parms, source: Geometry, seeds: Geometry) -> tuple[Ge
         "copyattributes": Toggle(),
         **_COPIED,
         "keepinternal": Toggle(),
-        "pieceattr": Name("piece"),
-        "cellptattr": Name("cellpt"),
-        "outsideattr": Name("outside"),
+        "pieceattr": Name("piece", may_be_empty=True),
+        "cellptattr": Name("cellpt", may_be_empty=True),
+        "outsideattr": Name("outside", may_be_empty=True),
     },
     ignored="visualizepieces cellgroup settings *cluster* deleteedges randomdetach detach* fusedist fuse_updatenml "
     "viz* planar detailsize intnoise* hassdfinput depth* clamp* usedepth* clipptattr",
@@ -222,7 +222,7 @@ def old_voronoifracture(parms: Parms, source: Geometry, seeds: Geometry, _: Geom
         made = with_group(made, Owner.PRIMITIVE, parms[parm], flags)
     kept = ("pieceattr", fracture.pieces), ("cellptattr", fracture.cells), ("outsideattr", fracture.outside)
     for parm, column in kept * parms.keepinternal:
-        made = assign(made, Owner.PRIMITIVE, parms[parm], column)
+        made = assign(made, Owner.PRIMITIVE, parms[parm], column) if parms[parm] else made
     made = _with_cell_values(parms, made, seeds, fracture.cells) if parms.copyattributes else made
     if not parms.newg or not parms.groupprefix:
         return made

@@ -4,12 +4,14 @@ from dataclasses import replace
 
 from vopgen import ir
 from vopgen.algorithms.attributes import KEYS, assign, required, with_group
-from vopgen.algorithms.clusters import leaders, rewired
+from vopgen.algorithms.clusters import leaders, rewired, welded
+from vopgen.algorithms.components import components
+from vopgen.algorithms.edges import Edges
 from vopgen.algorithms.normals import with_fresh_normals
 from vopgen.algorithms.promotion import METHODS, combined
 from vopgen.algorithms.removal import keep, without_repeats, without_unused_points
 from vopgen.algorithms.runs import group_by, tally
-from vopgen.algorithms.selection import both, converted, inverted, select
+from vopgen.algorithms.selection import both, class_of, converted, inverted, select
 from vopgen.algorithms.splitting import split_points
 from vopgen.errors import located
 from vopgen.geometry import group_key
@@ -240,3 +242,23 @@ def old_fuse(parms: Parms, geometry: Geometry) -> Geometry:
 
         geometry = without_unused_points(geometry, both(chosen, each(targets.count, may_go)))
     return with_fresh_normals(geometry) if geometry.column(Owner.POINT, "N") and parms.updatenml else geometry
+
+
+@sop(
+    "edgecollapse",
+    inputs=1,
+    parms={"group": Group(), "removedegen": Toggle(True), "updatenmls": Toggle(True), "connectivityattrib": Fixed("")},
+    order="unconfirmed",
+    examples=[{"group": "p0-1 p4-5"}, {"group": "1"}],
+)
+def edgecollapse(parms: Parms, geometry: Geometry) -> Geometry:
+    """Joins the points of each run of chosen edges at their mean. The first of them keeps its other attributes."""
+    group = replace(parms.group, owner=class_of(geometry, parms.group))
+    ends = Edges.of(geometry, select(geometry, group, Owner.EDGE)).pairs
+    targets = components(*ends, geometry.count())
+    means = combined(geometry.positions, group_by(targets, geometry.count()), "mean")
+    made = welded(geometry.with_positions(means), targets)
+    if parms.removedegen:
+        made, touched = without_repeats(made)
+        made = without_unused_points(made, touched)
+    return with_fresh_normals(made) if parms.updatenmls else made

@@ -50,8 +50,9 @@ from vopgen.types import Owner, Type
         "inc": Int(2, 1),
         "attrname": Name(),
         "closedall": Toggle(),
-        "addparticlesystem": Fixed(False),
-        "appendunusedtoparticlesystem": Fixed(False),
+        "addparticlesystem": Toggle(),
+        "appendunusedtoparticlesystem": Fixed(False, lambda parms: parms.addparticlesystem and parms.remove),
+        "particlegroup": Fixed("", lambda parms: parms.addparticlesystem and parms.remove),
         "points": Count(0, first=0),
         "usept#": Toggle(True),
         "pt#": Vector(),
@@ -60,9 +61,13 @@ from vopgen.types import Owner, Type
         "prim#": Text(),
         "closed#": Toggle(),
     },
-    ignored="particlegroup switcher?",
+    ignored="switcher?",
     order="confirmed",
-    examples=[{"points": 1, "prim0": "0-2"}, {"switcher": "group", "add": "attribute", "attrname": "name"}],
+    examples=[
+        {"points": 1, "prim0": "0-2"},
+        {"remove": 1},
+        {"switcher": "group", "add": "attribute", "attrname": "name"},
+    ],
     takes=ANY_TYPE,
 )
 def add(parms: Parms, geometry: Geometry | None) -> Geometry:
@@ -77,7 +82,9 @@ def add(parms: Parms, geometry: Geometry | None) -> Geometry:
         patterns = {n: parms[f"prim{n}"] for n in parms.prims if parms[f"prim{n}"].strip()}
         meshes = [_as_polygons(_listed(parms, geometry, n, text), parms[f"closed{n}"]) for n, text in patterns.items()]
     geometry = with_primitives(geometry, joined(meshes)) if meshes else geometry
-    return without_unused_points(geometry) if parms.remove else geometry
+    if parms.addparticlesystem:
+        parms.warn("its particle system, a primitive that only marks points for display, is left out")
+    return without_unused_points(geometry) if parms.remove and not parms.addparticlesystem else geometry
 
 
 def _as_polygons(lists: Lists, is_closed: bool) -> Topology:

@@ -18,10 +18,23 @@ from vopgen.errors import Error
 from vopgen.geometry.intrinsics import CONNECTIVITIES, HIGHEST_ORDER
 from vopgen.geometry.primitives import POLYGONS, PrimType
 from vopgen.ir import Operand, Value
-from vopgen.library import euler, matrices
-from vopgen.library.arithmetic import clamp, lerp, multiply, normalize, radians
+from vopgen.library import euler, exponentials, matrices
+from vopgen.library.arithmetic import clamp, divide, lerp, multiply, normalize, radians, sign
 from vopgen.library.trigonometry import sincos_degrees, sincospi
-from vopgen.program import Column, Geometry, Number, Scalar, Topology, concat, counted, each, filled, greatest, scalar, take
+from vopgen.program import (
+    Column,
+    Geometry,
+    Number,
+    Scalar,
+    Topology,
+    concat,
+    counted,
+    each,
+    filled,
+    greatest,
+    scalar,
+    take,
+)
 from vopgen.tracing import ANY_TYPE, Fixed, FixedMenu, Float, Int, Ints, Menu, Parms, Text, Toggle, Vector, sop
 from vopgen.types import Owner, Type
 
@@ -249,7 +262,7 @@ def sphere(parms: Parms) -> Geometry:
             parms, PrimType.SPHERE, lambda unit: _around(parms.orient, *ir.components(unit)) * parms.rad * parms.scale
         )
     is_globe = parms.type != "poly"
-    unit = _globe(parms) if is_globe else geodesic(parms.freq)
+    unit = _globe(parms, has_triangles=not parms.upole and parms.triangularpoles) if is_globe else geodesic(parms.freq)
 
     def place(at: Value) -> Value:
         x, y, z = ir.components(unit.positions[at])
@@ -259,7 +272,40 @@ def sphere(parms: Parms) -> Geometry:
     return _finished(parms, unit.with_positions(each(unit.count(), place, replaces=unit.positions)))
 
 
-def _globe(parms: Parms) -> Geometry:
+@sop(
+    "superquad",
+    parms={
+        "type": Menu("poly mesh"),
+        **_SURFACE,
+        "rad": Vector((1.0, 1.0, 1.0)),
+        **PLACE,
+        "orient": Menu("x y z", "y"),
+        "rows": Int(13, 3),
+        "cols": Int(24, 3),
+        **dict.fromkeys(("expxy", "expz"), Float(1.0, 0.0)),
+        "upole": Toggle(),
+        "cusp": Fixed(False),
+    },
+    ignored="angle",
+    order="unconfirmed",
+)
+def superquad(parms: Parms) -> Geometry:
+    """A superellipsoid. Exponents under 1 make a sphere squarer, round its axis and along it."""
+    unit = _globe(parms, has_triangles=parms.type == "poly")
+
+    def raised(value: Value, exponent: Value) -> Value:
+        return sign(value) * exponentials.pow(ir.absolute(value), exponent)
+
+    def place(at: Value) -> Value:
+        x, y, z = ir.components(unit.positions[at])
+        radius = ir.sqrt(x * x + y * y)
+        x, y = (raised(divide(each, radius), parms.expxy) * raised(radius, parms.expz) for each in (x, y))
+        return placed(parms, _around(parms.orient, x, y, raised(z, parms.expz)) * parms.rad)
+
+    return unit.with_positions(each(unit.count(), place, replaces=unit.positions))
+
+
+def _globe(parms: Parms, *, has_triangles: bool) -> Geometry:
     """Rings from the top down. Shared poles come first."""
     rows, columns = parms.rows, parms.cols
 
@@ -280,10 +326,10 @@ def _globe(parms: Parms) -> Geometry:
     if parms.upole:
         return whole
     mesh, globe = whole.topology, derive(whole, positions=each(last_ring - columns + 2, shared))
-    if parms.triangularpoles and parms.surftype == "quads" and parms.type != "mesh":
+    if has_triangles and parms.surftype == "quads" and parms.type != "mesh":
         return globe.with_topology(_with_triangular_poles(rows, columns, point))
     globe = globe.with_topology(mesh._replace(points=each(mesh.points.count, lambda at: point(mesh.points[at]))))
-    return without_repeats(globe)[0] if parms.triangularpoles else globe
+    return without_repeats(globe)[0] if has_triangles else globe
 
 
 def _with_triangular_poles(rows: Scalar, columns: Scalar, point: Callable[[Value], Value]) -> Topology:

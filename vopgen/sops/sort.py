@@ -3,8 +3,7 @@
 from vopgen import ir
 from vopgen.algorithms.attributes import first_touching, required
 from vopgen.algorithms.bounds import bounds
-from vopgen.algorithms.derive import derive
-from vopgen.algorithms.primitives import places_of, take_primitives
+from vopgen.algorithms.primitives import places_of, take_points, take_primitives
 from vopgen.algorithms.promotion import sort_keys
 from vopgen.algorithms.runs import scattered, where
 from vopgen.algorithms.selection import select
@@ -98,9 +97,7 @@ def sort_(parms: Parms, geometry: Geometry) -> Geometry:
         elif owner is Owner.PRIMITIVE:
             geometry = take_primitives(geometry, order)
         else:
-            mesh = geometry.primitives
-            mesh = mesh and mesh._replace(points=take(scattered(indices(count), order, count), mesh.points))
-            geometry = derive(geometry, points=order, topology=mesh)
+            geometry = take_points(geometry, order)
     return geometry
 
 

@@ -133,8 +133,11 @@ class Text(Parm):
 class Name(Text):
     """That of one attribute or group, without the spaces around it."""
 
+    may_be_empty: bool = field(default=False, kw_only=True)
+
     def value(self, parts: Components) -> str:
-        if not re.fullmatch(r"[A-Za-z_]\w*", name := super().value(parts).strip(), re.ASCII):
+        name = super().value(parts).strip()
+        if not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII) and (name or not self.may_be_empty):
             raise Error(f"{name!r} is not a valid name")
         return name
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, TypeAlias
@@ -64,7 +65,7 @@ PREFIXES: dict[str, Type] = {
 }  # fmt: skip
 
 IMPLIED = {
-    Type.VECTOR: "P v N Cd up uv force accel rest scale torque center dPdx dPdy dPdz",
+    Type.VECTOR: "P v vel N Cd up uv force accel rest scale torque center dPdx dPdy dPdz",
     Type.VECTOR4: "orient rot backtrack",
     Type.INT: "id nextid pstate elemnum ptnum primnum vtxnum numelem numpt numprim numvtx ix iy iz resx resy resz",
     Type.STRING: "name instance OpInput1 OpInput2 OpInput3 OpInput4",
@@ -73,6 +74,7 @@ IMPLIED = {
 
 def implied_type(name: str) -> Type:
     """The type of `@name` with no prefix and no prototype."""
+    name = re.sub(r"^opinput\d_", "", name)
     if name.startswith("group_"):
         return Type.INT
     return next((type for type, names in IMPLIED.items() if name in names.split()), Type.FLOAT)

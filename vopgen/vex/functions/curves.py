@@ -16,6 +16,7 @@ from vopgen.types import Owner, Type
 from vopgen.vex.functions.neighbours import with_group
 from vopgen.vex.signatures import pure
 
+_NEARBY = 2.0**-7
 _CURVED_STEPS = 512
 
 
@@ -49,12 +50,25 @@ def _arc_length(
 
 def _derivative(geometry: Input, primitive: Value, uv: Value, du: Value, dv: Value) -> Value:
     orders, places, uvw = (du.literal, dv.literal), Places(geometry.traced), ir.vector(uv.x, uv.y, 0.0)
-    if orders not in ((1, 0), (0, 1)):
-        geometry.of_polygons("work out higher derivatives, or those of a varying order, on")
+    if orders not in ((1, 0), (0, 1), (2, 0), (1, 1), (0, 2)):
+        geometry.of_polygons("work out derivatives beyond the second, or those of a varying order, on")
+
+    def curved() -> list[Value]:
+        """A second derivative is a difference of differences, taken no nearer to an end than it reaches."""
+        if orders in ((1, 0), (0, 1)):
+            return [places.slope(primitive, uvw, int(orders == (0, 1)))]
+        a, b = (
+            ir.vector(0.0, _NEARBY, 0.0) if is_v else ir.vector(_NEARBY, 0.0, 0.0)
+            for is_v in (orders[1], not orders[0])
+        )
+        middle = ir.minimum(ir.maximum(uvw, a + b), 1.0 - (a + b))
+        p, q, r, s = (places.position(primitive, middle + step) for step in (a + b, a - b, b - a, -(a + b)))
+        return [((p - q) - (r - s)) / (4 * _NEARBY**2)]
+
     return ir.branch(
         geometry.traced.is_of(POLYGONS, primitive),
         lambda: [along.derivative(geometry.topology, geometry.positions, primitive, uv, du, dv)],
-        lambda: [places.slope(primitive, uvw, int(orders == (0, 1)))],
+        curved,
     )[0]
 
 

@@ -107,6 +107,7 @@ FACTS: dict[str, Case] = {
     "a binding that is only read makes no attribute": _vex("f@seen = f@absent;"),
     "random hashes its cell": _vex("f@a = random(@ptnum); v@b = random(@P);"),
     "a call beside a number gives a number": _vex("v@a = rand(@P) * 2; v@b = point(0, 'P', 1) * 0.5;"),
+    "vel and a known name of another input are vectors": _vex("@vel = @P; @P = @opinput1_P;", "bare", "flat"),
     "relbbox of loose points": _vex("v@within = relbbox(0, @P);", "loose"),
 }
 

@@ -173,3 +173,19 @@ def test_an_old_sop_has_a_vop_network_as_its_type(tmp_path):
     sop(scene, "w", "op:vex/gone?gone", "first", flags=SHOWN)
     with pytest.raises(vopgen.Error, match="the VOP network /obj/geo/vex/gone, which the scene lacks"):
         positions(scene, tmp_path)
+
+
+def test_a_binding_to_a_parameter_of_another_input_reads_that_input(tmp_path):
+    scene = shot()
+    scene.wrangle("other", "v@goal = @P * 5;", "line")
+    binding = {"bindings": 1, "bindname1": "goal", "bindparm1": "opinput1_aim"}
+    scene.wrangle("w", "@P = v@opinput1_aim;", "line", "other", flags=SHOWN, **binding)
+    assert positions(scene, tmp_path).tolist() == (LINE * 5).tolist()
+
+
+def test_a_node_that_is_imported_alone_sees_the_wires_of_its_subnet(tmp_path):
+    scene = shot()
+    sop(scene, "w", "subnet", "line", "line", flags=SHOWN)
+    inner = sop(scene, "w/move", "xform", "(0)", t=(expression('opninputs("..")'), 0, 0), flags=SHOWN)
+    simulation = vopgen.Simulation(vopgen.import_hip(scene.save(tmp_path), inner), "cpu")
+    assert simulation.cook(inner, 1)["P"][0].tolist() == [2, 0, 0]

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from vopgen import ir
 from vopgen.context import Context
 from vopgen.context.groups import in_group_of
+from vopgen.context.other_inputs import of_other_input
 from vopgen.errors import Error
 from vopgen.geometry.volumes import unnumbered
 from vopgen.graph import Network
@@ -73,6 +74,8 @@ class Wrangle:
         def bound(name: str) -> str:
             is_own = context.builtin(name) is not None or (name == "P" and context.owner is Owner.VOXEL)
             is_own |= f"{name}.x" in self.bindings
+            if (other := of_other_input(name)) and not of_other_input(self.bindings.get(name, name)):
+                return f"opinput{other[0]}_{self.bindings[name]}"  # the parameter still says which input
             return self.bindings.get(name) or (name if is_own or matches(self.by_name, name) else _UNBOUND + name)
 
         context.binding = bound if self.bindings or self.by_name != "*" else str

@@ -10,6 +10,7 @@ from vopgen.houdini.description import Scene
 
 _WORD = re.compile(r"""(?:^|(?<=["'\s]))(?:op:)?([\w./*?-]{1,1000})(?=$|["'\s])""")
 _QUOTED = re.compile(r"""["'](?:op:)?([\w./*?-]{1,1000})["']""")
+_OF_WIRES = re.compile(r"\bop(input|ninputs)")
 _COMPUTED = re.compile(r"""["'](?:op:)?(\.\./|/obj/)[^"'\n]{0,200}["']\s*\+|\.\./[\w./]{0,200}[$`]""")
 
 
@@ -29,6 +30,11 @@ def _fitting(scene: Scene, pattern: str) -> list[str]:
     return found
 
 
+def _is_subnet(scene: Scene, path: str) -> bool:
+    node = scene.node(path)
+    return bool(node and not node.is_object and (node.type == "subnet" or node.library))
+
+
 def references(scene: Scene, base: str, parms: Json) -> Iterator[tuple[str, bool]]:
     """The path of each, and whether more than its parms may be wanted."""
     has_children = bool(scene.paths_in(base))
@@ -38,7 +44,8 @@ def references(scene: Scene, base: str, parms: Json) -> Iterator[tuple[str, bool
         for word in (_QUOTED if '"' in text or "'" in text else _WORD).findall(text):
             folder = posixpath.dirname(path := resolved(base, word))
             if path in scene:
-                yield path, not f"{base}/".startswith(f"{path}/")
+                is_around = f"{base}/".startswith(f"{path}/")
+                yield path, not is_around or (bool(_OF_WIRES.search(text)) and path != base and _is_subnet(scene, path))
             elif "/" in word and is_pattern(word):
                 yield from ((each, True) for each in _fitting(scene, path))
             elif folder in scene:

@@ -39,7 +39,7 @@ def references(scene: Scene, base: str, parms: Json) -> Iterator[tuple[str, bool
     """The path of each, and whether more than its parms may be wanted."""
     has_children = bool(scene.paths_in(base))
     for text in texts_in(parms):
-        if "/" not in text and not has_children:
+        if "/" not in text and not has_children and not _OF_WIRES.search(text):
             continue
         for word in (_QUOTED if '"' in text or "'" in text else _WORD).findall(text):
             folder = posixpath.dirname(path := resolved(base, word))

@@ -30,6 +30,7 @@ _ON_MOTION: dict[str, dict[str, Any]] = {
     "trail velocity": {"result": "velocity"},
     "copy": {"ncy": 3, **_GROWS},
     "remeshgrid": {"surfacetype": "thinplate", "surfoffset": 0.4, "divisionsize": 0.3},
+    "collisionsource::2.0": {"voxelsize": 0.4},
 }
 _ON_TWO: dict[str, dict[str, Any]] = {"switch": {"input": 1}, "switchif": {}, "sblend::2.0": {"blend": 0.25}}
 _ALONE: dict[str, dict[str, Any]] = {

@@ -81,9 +81,7 @@ template <int changed, int size> VOPGEN_PRIMITIVE void copy_others(Table from, T
 }
 
 // Elements by index. What the lanes that are not `active` get is of no use, but comes from within the table.
-template <class T> struct Likely { static constexpr Spread spread = ROWS; };
-template <> struct Likely<Int> { static constexpr Spread spread = LISTS; };
-template <class T, Spread spread = Likely<T>::spread> VOPGEN_PRIMITIVE T gather_some(Table table, Int at, Mask on) {
+template <class T, Spread spread = ROWS> VOPGEN_PRIMITIVE T gather_some(Table table, Int at, Mask on) {
     Scattered<T> found;
     VOPGEN_EACH_REGISTER(lanes::gather<found.rows, spread>(table.data, table.stride, table.size, at.raw[r], on.raw[r], found.words[r]))
     return found.value(Words<T>());
@@ -111,9 +109,11 @@ VOPGEN_PRIMITIVE bool spans(Table table, int first, int end) { return first >= 0
 template <class T> VOPGEN_PRIMITIVE T gather_along(Table table, Int a, Int b = 0) {
     const int first = int(unsigned(shared(a)) + unsigned(shared(b)));
     const unsigned whole = table.size < VOPGEN_LANES ? 0 : table.size - VOPGEN_LANES + 1;
+    // A masked load is slow where there is no memory, even if no lane is on.
+    const bool is_near = VOPGEN_LANES == 1 || unsigned(first) + VOPGEN_LANES < unsigned(table.size) + VOPGEN_LANES;
     T value;
     if (VOPGEN_LANES > 1 && __builtin_expect(unsigned(first) < whole, 1)) load_words(Words<T>(), value, table, first);
-    else load_words(Words<T>(), value, table, first, holds(table, first + lane_numbers()));
+    else load_words(Words<T>(), value, table, is_near ? first : 0, holds(table, first + lane_numbers()));
     return value;
 }
 template <class T> VOPGEN_PRIMITIVE T fetch_along(Table table, Int a, Int b) {
@@ -184,6 +184,14 @@ template <class T> VOPGEN_PRIMITIVE void prefetch(Table table, Int at, const T&)
     }
 #endif
 }
+// A total that all lanes share, plus each lane's term in turn.
+template <class Number, class T> VOPGEN_PRIMITIVE Number in_turn(T& total, T& terms) {
+    Number sum = *each<Number>(&total);
+    VOPGEN_UNROLLED for (int lane = 0; lane < VOPGEN_LANES; ++lane) sum += each<Number>(&terms)[lane];
+    return sum;
+}
+VOPGEN_PRIMITIVE Float add_lanes(Float total, Float terms) { return in_turn<float>(total, terms); }
+VOPGEN_PRIMITIVE Int add_lanes(Int total, Int terms) { return int(in_turn<unsigned>(total, terms)); }
 VOPGEN_PRIMITIVE Int atomic_add(Table table, Int at, Int amount, Mask active) {
     Int before = 0, are_on = word_of(active & holds(table, at), 0);
     lanes::add_each(table.data, each<int>(&at), each<int>(&amount), each<int>(&are_on), each<int>(&before));

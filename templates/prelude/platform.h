@@ -66,8 +66,8 @@ template <int... I> struct Numbers { static constexpr int count = sizeof...(I); 
 template <int N, int... I> struct Below : Below<N - 1, N - 1, I...> {};
 template <int... I> struct Below<0, I...> : Numbers<I...> {};
 
-// What the lanes of a gather read: a word of each row, perhaps each an item of its own list, or two words side by side.
-enum Spread { ROWS, LISTS, PAIRS };
+// What the lanes of a gather read: a word of each row, or two words side by side.
+enum Spread { ROWS, PAIRS };
 
 // A buffer of `size` elements. Component c of element i is data[c * stride + i]; at least 64 spare elements follow.
 struct Table {

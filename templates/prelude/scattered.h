@@ -6,10 +6,7 @@ VOPGEN_PRIMITIVE IntLanes load(const int* from, MaskLanes on) { return __builtin
 VOPGEN_PRIMITIVE void store(int* to, IntLanes value, MaskLanes on) { __builtin_ia32_storedqusi512_mask(to, value, bits(on)); }
 VOPGEN_PRIMITIVE IntLanes gather(const int* from, IntLanes at, MaskLanes on) { return __builtin_ia32_gathersiv16si(IntLanes{}, from, at, bits(on), 4); }
 VOPGEN_PRIMITIVE void scatter(int* to, IntLanes at, IntLanes value, MaskLanes on) { __builtin_ia32_scattersiv16si(to, bits(on), at, value, 4); }
-VOPGEN_PRIMITIVE IntLanes first_on(IntLanes value, MaskLanes on) {
-    const IntLanes packed = __builtin_ia32_compresssi512_mask(value, IntLanes{}, bits(on));
-    return __builtin_shufflevector(packed, packed, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0);
-}
+VOPGEN_PRIMITIVE int search_on(IntLanes value, MaskLanes on) { return __builtin_ia32_compresssi512_mask(value, IntLanes{}, bits(on))[0]; }
 #else
 // Going lane by lane is called where it has branches, since many inlined copies take long to compile.
 VOPGEN_CALLED void scatter(int* to, const IntLanes& at, const IntLanes& value, const MaskLanes& on) {
@@ -17,7 +14,7 @@ VOPGEN_CALLED void scatter(int* to, const IntLanes& at, const IntLanes& value, c
 }
 VOPGEN_PRIMITIVE IntLanes fetch(const int* from, WordLanes at) { VOPGEN_EACH_LANE(IntLanes, from[at[i]]); }
 VOPGEN_PRIMITIVE IntLanes gather(const int* from, IntLanes at, MaskLanes on) { return fetch(from, WordLanes(at & on)) & on; }
-VOPGEN_PRIMITIVE IntLanes first_on(IntLanes value, MaskLanes on) { return (value & on)[__builtin_ctz(bits(on) | 1 << (WIDTH - 1))] - IntLanes{}; }
+VOPGEN_PRIMITIVE int search_on(IntLanes value, MaskLanes on) { return (value & on)[__builtin_ctz(bits(on) | 1 << (WIDTH - 1))]; }
 #if defined(__AVX2__)
 VOPGEN_PRIMITIVE IntLanes load(const int* from, MaskLanes on) { return __builtin_ia32_maskloadd256(reinterpret_cast<const IntLanes*>(from), on); }
 #else
@@ -29,11 +26,14 @@ VOPGEN_PRIMITIVE IntLanes load(const int* from, MaskLanes on) {
 VOPGEN_PRIMITIVE void store(int* to, IntLanes value, MaskLanes on) { any(invert(on)) ? scatter(to, numbers(), value, on) : store(to, value); }
 #endif
 
+// The value of the first lane that is on. With a branch, the loads that follow need not wait for the mask.
+VOPGEN_PRIMITIVE int first_on(IntLanes value, MaskLanes on) { return __builtin_expect(bits(on) & 1, 1) ? value[0] : search_on(value, on); }
+
 // Where the first lane's place would be, if the lanes that are on follow one another.
 VOPGEN_PRIMITIVE bool are_in_a_row(IntLanes at, MaskLanes on, int& start) {
-    const IntLanes starts = IntLanes(WordLanes(at) - WordLanes(numbers())), lead = first_on(starts, on);
-    start = lead[0];
-    return !any(on & not_equal(starts, lead));
+    const IntLanes starts = IntLanes(WordLanes(at) - WordLanes(numbers()));
+    start = first_on(starts, on);
+    return !any(on & not_equal(starts, start - IntLanes{}));
 }
 template <int rows> VOPGEN_PRIMITIVE void read(const int* from, long long stride, IntLanes at, MaskLanes on, IntLanes* words) {
     int start;
@@ -64,22 +64,48 @@ template <int registers> VOPGEN_PRIMITIVE IntLanes among(const int* from, IntLan
         return select(equal(at & half * WIDTH, IntLanes{}), among<half>(from, at), among<half>(from + half * WIDTH, at));
     }
 }
+
+// The words around one lane's place. Of a small table, they are all.
+struct Window {
+    IntLanes offsets;
+    int start;
+    VOPGEN_PRIMITIVE Window(IntLanes at, int lead, int size) {
+        const int before = int(unsigned(lead) - WIDTH / 2), within = before < size - 2 * WIDTH ? before : size - 2 * WIDTH;
+        start = within > 0 ? within : 0, offsets = IntLanes(WordLanes(at) - unsigned(start));
+    }
+    VOPGEN_PRIMITIVE MaskLanes holds(unsigned words) const { return less(WordLanes(offsets), words - WordLanes{}); }
+};
 #endif
 
 // As `read`, from rows that do not change and have `size` words, with the usual spare ones after them.
 template <int rows, Spread spread>
 VOPGEN_PRIMITIVE void gather(const int* from, long long stride, int size, IntLanes at, MaskLanes on, IntLanes* words) {
 #if defined(__AVX2__)
-    const IntLanes lead = first_on(at, on), starts = lead > WIDTH / 2 ? lead - WIDTH / 2 : IntLanes{};
-    const IntLanes offsets = IntLanes(WordLanes(at) - WordLanes(starts));
-    const int start = starts[0];
-    if (!any(on & invert(less(WordLanes(offsets), 2 * WIDTH - WordLanes{})))) {
-        VOPGEN_UNROLLED for (int c = 0; c < rows; ++c) words[c] = select(on, among<2>(from + c * stride + start, offsets), IntLanes{});
+    const Window close(at, spread == PAIRS ? at[0] : first_on(at, on), size);
+    const MaskLanes beyond = on & invert(close.holds(2 * WIDTH));
+    if (!any(beyond)) {
+        VOPGEN_UNROLLED for (int c = 0; c < rows; ++c) words[c] = select(on, among<2>(from + c * stride + close.start, close.offsets), IntLanes{});
         return;
     }
-    if (spread == LISTS && WIDTH == 16 && start + 64 <= size && !any(on & invert(less(WordLanes(offsets), 128 - WordLanes{})))) {
-        words[0] = select(on, among<8>(from + start, offsets), IntLanes{});
-        return;
+    if constexpr (rows == 1 && WIDTH == 16) {
+        if (!any(on & invert(close.holds(64)))) {
+            words[0] = select(on, among<4>(from + close.start, close.offsets), IntLanes{});
+            return;
+        }
+        const int start = close.start & -WIDTH;
+        const IntLanes offsets = IntLanes(WordLanes(at) - unsigned(start));
+        if (start + 64 <= size && !any(on & invert(less(WordLanes(offsets), 128 - WordLanes{})))) {
+            words[0] = select(on, among<8>(from + start, offsets), IntLanes{});
+            return;
+        }
+    } else if constexpr (spread == ROWS && WIDTH == 16) {  // as a strip of triangles has two rows of points
+        if (const Window other(at, search_on(at, beyond), size); !any(beyond & invert(other.holds(2 * WIDTH)))) {
+            VOPGEN_UNROLLED for (int c = 0; c < rows; ++c) {
+                const IntLanes some = select(on, among<2>(from + c * stride + close.start, close.offsets), IntLanes{});
+                words[c] = select(beyond, among<2>(from + c * stride + other.start, other.offsets), some);
+            }
+            return;
+        }
     }
 #endif
 #if defined(__AVX512F__)

@@ -203,6 +203,30 @@ VOPGEN_PRIMITIVE Vector operator/(Vector a, Float b) {
 VOPGEN_COMPONENTWISE(operator-(Floats<I...> x), -x.c[I])
 VOPGEN_COMPONENTWISE(select(Mask mask, Floats<I...> a, Floats<I...> b), select(mask, a.c[I], b.c[I]))
 
+// What is worked out from a counter that all lanes share is worked out once, in scalar registers.
+#if VOPGEN_LANES == 1
+VOPGEN_PRIMITIVE Int once(Int x) { return x; }
+VOPGEN_PRIMITIVE Mask once(Mask x) { return x; }
+#else
+struct OneInt { int n; VOPGEN_PRIMITIVE explicit operator Int() const { return n; } };
+struct OneMask { bool n; VOPGEN_PRIMITIVE explicit operator Mask() const { return n; } };
+VOPGEN_PRIMITIVE OneInt once(int x) { return {x}; }
+VOPGEN_PRIMITIVE OneInt once(Int x) { return {shared(x)}; }
+VOPGEN_PRIMITIVE OneMask once(bool x) { return {x}; }
+VOPGEN_PRIMITIVE OneMask once(Mask x) { return {shared(x)}; }
+#define VOPGEN_ONCE(Result, T, name, ...) VOPGEN_PRIMITIVE Result name(T a, T b) { return {__VA_ARGS__}; }
+VOPGEN_ONCE(OneInt, OneInt, operator+, int(unsigned(a.n) + unsigned(b.n)))
+VOPGEN_ONCE(OneInt, OneInt, operator-, int(unsigned(a.n) - unsigned(b.n)))
+VOPGEN_ONCE(OneInt, OneInt, operator*, int(unsigned(a.n) * unsigned(b.n)))
+VOPGEN_ONCE(OneInt, OneInt, min, b.n < a.n ? b.n : a.n) VOPGEN_ONCE(OneInt, OneInt, max, b.n > a.n ? b.n : a.n)
+VOPGEN_ONCE(OneMask, OneInt, operator<, a.n < b.n) VOPGEN_ONCE(OneMask, OneInt, operator<=, a.n <= b.n)
+VOPGEN_ONCE(OneMask, OneInt, operator==, a.n == b.n) VOPGEN_ONCE(OneMask, OneInt, operator!=, a.n != b.n)
+VOPGEN_ONCE(OneMask, OneMask, operator&, a.n && b.n) VOPGEN_ONCE(OneMask, OneMask, operator|, a.n || b.n)
+#undef VOPGEN_ONCE
+VOPGEN_PRIMITIVE OneInt operator-(OneInt x) { return once(0) - x; }
+VOPGEN_PRIMITIVE OneInt select(OneMask mask, OneInt a, OneInt b) { return mask.n ? a : b; }
+#endif
+
 // A loop's counter that is the same in every lane.
 struct Tally {
     int count;

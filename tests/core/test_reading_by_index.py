@@ -128,3 +128,12 @@ def test_a_point_with_many_neighbours(target):
     expected = [[*range(1, 31)], [0, 2], *([0, at - 1, at + 1] for at in range(2, 30)), [0, 29], []]
     assert lists(found["all"]) == expected
     assert found["third"].tolist() == [[-1, *each, -1, -1, -1][at % 4] for at, each in enumerate(expected)]
+
+
+@pytest.mark.parametrize("ids", [[5], [7, 7, 7], [2**31 - 1, -(2**31), 0, 1, 0], [9, 3, 10**6, 4, 3, -2, 8]])
+def test_finding_values_however_they_are_spread(interpreted, ids):
+    code = """i@first = findattribval(0, "point", "id", i@id);
+        i@others = findattribvalcount(0, "point", "id", i@id ^ 1) + 10 * findattribvalcount(0, "point", "id", ~i@id);"""
+    found = run(code, {"id": np.int32(ids)})
+    assert found["first"].tolist() == [ids.index(each) for each in ids]
+    assert found["others"].tolist() == [ids.count(each ^ 1) + 10 * ids.count(~each) for each in ids]

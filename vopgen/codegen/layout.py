@@ -15,8 +15,6 @@ from vopgen.ir.slots import Hoisted, Order, Workspace
 from vopgen.passes.long_work import is_long
 from vopgen.types import Type
 
-_NOT_IN_RUNS = {Workspace.SCRATCH_TOPS, Workspace.CANCEL_FLAG}
-
 
 class Layout:
     """The routines run in order on each element, whose variables stay in registers between them.
@@ -49,15 +47,9 @@ class Layout:
             self._tables[Workspace.CANCEL_FLAG] = self._table(Workspace.CANCEL_FLAG)
         columns = [field if field.slot in results else replace(field, changed=0) for field in self._columns.values()]
         visited = next((slot.operands[0] for slot in self._tables if isinstance(slot, Order)), -1)
-        is_plain = not (is_single or visited != -1 or self._tables.keys() & _NOT_IN_RUNS)
-        self.runs = lanes.worthwhile_runs(bodies) if is_plain and self._tables else []
-        registers, self.why_registers = (
-            (0, "it runs once, so it is scalar")
-            if is_single
-            else (1, "it goes row by row, and fewer lanes are then idle")
-            if self.runs
-            else lanes.registers(bodies)
-        )
+        is_plain = not (is_single or visited != -1 or Workspace.SCRATCH_TOPS in self._tables)
+        self.runs = lanes.worthwhile_runs(bodies) if is_plain else []
+        registers, self.why_registers = lanes.for_one(routines) if is_single else lanes.registers(bodies, self.runs)
         bits, tables = bodies[0].bits, tuple(dict.fromkeys(self._tables.values()))
         self.signature = Signature(
             "kernel",

@@ -16,6 +16,7 @@ from vopgen.ir.ops import OPS
 from vopgen.ir.slots import Planned
 from vopgen.passes.runs import SHORTEST_ROW
 from vopgen.passes.stages import consecutive_values, functions_used, varying_values
+from vopgen.passes.wide_loops import widen_loops
 from vopgen.toolchain import host, nvrtc
 
 INLINING_BUDGET = 12_000  # instructions in a kernel, beyond which its larger functions are called
@@ -46,7 +47,9 @@ class Module:
     """Some kernels, and the library functions that they use."""
 
     def __init__(self, layouts: Sequence[Layout]) -> None:
-        blocks = [block for layout in layouts for block in layout.blocks]
+        routines = [routine for layout in layouts for routine in layout.routines]
+        self._prepares = {routine: widen_loops(routine.prepare) for routine in routines if routine.prepare}
+        blocks = [block for routine in routines for block in (self._prepares.get(routine), routine.body) if block]
         self._names = Names()
         self._varying = varying_values(blocks)
         self._functions = {function: self._names.new(function.name) for function in functions_used(blocks)}
@@ -117,7 +120,9 @@ class Module:
             sets = [f"uniforms.{field.name}.set({{}});" for field in layout.hoisted_by(number)]
             stores = [f"element.{layout.column(slot).name} = {{}};" for slot in routine.stores]
             bodies.append(
-                _Body(name, write(routine.prepare, sets) if routine.prepare else "", write(routine.body, stores))
+                _Body(
+                    name, write(self._prepares[routine], sets) if routine.prepare else "", write(routine.body, stores)
+                )
             )
         return bodies
 

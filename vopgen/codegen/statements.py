@@ -17,6 +17,25 @@ _ATOM, _UNARY, _PRODUCT, _SUM, _OTHER = range(5)
 _LOOSENESS = {"negate": _UNARY, "not": _UNARY, "multiply": _PRODUCT, "divide": _PRODUCT, "add": _SUM, "subtract": _SUM}
 
 
+# The operations that the prelude can do `once` for all lanes, by the type of their last operand.
+_ONCE = {
+    Type.INT: (
+        "add",
+        "subtract",
+        "multiply",
+        "negate",
+        "min",
+        "max",
+        "select",
+        "less",
+        "less_equal",
+        "equal",
+        "not_equal",
+    ),
+    Type.BOOL: ("and", "or"),
+}
+
+
 class _Text(NamedTuple):
     code: str
     looseness: int = _ATOM
@@ -51,6 +70,7 @@ class Statements:
         self._texts: dict[Value, _Text] = {}
         self._results: dict[Value, list[str]] = {}  # the variables that a branch, loop or call leaves
         self._labels = {(v.args[0], v.attr): v.label for v in block.walk() if v.op == "result"}
+        self._counted: set[Value] = set()  # the counters that all lanes share, and the scalars made from them
         self._uses: Counter[Value] = Counter()
         self._count_uses(block)
         self.parameters = [self._variable(parameter, parameter.label or "value") for parameter in block.parameters]
@@ -78,16 +98,29 @@ class Statements:
         self._texts[value] = _Text(self._names.new(hint))
         return self._texts[value].code
 
-    def _define(self, type: Type, hint: str, code: str) -> str:
+    def _define(self, type: Type | None, hint: str, code: str) -> str:
         name = self._names.new(hint)
-        self._line(f"const {spell(type)} {name} = {code};")
+        self._line(f"const {spell(type) if type else 'auto'} {name} = {code};")
         return name
 
     def _code(self, value: Value, loosest: int = _OTHER) -> str:
         if value.is_constant:
             return literal(value, self._bits)
         code, looseness = self._texts[value]
+        if value in self._counted and value.op != "parameter":
+            return f"{spell(value.type)}({code})"
         return code if looseness <= loosest else f"({code})"
+
+    def _once(self, value: Value, loosest: int = _OTHER) -> str:
+        """As `_code`, for an operand of scalar work."""
+        if value not in self._counted or value.op == "parameter":
+            return f"once({self._code(value)})"
+        code, looseness = self._texts[value]
+        return code if looseness <= loosest else f"({code})"
+
+    def _is_counted(self, value: Value) -> bool:
+        is_shared = self._bits == 32 and value not in self._varying and not self._counted.isdisjoint(value.args)
+        return is_shared and value.op in _ONCE.get(value.args[-1].type, ())
 
     def _block(self, block: Block, mask: str) -> None:
         for value in block.values:
@@ -104,6 +137,7 @@ class Statements:
             elif value.type is Type.VOID:
                 self._line(f"{self._expression(value, mask).code};")
             else:
+                self._counted.update([value] * self._is_counted(value))
                 self._place(value, self._expression(value, mask))
 
     def _place(self, value: Value, text: _Text) -> None:
@@ -117,7 +151,8 @@ class Statements:
             self._texts[value] = text
         else:
             hint = value.label or (self._field(value).rpartition(".")[2] if value.op in ("load", "uniform") else "")
-            self._texts[value] = _Text(self._define(value.type, hint, text.code))
+            type = None if value in self._counted else value.type
+            self._texts[value] = _Text(self._define(type, hint, text.code))
 
     def _expression(self, value: Value, mask: str) -> _Text:
         op, args = value.op, value.args
@@ -131,7 +166,7 @@ class Statements:
             return _Text(f"{spell(value.type)}{{{', '.join(map(self._code, args))}}}")
         if op == "call":
             return self._opened(value, mask) if self._hasty and is_opened(value) else _Text(self._call(value, mask))
-        spelling = OPS[op].spelling
+        spelling, operand = OPS[op].spelling, self._once if value in self._counted else self._code
         if value in self._within:
             spelling = OPS["fetch"].spelling
         elif self._hasty and (hasty := hasty_spelling(value)):
@@ -141,7 +176,7 @@ class Statements:
         elif op == "divide" and value.type is Type.INT and args[0] in self._varying and args[1] not in self._varying:
             spelling = "divide_along({0}, {1})" if args[0] in self._consecutive else "divide_all({0}, {1})"
         if spelling.endswith(")") or not args:
-            codes = [self._code(arg) for arg in args]
+            codes = [operand(arg) for arg in args]
             if op in ("gather", "fetch") and args[1] not in self._varying and not args[1].is_constant:
                 codes[1] = f"shared({codes[1]})"
             elif op == "gather" and args[1] in self._consecutive:
@@ -156,7 +191,7 @@ class Statements:
             return _Text(spelling.format(*codes, type=spell(value.type), mask=mask))
         looseness = _LOOSENESS.get(op, _OTHER)
         left, right = (looseness, looseness - 1) if looseness in (_PRODUCT, _SUM) else (min(looseness - 1, _UNARY),) * 2
-        return _Text(spelling.format(*map(self._code, args, (left, right))), looseness)
+        return _Text(spelling.format(*map(operand, args, (left, right))), looseness)
 
     def _call(self, value: Value, mask: str) -> str:
         function = value.attr
@@ -215,6 +250,7 @@ class Statements:
             if carried in steps:
                 self._line(f"Tally {names[-1]}{{shared(Int({self._code(start)}))}};")
                 self._texts[carried] = _Text(f"{names[-1]}.get()")
+                self._counted.add(carried)
             else:
                 self._line(f"{spell(carried.type)} {names[-1]} = {self._code(start)};")
         self._results[value] = [self._texts[carried].code for carried in test.parameters]

@@ -172,6 +172,10 @@ OPS = {
     "fast_cos": _fast("cosine", cost=12),
     "fast_exp2": _fast("two_to_the", cost=12),
     "fast_log2": _fast("binary_log", cost=14),
+    # For passes/wide_loops.py alone. Each has one result for all lanes.
+    "lanes": Op("Int(VOPGEN_LANES)", cost=0),
+    "any_lane": Op("Mask(any({0}))"),
+    "add_lanes": Op("add_lanes({0}, {1})", cost=16),
     "string_number": Op("Int({0})", int, cost=0),
     "index": Op("index", cost=0),
     # The renderer lays these out itself.

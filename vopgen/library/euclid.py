@@ -28,7 +28,7 @@ def frame(forward: Value, up: Value) -> tuple[Value, Value, Value]:
     """Right-handed unit axes, with z along `forward` and y toward `up`. Any do where those leave a choice."""
     z = unit_or(forward, axis(2))
     side = cross(normalize(up), z)
-    y = normalize(cross(z, ir.select(dot(side, side) > 1e-12, side, perpendicular(z))))
+    y = normalize(cross(z, *ir.branch(dot(side, side) > 1e-12, lambda: [side], lambda: [perpendicular(z)])))
     return cross(y, z), y, z
 
 

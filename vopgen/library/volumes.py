@@ -113,14 +113,23 @@ class Grid:
             is_last = ir.eq(own[axis], ir.select(steps[axis] < 0, 0, self.resolution[axis] - 1))
             return ir.select(is_last, streaked(axis + 1, shift), streaked(axis + 1, shift + shifts[axis]))
 
+        def held() -> list[Value]:
+            """As `streaked`, for steps of any length. A row's ends stand for all that lies beyond them."""
+            y, z = (ir.minimum(ir.maximum(steps[at], -own[at]), self.resolution[at] - 1 - own[at]) for at in (1, 2))
+            to_row = y * resx + z * (resx * resy)
+            end = ir.gather(self.values, ir.index() - own[0] + to_row + ir.select(steps[0] < 0, 0, resx - 1), self.type)
+            return [ir.select(fits[0], shifted(to_row + steps[0]), end)]
+
         def unless_outside() -> list[Value]:
             return ir.branch(is_inside, lambda: [self._inside(shifted(shift))], lambda: [self._any_voxel(index)])
 
         is_inside, shift = fits[0] & fits[1] & fits[2], total(shifts)
         if self.border == "constant":
             return ir.select(is_inside, shifted(shift), self.border_value)
+        if self.border != "streak":
+            return unless_outside()[0]
         x, y, z = ((step >= -1) & (step <= 1) for step in steps)
-        return ir.branch(x & y & z & (self.border == "streak"), lambda: [streaked(0, ir.lift(0))], unless_outside)[0]
+        return ir.branch(x & y & z, lambda: [streaked(0, ir.lift(0))], held)[0]
 
     def _inside(self, value: Value) -> Value:
         """What `_with_border` makes of a value within the volume."""

@@ -9,6 +9,7 @@ from vopgen.passes.dead_code import remove_dead_code
 from vopgen.passes.flatten import flatten_branches
 from vopgen.passes.hoist import hoist_uniforms
 from vopgen.passes.inline import open_partly_shared_calls
+from vopgen.passes.invariants import move_invariants
 from vopgen.passes.long_work import watch_long_turns
 from vopgen.passes.split import split_long_stretches
 from vopgen.passes.unroll import unroll_short_loops
@@ -23,6 +24,7 @@ OPTIMISING: Passes = (
     trust_counted_loops,
     drop_needless_tests,
     unroll_short_loops,
+    move_invariants,
     open_partly_shared_calls,
     hoist_uniforms,
     split_long_stretches,

@@ -57,7 +57,7 @@ def _spread(value: Value, varying: set[Value], outliving: set[tuple[Value, int]]
             if frozen or value.args[position] in varying or body.results[position] in varying:
                 varying.add(carried)
         return
-    sources = value.args
+    sources = () if value.op in ("any_lane", "add_lanes") else value.args
     if value.op == "call":
         varying.update(p for p, arg in zip(value.attr.body.parameters, value.args, strict=True) if arg in varying)
     elif value.op == "result" and (whole := value.args[0]).op == "loop":

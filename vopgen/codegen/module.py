@@ -47,9 +47,9 @@ class Module:
     """Some kernels, and the library functions that they use."""
 
     def __init__(self, layouts: Sequence[Layout]) -> None:
-        routines = [routine for layout in layouts for routine in layout.routines]
-        self._prepares = {routine: widen_loops(routine.prepare) for routine in routines if routine.prepare}
-        blocks = [block for routine in routines for block in (self._prepares.get(routine), routine.body) if block]
+        prepares = [routine.prepare for layout in layouts for routine in layout.routines if routine.prepare]
+        self._widened = {block: wide for block in prepares if (wide := widen_loops(block))}
+        blocks = [*(block for layout in layouts for block in layout.blocks), *self._widened.values()]
         self._names = Names()
         self._varying = varying_values(blocks)
         self._functions = {function: self._names.new(function.name) for function in functions_used(blocks)}
@@ -62,8 +62,7 @@ class Module:
             "kernels": [layout.signature for layout in layouts],
             "bodies": {layout.signature.name: self._routines(layout) for layout in layouts},
             "runs_of_kernels": lambda: {each.signature.name: self._runs(each) for each in layouts if each.runs},
-            "prepares_much": sum(cost(r.prepare) for each in layouts for r in each.routines if r.prepare)
-            > LONG_PREPARE,
+            "prepares_much": sum(map(cost, prepares)) > LONG_PREPARE and not self._widened,
             "shortest_row": SHORTEST_ROW,
             "regrouped": {name for name, loops in impatient.items() if loops},
             "approximates": any(OPS[value.op].approximates for block in every_block for value in block.walk()),
@@ -119,11 +118,11 @@ class Module:
             name = names.new(f"{layout.titles[number]}_step" if layout.titles[number] else "routine")
             sets = [f"uniforms.{field.name}.set({{}});" for field in layout.hoisted_by(number)]
             stores = [f"element.{layout.column(slot).name} = {{}};" for slot in routine.stores]
-            bodies.append(
-                _Body(
-                    name, write(self._prepares[routine], sets) if routine.prepare else "", write(routine.body, stores)
-                )
-            )
+            prepare = write(routine.prepare, sets) if routine.prepare else ""
+            if routine.prepare in self._widened:
+                wide = write(self._widened[routine.prepare], sets)
+                prepare = f"#if VOPGEN_LANES > 1\n{wide}\n#else\n{prepare}\n#endif"
+            bodies.append(_Body(name, prepare, write(routine.body, stores)))
         return bodies
 
     def _runs(self, layout: Layout) -> list[_Run]:

@@ -8,30 +8,16 @@ from vopgen.codegen.names import Names, literal, spell
 from vopgen.codegen.stragglers import Impatient
 from vopgen.codegen.stretches import Stretch, hasty_spelling, is_opened, stretch_of
 from vopgen.ir import Block, Function, Value
-from vopgen.ir.ops import OPS
+from vopgen.ir.ops import COMPARISONS, OPS
 from vopgen.passes.counters import step_of
 from vopgen.types import Type
 
 LONGEST = 88  # characters in an expression that is written where it is used
 _ATOM, _UNARY, _PRODUCT, _SUM, _OTHER = range(5)
 _LOOSENESS = {"negate": _UNARY, "not": _UNARY, "multiply": _PRODUCT, "divide": _PRODUCT, "add": _SUM, "subtract": _SUM}
-
-
 # The operations that the prelude can do `once` for all lanes, by the type of their last operand.
 _ONCE = {
-    Type.INT: (
-        "add",
-        "subtract",
-        "multiply",
-        "negate",
-        "min",
-        "max",
-        "select",
-        "less",
-        "less_equal",
-        "equal",
-        "not_equal",
-    ),
+    Type.INT: ("add", "subtract", "multiply", "negate", "min", "max", "select", *COMPARISONS),
     Type.BOOL: ("and", "or"),
 }
 

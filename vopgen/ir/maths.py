@@ -3,14 +3,13 @@
 from collections.abc import Callable, Sequence
 
 from vopgen.ir.builder import constant, emit, lift
-from vopgen.ir.ops import OPS
+from vopgen.ir.ops import COMPARISONS, OPS
 from vopgen.ir.values import Liftable, Operand, Value
 from vopgen.types import FLOATING_BY_SHAPE, Type
 
 _NUMBERS = (Type.INT, Type.FLOAT)
 _BITS = (Type.INT, Type.BOOL)
 _ON_WHOLE_VECTORS = {"add", "subtract", "multiply", "divide", "negate"}
-_COMPARISONS = {"less", "less_equal", "equal", "not_equal"}
 _TAKES = (
     dict.fromkeys((*_ON_WHOLE_VECTORS, "abs", "min", "max", "less", "less_equal"), _NUMBERS)
     | dict.fromkeys(("equal", "not_equal"), (*_NUMBERS, Type.BOOL, Type.STRING, Type.DICT))
@@ -18,7 +17,7 @@ _TAKES = (
     | dict.fromkeys(("shift_left", "shift_right", "shift_right_unsigned", "to_float", "bits_to_float"), (Type.INT,))
 )
 _GIVES = (
-    dict.fromkeys(_COMPARISONS, Type.BOOL)
+    dict.fromkeys(COMPARISONS, Type.BOOL)
     | dict.fromkeys(("to_float", "bits_to_float"), Type.FLOAT)
     | dict.fromkeys(("to_int", "float_bits"), Type.INT)
 )

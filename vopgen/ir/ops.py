@@ -15,6 +15,7 @@ from typing import Any
 from vopgen.ir.precision import bits
 
 INT_MIN, INT_MAX = -(2**31), 2**31 - 1
+COMPARISONS = ("less", "less_equal", "equal", "not_equal")
 
 
 def to_float32(number: float) -> float:

@@ -13,14 +13,13 @@ from typing import NamedTuple
 
 from vopgen import ir
 from vopgen.ir import Block, Value
-from vopgen.ir.ops import INT_MAX, OPS
+from vopgen.ir.ops import COMPARISONS, INT_MAX, OPS
 from vopgen.ir.rewrite import Rewriter
 from vopgen.ir.slots import Planned
 from vopgen.passes.dead_code import prune
 from vopgen.types import Type
 
 SHORTEST_ROW = 48  # elements; shorter runs leave too many lanes idle
-_COMPARISONS = ("less", "less_equal", "equal", "not_equal")
 
 
 class _Kind(Enum):
@@ -63,7 +62,7 @@ def _useful_cuts(block: Block) -> set[Value]:
 
 
 def _is_cut(value: Value, kinds: dict[Value, _Kind]) -> bool:
-    return value.op in ("divide", "min", "max", *_COMPARISONS) and _Kind.RISING in map(kinds.get, value.args)
+    return value.op in ("divide", "min", "max", *COMPARISONS) and _Kind.RISING in map(kinds.get, value.args)
 
 
 def _kinds(block: Block, cuts: Collection[Value]) -> dict[Value, _Kind]:
@@ -95,7 +94,7 @@ def _kind(value: Value, given: Sequence[_Kind | None]) -> _Kind | None:
         return _Kind.STEADY if rising[1] else _Kind.RISING
     if op == "divide" and given[1] is _Kind.UNIFORM:
         return None if value.args[1].is_constant and value.args[1].literal < SHORTEST_ROW else _Kind.STEADY
-    return _Kind.STEADY if op in _COMPARISONS and not all(rising) else None
+    return _Kind.STEADY if op in COMPARISONS and not all(rising) else None
 
 
 def _table(read: Value) -> Value:

@@ -17,8 +17,9 @@ from vopgen.passes.flatten import can_run_anyway
 from vopgen.types import Type
 
 
-def widen_loops(block: Block) -> Block:
-    return prune(_Widener().block(block)) if block.bits == 32 and any(map(can_widen, block.walk())) else block
+def widen_loops(block: Block) -> Block | None:
+    """None if it has no such loop."""
+    return prune(_Widener().block(block)) if block.bits == 32 and any(map(can_widen, block.walk())) else None
 
 
 def can_widen(value: Value) -> bool:
@@ -124,6 +125,6 @@ def _turns(loop: Value, sums: Collection[Value]) -> list[Value]:
         has_changed = functools.reduce(operator.or_, changes, ir.lift(False))
         return [~ir.emit("any_lane", Type.BOOL, [has_changed]), *(after.get(each, each) for each in carried)]
 
-    is_room = (lanes > 1) & ir.eq(counter & lanes - 1, 0) & (left >= lanes)
+    is_room = ir.eq(counter & lanes - 1, 0) & (left >= lanes)
     is_done, *after = ir.branch(is_room, together, lambda: [False, *carried])
     return ir.branch(is_done, lambda: after, lambda: Rewriter().opened(body, carried))

@@ -57,8 +57,9 @@ def setting(cooking: Cooking, node: Sop, name: str) -> Json:
 
 
 def is_plain(cooking: Cooking, node: Sop, name: str) -> bool:
-    """Whether a parm is a number or a text that stands for itself."""
-    raw = setting(cooking, node, name)
+    """Whether a parm is numbers, or a text that stands for itself."""
+    if isinstance(raw := setting(cooking, node, name), list | tuple):
+        return all(isinstance(each, int | float) for each in raw)
     return isinstance(raw, int | float) or (isinstance(raw, str) and "$" not in raw)
 
 

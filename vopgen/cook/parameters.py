@@ -56,6 +56,7 @@ class Parameters(Mapping[str, Any]):
             return
         cooking, parm, component = self._parm(name)
         raw = value.tolist() if isinstance(value, np.ndarray | np.generic) else value
+        raw = list(raw) if isinstance(raw, list) else raw  # which its owner may change, and set again
         with located(f"parm {name!r}"):
             if parm in cooking.node.settled:
                 raise Error("it decides how the graph is wired, so it can be changed only in the scene")

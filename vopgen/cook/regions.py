@@ -14,6 +14,7 @@ from vopgen.cook.asking import answer, supply, wire_of
 from vopgen.cook.context import DOUBT, TIME, Context, Scope
 from vopgen.cook.engine import Cooking, Engine, Pull, Undecided, no_output
 from vopgen.cook.fragments import Source, Wiring, differing, fragment_of, program_of
+from vopgen.cook.refeeding import Refeeding
 from vopgen.errors import Error
 from vopgen.geometry import Schema
 from vopgen.graph import Sop
@@ -74,6 +75,7 @@ class Region:
         self._feeds: list[Any] = []
         self._shifting: list[Member] = []  # those whose traces may change
         self._revision = -1
+        self._refeeding: Refeeding | None = None
         self._mask = 0  # of its instructions
         self._has_warned = self._is_plain = False
         self.is_repeatable = False  # whether one launch can make many runs
@@ -94,15 +96,19 @@ class Region:
     def release(self) -> None:
         for executor in self._executors.values():
             executor.release()
-        self._revision, self._held, self._feeds = -1, [], []
+        self._revision, self._held, self._feeds, self._refeeding = -1, [], [], None
 
     def inputs(self, cooking: Cooking) -> Pull[list[Any]]:
         """What `run` takes. In a check it may be empty."""
         if self._revision == self.engine.revision and (inputs := (yield from self._gathered(cooking))) is not None:
             return inputs
-        self._revision = -1
+        if self._refeeding and (inputs := (yield from self._refeeding.inputs(cooking))) is not None:
+            return inputs
+        self._revision, self._refeeding = -1, None
         geometries = yield from self._plan(cooking)
         self._revision = self.engine.revision
+        if self._roots is None and not cooking.mask and self.engine.problems is None:
+            self._refeeding = Refeeding(self.members[0].declared, self.members[0].fragment, self._leaves)
         if self.engine.problems is not None and not (all(each.values for each in geometries) and self._is_plain):
             return []
         return [value for geometry in geometries for value in geometry.values] + self._feeds

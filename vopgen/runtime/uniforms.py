@@ -88,9 +88,11 @@ class Uniforms:
 
     def watch(self, registers: Registers) -> None:
         seen = [*map(registers.__getitem__, self._watched), self._runtime.clock]
-        if any(map(operator.is_not, seen, self._seen)) and differs(seen, self._seen):
-            self._runtime.target.note_host_work()
-            self._settle(seen)
+        if any(map(operator.is_not, seen, self._seen)):
+            if differs(seen, self._seen):
+                self._runtime.target.note_host_work()
+                self._settle(seen)
+            self._seen = seen  # so that next time they are the very same
 
     def _settle(self, seen: list[Any]) -> None:
         self._parts, self._moving, self._moments, self._next = [], [], [], 0

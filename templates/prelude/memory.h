@@ -103,8 +103,24 @@ template <class T> VOPGEN_PRIMITIVE T gather(Table table, Int at, Mask active = 
 template <class T> VOPGEN_PRIMITIVE T gather(Table table, int at) {
     return unsigned(at) < unsigned(table.size) ? fetch<T>(table, at) : T{};
 }
-// Whether all of some places are within a table.
-VOPGEN_PRIMITIVE bool spans(Table table, int first, int end) { return first >= 0 && end <= table.size; }
+// Whether some places may be read by `fetch_in_fours`, which on a GPU is one load for four turns of a loop.
+VOPGEN_PRIMITIVE bool spans(Table table, int first, int end) {
+    return first >= 0 && end <= table.size && !((first | table.stride | reinterpret_cast<long long>(table.data) >> 2) & 3);
+}
+template <class T> VOPGEN_PRIMITIVE T fetch_in_fours(Table table, int at, int turn) {
+#if defined(__CUDA_ARCH__)
+    T value;
+    VOPGEN_UNROLLED for (int c = 0; c < Words<T>::count; ++c) {
+        int x, y, z, w;
+        const auto place = __cvta_generic_to_global(row_of(table, c) + (at - turn) + (turn & ~3));
+        asm("ld.global.nc.v4.b32 { %0, %1, %2, %3 }, [%4];" : "=r"(x), "=r"(y), "=r"(z), "=r"(w) : "l"(place));
+        set_word(value, c, turn & 2 ? (turn & 1 ? w : z) : turn & 1 ? y : x);
+    }
+    return value;
+#else
+    return fetch<T>(table, at);
+#endif
+}
 // For places that follow one another from lane to lane. They may be given as two terms, which are then added as scalars.
 template <class T> VOPGEN_PRIMITIVE T gather_along(Table table, Int a, Int b = 0) {
     const int first = int(unsigned(shared(a)) + unsigned(shared(b)));

@@ -16,16 +16,17 @@
 #endif
 #endif
 
-// Before a loop that usually runs once, one that does something on every fourth turn, a long one, and one of a few known turns.
+// Before a loop that usually runs once, one that does something on every fourth turn, one whose turns a processor
+// overlaps by itself, and one of a few known turns.
 #if defined(__CUDACC__)
 #define VOPGEN_ROLLED _Pragma("unroll 1")
 #define VOPGEN_FOURFOLD _Pragma("unroll 4")
-#define VOPGEN_EIGHTFOLD _Pragma("unroll 8")
+#define VOPGEN_OVERLAPPED _Pragma("unroll")
 #define VOPGEN_UNROLLED _Pragma("unroll")
 #else
 #define VOPGEN_ROLLED
 #define VOPGEN_FOURFOLD
-#define VOPGEN_EIGHTFOLD
+#define VOPGEN_OVERLAPPED
 #define VOPGEN_UNROLLED _Pragma("GCC unroll 16")
 #endif
 

@@ -120,7 +120,12 @@ VOPGEN_PRIMITIVE Int divide_all(Int a, Int b) {
 #if defined(__CUDACC__) || (VOPGEN_LANES > 1 && defined(VOPGEN_HAS_FMA))
     const Float shifted = fma(to_float(a), lanes::reciprocal(float(shared(b))), 0x1p23f);
     const Int nearest = float_bits(shifted) - 0x4b000000;
-    if (__builtin_expect(!any(((a | b) < 0) | ~(shifted < 0x1.2p23f)), 1)) return nearest + ((a - nearest * b) >> 31);
+#if defined(__CUDACC__)
+    const bool is_small = unsigned(shared(a)) < unsigned(shared(max(min(b, 2048), 0))) << 20;
+#else
+    const bool is_small = !any(((a | b) < 0) | ~(shifted < 0x1.2p23f));
+#endif
+    if (__builtin_expect(is_small, 1)) return nearest + ((a - nearest * b) >> 31);
 #endif
     return a / b;
 }
@@ -155,6 +160,9 @@ typedef Floats<0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15> Matrix;
     VOPGEN_COMPONENTWISE(operator symbol(Floats<I...> a, Float b), a.c[I] symbol b)             \
     VOPGEN_COMPONENTWISE(operator symbol(Float a, Floats<I...> b), a symbol b.c[I])
 VOPGEN_ARITHMETIC(+) VOPGEN_ARITHMETIC(-) VOPGEN_ARITHMETIC(*) VOPGEN_ARITHMETIC(/)
+VOPGEN_COMPONENTWISE(operator-(Floats<I...> x), -x.c[I])
+VOPGEN_COMPONENTWISE(select(Mask mask, Floats<I...> a, Floats<I...> b), select(mask, a.c[I], b.c[I]))
+
 // A GPU divides and takes roots by refining an estimate, with a test and a branch each time, and a slow path for 0 over
 // anything. These are the same steps with no branch, and one reciprocal for a vector. Their results are exact as long as
 // `is_right`, which says that no step could leave the normal range.
@@ -187,7 +195,12 @@ struct Hasty {
         return is_right ? sqrt(given) : not_a_number();
 #endif
     }
+    // Neither is right for 0, so VEX's guards are not needed.
+    template <class T> VOPGEN_PRIMITIVE T guarded(Mask, T quotient) { return quotient; }
+    VOPGEN_PRIMITIVE Float clamped_root(Float x, Float) { return root(x); }
 #else
+    template <class T> VOPGEN_PRIMITIVE T guarded(Mask by_zero, T quotient) { return select(by_zero, T{}, quotient); }
+    VOPGEN_PRIMITIVE Float clamped_root(Float x, Float zero) { return sqrt(max(x, zero)); }
     template <class T> VOPGEN_PRIMITIVE T divide(T a, Float b) { return a / b; }
     VOPGEN_PRIMITIVE Float root(Float x) { return sqrt(x); }
 #endif
@@ -200,8 +213,6 @@ VOPGEN_PRIMITIVE Vector operator/(Vector a, Float b) {
     return b.raw[0] == 0 ? a * Float(lanes::reciprocal(b.raw[0])) : Vector{a[0] / b, a[1] / b, a[2] / b};
 }
 #endif
-VOPGEN_COMPONENTWISE(operator-(Floats<I...> x), -x.c[I])
-VOPGEN_COMPONENTWISE(select(Mask mask, Floats<I...> a, Floats<I...> b), select(mask, a.c[I], b.c[I]))
 
 // What is worked out from a counter that all lanes share is worked out once, in scalar registers.
 #if VOPGEN_LANES == 1
@@ -232,8 +243,8 @@ struct Tally {
     int count;
     VOPGEN_PRIMITIVE Int get() const { return count; }
     VOPGEN_PRIMITIVE void step(int by) { count = int(unsigned(count) + unsigned(by)); }
-    // Where it is after so many more turns, unless a limit that it is below comes first.
-    VOPGEN_PRIMITIVE int after(unsigned turns, int limit) const { return unsigned(limit) - unsigned(count) > turns ? count + turns : limit; }
+    // The next multiple of a power of two, unless a limit that it is below comes first.
+    VOPGEN_PRIMITIVE int next(int multiple, int limit) const { return (count | (multiple - 1)) < limit ? (count | (multiple - 1)) + 1 : limit; }
 };
 
 // Which lanes of a loop are running. Clang would carry a Mask from turn to turn in vector registers, not mask ones.

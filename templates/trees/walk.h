@@ -115,7 +115,8 @@ template <int LEAF_ROWS, class Search> VOPGEN_PRIMITIVE void walk(const Table& t
     } away[MOST_LEVELS];
     unsigned from[MOST_LEVELS];
     const int* const words = tree.data;
-    const int root = words[0];
+    const auto word = [&](int at) { return lanes::unchanging(words + at); };
+    const int root = word(0);
     int level = root + 1, block = 0;
     // Goes to the next child that may hold a better item, if there is one.
     const auto move_on = [&]() {
@@ -131,7 +132,7 @@ template <int LEAF_ROWS, class Search> VOPGEN_PRIMITIVE void walk(const Table& t
             const int child = int(turn) & (FAN - 1);
             if (turn + FAN > reach) {
                 // So near a tie that the numbers decide, which keeps a heap of duplicates from being searched through.
-                const int least = words[words[1 + level] + block * (NODE_ROWS * FAN) + child];
+                const int least = word(word(1 + level) + block * (NODE_ROWS * FAN) + child);
                 if (rank_of(reinterpret_cast<const float*>(&away[level])[child], least) >= search.to_beat) continue;
             }
             block = block * FAN + child;
@@ -140,7 +141,7 @@ template <int LEAF_ROWS, class Search> VOPGEN_PRIMITIVE void walk(const Table& t
     };
     for (;;) {
         if (level > 1) {
-            const int* node = words + words[level--] + block * (NODE_ROWS * FAN);
+            const int* node = words + word(level--) + block * (NODE_ROWS * FAN);
             const AllPoints low(node, 1), high(node, 4);
             VOPGEN_UNROLLED for (int i = 0; i < FAN / WIDTH; ++i)
                 away[level].rows[i] = search.measure(low.rows[i], high.rows[i]);
@@ -148,7 +149,7 @@ template <int LEAF_ROWS, class Search> VOPGEN_PRIMITIVE void walk(const Table& t
             if (!move_on()) return;
             if (level > 1) continue;
         }
-        search.visit(words + words[1] + block * (LEAF_ROWS * FAN));
+        search.visit(words + word(1) + block * (LEAF_ROWS * FAN));
         block /= FAN;
         if (!move_on()) return;
     }

@@ -51,18 +51,29 @@ struct Pile {
         for (int i = 0; i < before; ++i) if (ranks[i] < high) ranks[count++] = ranks[i];
     }
 
-    // A point's place is the number of those that beat it.
-    VOPGEN_PRIMITIVE void list(const Room& room) const {
+    // A point's place is the number of those that beat it. It returns what the places lack of adding up.
+    template <class Beats> VOPGEN_PRIMITIVE int place(const Room& room, Beats beats) const {
         const int end = lesser(lesser(most, count), room.words);
+        int lack = count * (count - 1) / 2;
         for (int first = 0; first < count; first += FAN) {
             Rank own[FAN];
             int places[FAN] = {};
-            VOPGEN_UNROLLED for (int at = 0; at < FAN; ++at) own[at] = first + at < count ? ranks[first + at] : ~Rank(0);
+            VOPGEN_UNROLLED for (int at = 0; at < FAN; ++at) own[at] = ranks[lesser(first + at, count - 1)];
             for (int i = 0; i < count; ++i) {
-                VOPGEN_UNROLLED for (int at = 0; at < FAN; ++at) places[at] += ranks[i] < own[at];
+                VOPGEN_UNROLLED for (int at = 0; at < FAN; ++at) places[at] += beats(ranks[i], own[at]);
             }
-            VOPGEN_UNROLLED for (int at = 0; at < FAN; ++at) if (places[at] < end) room[places[at]] = item_of(own[at]);
+            VOPGEN_UNROLLED for (int at = 0; at < FAN; ++at) {
+                if (first + at >= count) continue;
+                if (places[at] < end) room[places[at]] = item_of(own[at]);
+                lack -= places[at];
+            }
         }
+        return lack;
+    }
+    // The distances alone will do, unless some are equal.
+    VOPGEN_PRIMITIVE void list(const Room& room) const {
+        if (!place(room, [](Rank a, Rank b) { return (unsigned(a >> 32) - unsigned(b >> 32)) >> 31; })) return;
+        place(room, [](Rank a, Rank b) { return a < b; });
     }
 };
 

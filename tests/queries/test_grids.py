@@ -113,7 +113,8 @@ def test_a_loop_that_waits_for_a_neighbour_ends(gpu):
 
 
 @pytest.mark.parametrize("name", ["even", "lattice", "not finite"])
-def test_the_nearest_point_within_a_radius_needs_no_tree(name, gpu, trees):
+def test_the_nearest_point_within_a_radius_needs_no_tree(name, gpu, trees, monkeypatch):
+    monkeypatch.setattr("vopgen.runtime.trees._SHALLOW", 0)
     cloud = CLOUDS[name]
     made = searching(cloud, gpu, 'i@one = nearpoint(0, @P.zxy + 0.0625, chf("radius"));')
     made.parameters["radius"] = 0.125

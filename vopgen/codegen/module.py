@@ -9,6 +9,7 @@ from vopgen.codegen.names import Names, spell
 from vopgen.codegen.signature import CUDA_BLOCK, Field
 from vopgen.codegen.statements import Statements, takes_mask
 from vopgen.codegen.stragglers import impatient_places
+from vopgen.codegen.stretches import stretch_of
 from vopgen.codegen.templates import render
 from vopgen.ir import Block, Function, Value
 from vopgen.ir.control import cost
@@ -43,6 +44,13 @@ class _Run(NamedTuple):
     body: str
 
 
+def _launch_bounds(layout: Layout) -> str:
+    """Searches wait for memory, and so gain from more threads. Stretches gain from registers for their next turns."""
+    signature, loops = layout.signature, (each for block in layout.blocks for each in block.walk() if each.op == "loop")
+    blocks = 3 if signature.searches else 2 if any(map(stretch_of, loops)) else 0
+    return f"__launch_bounds__(VOPGEN_BLOCK, {blocks}) " if blocks and signature.cost <= INLINING_BUDGET else ""
+
+
 class Module:
     """Some kernels, and the library functions that they use."""
 
@@ -68,6 +76,7 @@ class Module:
             "approximates": any(OPS[value.op].approximates for block in every_block for value in block.walk()),
             "has_64_bits": any(block.bits == 64 for block in blocks),
             "block": CUDA_BLOCK,
+            "bounds": {layout.signature.name: _launch_bounds(layout) for layout in layouts},
             "host_flags": " ".join(host.FLAGS),
             "cuda_flags": " ".join(nvrtc.FLAGS),
         }

@@ -51,7 +51,7 @@ class Statements:
         self._names, self._functions, self._varying, self._field = names, functions, varying, field
         self._lines: list[str] = []
         self._hasty = ""  # in the first try at a stretch, the name of what divides and takes roots
-        self._within: Collection[Value] = ()  # and the gathers that are known to be in range
+        self._within: dict[Value, str] = {}  # and the gathers that are known to be in range, with what counts turns
         self._depth, self._bits = 1, block.bits
         self._texts: dict[Value, _Text] = {}
         self._results: dict[Value, list[str]] = {}  # the variables that a branch, loop or call leaves
@@ -154,9 +154,10 @@ class Statements:
             return self._opened(value, mask) if self._hasty and is_opened(value) else _Text(self._call(value, mask))
         spelling, operand = OPS[op].spelling, self._once if value in self._counted else self._code
         if value in self._within:
-            spelling = OPS["fetch"].spelling
+            spelling = f"fetch_in_fours<{{type}}>({{0}}, {{1}}, {self._within[value]})"
         elif self._hasty and (hasty := hasty_spelling(value)):
             spelling = f"{self._hasty}.{hasty}"
+            args = args[0].args if hasty.startswith("clamped") else args
         if op == "divide" and value.type is Type.INT and (args[1].literal or 0) > 0:
             spelling = "divide_by<{1}>({0})"
         elif op == "divide" and value.type is Type.INT and args[0] in self._varying and args[1] not in self._varying:
@@ -284,25 +285,27 @@ class Statements:
     def _stretch(self, loop: Value, stretch: Stretch, names: Sequence[str], mask: str) -> None:
         """The turns up to the next look: hastily, and then again with care if that would not do."""
         counter, end = names[loop.blocks[0].parameters.index(stretch.counter)], self._names.new("stretch_end")
-        self._line(f"const int {end} = {counter}.after({stretch.turns}, shared(Int({self._code(stretch.limit)})));")
-        turns = f"while ({counter}.count < {end}) {{"
+        self._line(f"const int {end} = {counter}.next({stretch.turns}, shared(Int({self._code(stretch.limit)})));")
         tables = dict.fromkeys(self._field(read.args[0]) for read in stretch.reads)
         self._line(f"if ({' && '.join(f'spans({each}, {counter}.count, {end})' for each in tables)}) {{")
         hasty, before = self._names.new("hasty"), [self._names.new(f"{name}_before") for name in names]
         self._line(f"Hasty {hasty};")
         for name, saved in zip(names, before, strict=True):
             self._line(f"const auto {saved} = {name};")
-        self._line(f"VOPGEN_EIGHTFOLD {turns}")
-        self._hasty, self._within = hasty, stretch.reads
+        self._line(f"VOPGEN_ROLLED while ({end} - {counter}.count >= {stretch.together}) {{")
+        turn = self._names.new("turn")
+        self._line(f"VOPGEN_OVERLAPPED for (int {turn} = 0; {turn} < {stretch.together}; ++{turn}) {{")
+        self._hasty, self._within = hasty, dict.fromkeys(stretch.reads, turn)
         self._turn(loop, names, mask)
-        self._hasty, self._within = "", ()
+        self._hasty, self._within = "", {}
+        self._line("}")
         self._line("}")
         self._line(f"if (!{hasty}.is_right) {', '.join(map('{} = {}'.format, names, before))};")
         self._line("}")
-        self._line(f"VOPGEN_ROLLED {turns}")
+        self._line(f"VOPGEN_ROLLED while ({counter}.count < {end}) {{")
         self._turn(loop, names, mask)
         self._line("}")
-        self._line("if (stopped({}, {} - 1, {})) break;".format(*map(self._code, stretch.look.args)))
+        self._line("if (stopped({0}, {1} | {2}, {2})) break;".format(*map(self._code, stretch.look.args)))
 
     def _opened(self, call: Value, mask: str) -> _Text:
         """A function's statements in place of a call."""

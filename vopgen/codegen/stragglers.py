@@ -4,6 +4,7 @@ An element that is put off stores nothing, and runs again from the start in a gr
 must have no other effects. templates/prelude/patience.h decides when.
 """
 
+import math
 from typing import NamedTuple
 
 from vopgen.codegen import lanes
@@ -12,6 +13,7 @@ from vopgen.ir import Value
 from vopgen.ir.builder import writes
 from vopgen.ir.control import cost
 from vopgen.passes.counters import listed_by
+from vopgen.passes.long_work import most_turns
 
 SCATTERED_WORD = 160  # instructions, roughly, to move a word of an element that has left its place
 FEWEST_TURNS = 4
@@ -48,6 +50,8 @@ def impatient_places(layout: Layout, varying: set[Value]) -> dict[Value, Impatie
         again = signature.work - lanes.TURNS * turn + SCATTERED_WORD * words
         # At most half the lanes run again, after twice this many turns, so that this is no more than those cost.
         looks = again // (4 * turn * FEWEST_TURNS) + 1
+        if (most_turns(loop) or math.inf) < 4 * looks * FEWEST_TURNS:  # they would start again when almost done
+            continue
         found[loop] = Impatient(looks * FEWEST_TURNS, sum(map(cost, loop.blocks)) <= lanes.TIGHT_LOOP)
     for branch in (value for value in values if value.op == "branch" and value.args[0] in varying):
         work, side = max((lanes.work(block), side) for side, block in enumerate(branch.blocks))

@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 from vopgen.ir import Value
 from vopgen.ir.control import cost
+from vopgen.library.arithmetic import is_guarded_quotient
 from vopgen.passes.counters import bounded_counters
 from vopgen.passes.flatten import can_run_anyway
 from vopgen.types import Type
 
-LONGEST_TURN = 200  # instructions, beyond which there is work enough to overlap within a turn
+TIGHT_TURN, LONGEST_TURN = 100, 200  # instructions; beyond the second there is work enough to overlap within a turn
 
 
 class Stretch(NamedTuple):
@@ -21,6 +22,7 @@ class Stretch(NamedTuple):
     look: Value
     turns: int
     reads: list[Value]  # the gathers at the counter
+    together: int  # turns that are unrolled
 
 
 def stretch_of(loop: Value) -> Stretch | None:
@@ -36,14 +38,20 @@ def stretch_of(loop: Value) -> Stretch | None:
         gathers = [each for each in body.walk() if each.op == "gather" and each.args[0].op == "table"]
         reads = [each for each in gathers if each.args[1] is counter]
         if reads and look.args[2].literal and limit not in test.parameters:
-            return Stretch(counter, limit, look, look.args[2].literal + 1, reads)
+            return Stretch(counter, limit, look, look.args[2].literal + 1, reads, 16 if cost(body) <= TIGHT_TURN else 4)
     return None
 
 
 def hasty_spelling(value: Value) -> str | None:
     if value.op == "divide" and value.args[1].type is Type.FLOAT:
         return "divide({0}, {1})"
-    return "root({0})" if value.op == "sqrt" else None
+    if value.op == "sqrt":
+        return (
+            "clamped_root({0}, {1})"
+            if value.args[0].op == "max" and value.args[0].args[1].literal == 0
+            else "root({0})"
+        )
+    return "guarded({0}, {2})" if is_guarded_quotient(value) else None
 
 
 def is_opened(call: Value) -> bool:

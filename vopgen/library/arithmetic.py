@@ -26,6 +26,16 @@ def divide(a: Operand, b: Operand) -> Value:
     return a / b if _is_never_zero(b) else ir.select(ir.eq(b, 0.0), 0.0, a / b)
 
 
+def is_guarded_quotient(value: Value) -> bool:
+    """Whether it is a quotient by a float, or 0 where that is 0."""
+    if value.op != "select" or value.args[1] is not ir.zero(value.type):
+        return False
+    test, _, quotient = value.args
+    if (test.op, quotient.op) != ("equal", "divide") or test.args[0].type is not Type.FLOAT:
+        return False
+    return test.args[0] is quotient.args[1] and test.args[1].literal == 0
+
+
 def _is_never_zero(x: Value) -> bool:
     """Whether a divisor has been kept from zero in one of the usual ways."""
     if x.op not in ("max", "add"):

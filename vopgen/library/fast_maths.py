@@ -16,6 +16,7 @@ from vopgen.ir import Block, Function, Value
 from vopgen.ir.maths import apply
 from vopgen.ir.rewrite import Rewriter
 from vopgen.library import exponentials, trigonometry
+from vopgen.library.arithmetic import is_guarded_quotient
 from vopgen.types import Type
 
 _INLINED = 48  # instructions, up to which a function is opened, so that its work can join the caller's
@@ -96,7 +97,7 @@ class _Approximating(Rewriter):
             return super().rewrite(value)
         if op == "call":
             return self.dissolved(value, self._call(value.attr, args))
-        if _is_guarded_quotient(value) and (scaled := _factored(args[2])):
+        if is_guarded_quotient(value) and (scaled := _factored(args[2])):
             return _scaled(scaled[0], ir.select(args[0], 0.0, scaled[1]))
         if op in ("multiply", "divide") and not args[1].type.shape and (scaled := _factored(args[0])):
             return _scaled(scaled[0], _arithmetic(op, self._varies(value.args[1]), scaled[1], args[1]))
@@ -112,13 +113,6 @@ class _Approximating(Rewriter):
         if function.cost > _INLINED or any(value.op == "loop" for value in function.body.walk()):
             return _function(function).call(arguments)
         return _Approximating(function.body, None).opened(function.body, arguments)
-
-
-def _is_guarded_quotient(value: Value) -> bool:
-    if value.op != "select" or value.args[1] is not ir.zero(value.type):
-        return False
-    test, _, quotient = value.args
-    return (test.op, quotient.op) == ("equal", "divide") and test.args[0] is quotient.args[1]
 
 
 def _factored(vector: Value) -> tuple[Value, Value] | None:

@@ -9,6 +9,7 @@ On CUDA, shallow stacks lie in each thread's own memory instead: see templates/p
 In 64 bits each of these words is a pair, in two rows of the table.
 """
 
+import itertools
 import math
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar
@@ -25,7 +26,7 @@ from vopgen.types import Type
 SCRATCH, TOPS = Workspace.SCRATCH, Workspace.SCRATCH_TOPS
 
 _FIRST_WORDS = 8
-_FEW = 16  # items, which are sorted by counting
+_HANDFUL, _FEW = 8, 16  # items, which are sorted by counting: in registers, or in loops
 
 _allocations = ContextVar("allocations", default=0)
 
@@ -261,6 +262,17 @@ def argsort(keys: Array) -> Array:
         both.put(ir.repeat(count, [0], precedes)[0], at)
         return []
 
+    def in_registers() -> list[Operand]:
+        last = math.inf if keys.type is Type.FLOAT else 2 ** (ir.bits() - 1) - 1
+        own = [ir.select(at < count, key(ir.lift(at)), last) for at in range(_HANDFUL)]
+        places = [ir.lift(at) for at in range(_HANDFUL)]
+        for earlier, later in itertools.combinations(range(_HANDFUL), 2):
+            passes = ir.to_int(own[later] < own[earlier])
+            places[earlier], places[later] = places[earlier] + passes, places[later] - passes
+        for at, where in enumerate(places):
+            both.put(where, ir.lift(at), at < count)
+        return [0]
+
     def by_counting() -> list[Operand]:
         ir.repeat(count, [], place)
         return [0]
@@ -282,5 +294,5 @@ def argsort(keys: Array) -> Array:
         ir.repeat(count, [0, 0], take)
         return [run * 2, count - source]
 
-    (source,) = ir.branch(count <= _FEW, by_counting, by_merging)
+    (source,) = ir.branch(count <= _HANDFUL, in_registers, lambda: ir.branch(count <= _FEW, by_counting, by_merging))
     return Array(Type.INT, count, lambda at: both.item(source + at))

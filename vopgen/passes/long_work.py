@@ -3,6 +3,7 @@
 import functools
 import math
 from dataclasses import replace
+from typing import Any
 
 from vopgen import ir
 from vopgen.ir import Block, Function, Routine, Value
@@ -31,13 +32,25 @@ def most_turns(loop: Value) -> float | None:
     takes every number, they are infinite. None for any other loop."""
     found = []
     for condition in conjuncts(loop.blocks[0].results[0]):
-        if condition.op in ("less", "less_equal") and (step := step_of(loop, condition.args[0])) is not None:
+        if condition.op in ("less", "less_equal") and (step := _stride(loop, condition.args[0])) is not None:
             numbers = start, end, _ = start_of(loop, condition.args[0]), condition.args[1].literal, step
             if None not in numbers and step > 0 and max(map(abs, numbers)) < 2**30:
                 found.append((end - start) / step)
             elif step == 1:
                 found.append(math.inf)
     return min(found, default=None)
+
+
+def _stride(loop: Value, counter: Value) -> Any:
+    """As `step_of`, but the turn that breaks out of the loop need not add it."""
+    test, body = loop.blocks
+    following = dict(zip(test.parameters, body.results, strict=True))
+    match following.get(counter):
+        case Value(op="select", args=(Value(op="not", args=(breaks,)) as goes_on, added, kept)) if kept is counter:
+            flags = [following.get(each.args[0], each) for each in conjuncts(test.results[0]) if each.op == "not"]
+            ends = any(each.op == "select" and each.args[::2] == (goes_on, breaks) for each in flags)
+            return added.args[1].literal if ends and added.op == "add" and added.args[0] is counter else None
+    return step_of(loop, counter)
 
 
 def _most_work(block: Block) -> float:

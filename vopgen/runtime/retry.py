@@ -14,6 +14,7 @@ from vopgen.data import Array
 from vopgen.errors import Error
 from vopgen.ir.slots import Workspace
 from vopgen.library import signals
+from vopgen.runtime.grids import Fit
 from vopgen.runtime.runtime import Runtime
 
 MOST_SCRATCH = 2**28  # words, for all the elements that run at once
@@ -48,9 +49,11 @@ class Retry:
 
     def run(self, launch: Callable[[int, int], None], renew: Callable[[], None], begin: int, end: int) -> None:
         """`launch` runs a range of the elements, and `renew` is called before each attempt but the first."""
-        if not self.reads_signals:
+        if not self._depth and all(isinstance(each, Fit) and not each.in_use for each in self._supplies):
             with self._cancel_flag:
                 launch(begin, end)
+            for supply in self._supplies:
+                supply.accept(np.zeros(signals.COUNT, np.int32))
             return
         try:
             self._until_whole(launch, renew, begin, end)

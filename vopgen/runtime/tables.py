@@ -56,7 +56,7 @@ class Tables:
     def __init__(self, op: Launch, inputs: Sequence[int], runtime: Runtime) -> None:
         self._inputs, self._runtime = inputs, runtime
         self.supplies: list[Supply] = []
-        self._searches = Searches(runtime)
+        self._searches = Searches(runtime, makes_lists=op.kernel.signature.scratch is not None)
         self._signature = op.kernel.signature
 
     @property
@@ -75,7 +75,7 @@ class Tables:
         if isinstance(slot, Tree):
             return lambda held: self._searches.tree(*operands(held))
         if isinstance(slot, Order):
-            return lambda held: self._searches.order(slot.operands, operands(held)[0])
+            return lambda held: self._searches.order(slot.operands, *operands(held))
         if isinstance(slot, Interleaved):
             copies = _InterleavedCopies(self._runtime)
             return lambda held: copies.of(*operands(held))

@@ -202,3 +202,16 @@ def test_it_works_in_a_body(declared, holder):
     outcome = attempt(nodes | {"held": held}, supplied, "cpu", frame=2)
     assert not outcome.problem
     assert outcome.contents == (twice.contents or attempt(*wired(declared, parms, inputs)).contents)
+
+
+@pytest.mark.parametrize(
+    "change", ["@P += 0.4 * sin(@P.zxy * 3 + @Frame);", "f@heat = frac(0.37 * (@ptnum + @Frame));"]
+)
+def test_what_is_kept_between_frames_changes_nothing(declared, change):
+    parms, inputs, _ = first_that_cooks(declared)
+    nodes, supplied = wired(declared, parms, inputs)
+    sop = nodes.pop("sop")
+    nodes["moving"] = {"type": "attribwrangle", "inputs": sop["inputs"][:1], "parms": {"snippet": change}}
+    nodes["sop"] = sop | {"inputs": ["moving", *sop["inputs"][1:]][: len(inputs)]}
+    at_once, in_turn = (attempt(nodes, supplied, "cpu", 5, frames_before) for frames_before in ((), range(1, 5)))
+    assert (in_turn.problem, in_turn.contents) == (at_once.problem, at_once.contents)

@@ -60,13 +60,15 @@ class Outcome(NamedTuple):
     warnings: str = ""
 
 
-def attempt(nodes, supplied, target="debug", frame=1, **fields):
+def attempt(nodes, supplied, target="debug", frame=1, frames_before=(), **fields):
     """Cook the last node. Anything but a `vopgen.Error` is a fault. `debug` is the quickest target to link for."""
     last = list(nodes)[-1]
     document = {"version": 2, "nodes": nodes, "outputs": [{"node": last, "file": "out.$F4.bgeo"}]} | fields
     try:
         with warnings.catch_warnings(action="always", record=True) as said:
             simulation = vopgen.Simulation(document, target, supplied)
+            for earlier in frames_before:
+                simulation.cook(last, earlier)
             view = simulation.cook(last, frame)
             geometry = view.data()
     except vopgen.Error as error:

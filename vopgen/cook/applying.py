@@ -10,7 +10,7 @@ from vopgen.cook.fragments import Wiring, fragment_of, program_of
 from vopgen.geometry import Schema
 from vopgen.graph import Sop
 from vopgen.graph.model import Json
-from vopgen.runtime.executor import Executor
+from vopgen.runtime.executor import Executor, Memory
 from vopgen.runtime.geometry import Cooked
 from vopgen.tracing.declaration import Late, SopType, sop_type
 from vopgen.tracing.fragments import Question, Shape
@@ -63,9 +63,7 @@ def _run(cooking: Cooking, declared: SopType, geometries: Sequence[Cooked], unwi
         )
     leaves, roots = [(-1, at) for at in range(len(geometries))], [(0, at) for at in range(len(made) or 1)]
     program = program_of(engine, Wiring(schemas, [fragment], [leaves], roots, None))
-    executor = engine.worker(
-        (node.path, program), lambda: Executor(program, engine.runtime, [node.label], remembers=False)
-    )
+    executor = engine.worker((node.path, program), lambda: Executor(program, engine.runtime, [node.label], Memory.NONE))
     inputs = [value for each in geometries for value in each.values]
     values = executor.run(inputs + feeds)
     return tuple(finished(late, values, engine) if late else split(values, made, engine))

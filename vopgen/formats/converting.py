@@ -14,7 +14,7 @@ from vopgen.program import Geometry
 from vopgen.program.instructions import Program
 from vopgen.program.linking import link
 from vopgen.program.tracing import Trace
-from vopgen.runtime.executor import Executor
+from vopgen.runtime.executor import Executor, Memory
 from vopgen.runtime.geometry import Cooked
 from vopgen.runtime.runtime import Runtime
 from vopgen.targets import interpreter
@@ -47,7 +47,7 @@ def changed(data: GeometryData, change: Change) -> GeometryData:
     runtime.compiled.policy = "never" if interpreter.is_usable() else "always"
     given = Cooked.load(data, runtime)
     program, schema = _traced(change, given.schema)
-    return Cooked(schema, Executor(program, runtime, [""], remembers=False).run(given.values), runtime).data()
+    return Cooked(schema, Executor(program, runtime, [""], Memory.NONE).run(given.values), runtime).data()
 
 
 @functools.lru_cache(32)

@@ -5,7 +5,8 @@ kernels run, or a scalar, which the host knows. No instruction changes its input
 memory of one that nothing else holds to an output. Each docstring lists the inputs and then the outputs.
 """
 
-from collections.abc import Callable
+import functools
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -15,6 +16,8 @@ from vopgen.types import Type
 
 if TYPE_CHECKING:
     from vopgen.program.kernels import Kernel
+
+TIME = -1  # in place of an input
 
 
 class Form(NamedTuple):
@@ -46,6 +49,10 @@ class Op:
         """Whether users would miss it on a run whose inputs are as they were, as they would a print."""
         return self.has_effects
 
+    def needs(self, output: int, inputs: int) -> Iterable[int]:
+        """The places of the inputs that one output depends on, among so many, and perhaps TIME."""
+        return range(TIME if self.reads_time else 0, inputs)
+
 
 class Instruction(NamedTuple):
     op: Op
@@ -67,6 +74,15 @@ class Program:
     @property
     def reads_time(self) -> bool:
         return any(each.op.reads_time for each in self.instructions)
+
+    @functools.cached_property
+    def needs(self) -> list[set[int]]:
+        """As `Op.needs`, for each output."""
+        behind = {number: {at} for at, number in enumerate(self.inputs)} | {TIME: {TIME}}
+        for op, inputs, outputs, _ in self.instructions:
+            for at, number in enumerate(outputs):
+                behind[number] = set().union(*(behind[(*inputs, TIME)[each]] for each in op.needs(at, len(inputs))))
+        return [behind[number] for number in self.outputs]
 
     def ops(self) -> list[Op]:
         """Every op, with those of the programs inside."""
@@ -187,6 +203,10 @@ class Launch(Op):
     has_effects: bool
     reads_time: bool
     why_apart: str = ""  # from the launch before
+    stores_need: tuple[tuple[int, ...], ...] = ()  # if that has been worked out
+
+    def needs(self, output: int, inputs: int) -> Iterable[int]:
+        return self.stores_need[output] if output < len(self.stores_need) else super().needs(output, inputs)
 
 
 @dataclass(frozen=True)
@@ -224,6 +244,9 @@ class Compact(Op):
     """Flags of 0 and 1, and columns as long; how many flags are 1, and each column's rows where they are."""
 
     takes_any_width = True
+
+    def needs(self, output: int, inputs: int) -> Iterable[int]:
+        return 0, output
 
 
 @dataclass(frozen=True)
@@ -288,6 +311,9 @@ class _Nested(Op):
 
 class If(_Nested):
     """A condition, and the inputs of both programs; the outputs of the first if it holds, or else of the second."""
+
+    def needs(self, output: int, inputs: int) -> Iterable[int]:
+        return [0, *(at if at == TIME else at + 1 for program in self.programs for at in program.needs[output])]
 
 
 class Repeat(_Nested):

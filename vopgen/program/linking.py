@@ -12,8 +12,9 @@ from vopgen.ir.rewrite import Rewriter
 from vopgen.ir.slots import Variable
 from vopgen.passes import optimise
 from vopgen.passes.dead_code import prune
+from vopgen.program.dependence import registers_behind
 from vopgen.program.fusion import Group, fused, repeats
-from vopgen.program.instructions import Call, Compact, Instruction, Launch, Map, Program, Require, Resize, Store
+from vopgen.program.instructions import TIME, Call, Compact, Instruction, Launch, Map, Program, Require, Resize, Store
 from vopgen.program.kernels import Kernel
 
 
@@ -145,19 +146,26 @@ def _launch(
     assert isinstance(first.op, Map)
     layout = Layout(routines, results, starts, repeatable=is_repeatable, titles=titles, is_single=first.op.is_single)
     stores = layout.signature.stores
+    scattered = tuple(position(first.inputs[at]) for at in first.op.scattered)
+    made, inputs = [results[field.slot][0] for field in stores], (*first.inputs[:2], *positions)
     launch = Launch(
         Kernel(layout),
         tuple(starts[field.slot] for field in layout.signature.loads),
         tuple(Store(results[field.slot][1].form, starts.get(field.slot)) for field in stores),
-        tuple(position(first.inputs[at]) for at in first.op.scattered),
+        scattered,
         first.op.element,
         any(each.op.has_effects for each in group.maps),
         any(each.op.reads_time for each in group.maps),
         group.why_apart,
+        () if is_repeatable or len(stores) + len(scattered) < 2 else _needs(group, made, inputs),
     )
-    made = (*(results[field.slot][0] for field in stores), *first.outputs[len(first.op.stores) :])
     nodes = tuple(dict.fromkeys(node for each in group.maps for node in each.nodes))
-    return Instruction(launch, (*first.inputs[:2], *positions), made, nodes)
+    return Instruction(launch, inputs, (*made, *first.outputs[len(first.op.stores) :]), nodes)
+
+
+def _needs(group: Group, made: Sequence[int], inputs: Sequence[int]) -> tuple[tuple[int, ...], ...]:
+    behind, places = registers_behind(group.maps), [*enumerate(inputs), (TIME, TIME)]
+    return tuple(tuple(at for at, register in places if register in behind[each]) for each in made)
 
 
 class _Binding(Rewriter):

@@ -6,6 +6,7 @@ import math
 import operator
 import time
 from collections.abc import Callable, Sequence
+from enum import Enum, auto
 from typing import Any, NamedTuple
 
 from vopgen.errors import Error
@@ -39,8 +40,19 @@ def differs(now: Any, then: Any) -> bool:
     return now == 0 and math.copysign(1, now) != math.copysign(1, then)
 
 
+class Memory(Enum):
+    """What an executor keeps from one run to the next."""
+
+    NONE = auto()
+    UNCHANGED = auto()  # whatever has stayed as it was, and is needed for what has not
+    ALL = auto()  # that, and its results
+
+
 class Runner:
     """Carries out one instruction, and keeps whatever that needs from one run to the next."""
+
+    remembers = False  # whether its executor does
+    inner: Sequence["Executor"] = ()  # of the programs inside it
 
     def __init__(self, instruction: Instruction, runtime: Runtime, place: str) -> None:
         self.op: Any = instruction.op
@@ -63,14 +75,15 @@ class _Plan(NamedTuple):
     steps: list[tuple[Step, list[int], int]]  # each with the registers that it leaves dead, and its instruction
     left: frozenset[int]
     varying: list[int]  # the outputs that it works out
+    passing: list[int]  # registers to empty at the end
 
 
 class Executor:
-    """`places` names the nodes that the instructions are numbered by. Unless it `remembers`, each run stands alone."""
+    """`places` names the nodes that the instructions are numbered by."""
 
-    def __init__(self, program: Program, runtime: Runtime, places: Sequence[str], *, remembers: bool = True) -> None:
+    def __init__(self, program: Program, runtime: Runtime, places: Sequence[str], memory: Memory = Memory.ALL) -> None:
         self.program, self.runtime = program, runtime
-        self._places, self._remembers = places, remembers
+        self._places, self._memory, self._remembers = places, memory, memory is not Memory.NONE
         self._instructions = [each for each in program.instructions if not isinstance(each.op, Constant)]
         self._runners: dict[int, Runner] = {}
         used = {number for each in self._instructions for number in each.inputs}
@@ -93,6 +106,8 @@ class Executor:
         self._stamps: list[Any] = [_UNSEEN] * (len(self._watched) + 4)
         self._left: frozenset[int] = frozenset()
         self._varying: Sequence[int] = ()
+        for branch in self._branches():
+            branch.release()
 
     def expire(self) -> None:
         """Let go of the outputs that the last run worked out, and of its time, since a tape will write over them."""
@@ -100,6 +115,11 @@ class Executor:
         for number in self._varying:
             self._registers[number] = None
         self._left, self._varying = self._left.difference(self._varying), ()
+        for branch in self._branches():
+            branch.expire()
+
+    def _branches(self) -> list["Executor"]:
+        return [each for runner in self._runners.values() for each in runner.inner if each._remembers]
 
     def run(self, inputs: list[Any]) -> list[Any]:
         """It empties `inputs`, so that a buffer which nothing else holds can be updated in place."""
@@ -125,12 +145,8 @@ class Executor:
                 raise Located(*(f"{place}: {problem}" for problem in problems)) from None
             raise
         outputs = [*map(registers.__getitem__, self.program.outputs)]
-        _exhaust(map(registers.__setitem__, self.program.inputs, _NONE))
-        if self._remembers:
-            self._left, self._varying = plan.left, plan.varying
-        else:
-            for number in plan.varying:
-                registers[number] = None
+        _exhaust(map(registers.__setitem__, plan.passing, _NONE))
+        self._left, self._varying = plan.left, plan.varying
         return outputs
 
     def _changes(self, inputs: list[Any]) -> tuple[int, ...]:
@@ -147,14 +163,15 @@ class Executor:
     def _timed(self, plan: _Plan) -> Any:
         runtime, timings = self.runtime, self.runtime.timings
         assert timings is not None
-        tell = runtime.on_work if self._remembers else None
+        is_whole = self._memory is Memory.ALL
+        tell = runtime.on_work if is_whole else None
         for each in plan.steps:
             place = self._place(each[2])
             tell(place) if tell else None
             started = time.perf_counter() - runtime.compiled.seconds
             yield each
             runtime.target.synchronize()
-            if self._remembers:
+            if is_whole:
                 timings[place] = timings.get(place, 0.0) + time.perf_counter() - runtime.compiled.seconds - started
             tell("") if tell else None
 
@@ -167,10 +184,17 @@ class Executor:
         tainted = {program.inputs[at] for at, has_changed in zip(self._watched, inputs, strict=True) if has_changed}
         redone = set()
         for at, each in enumerate(instructions):
-            is_timed = clock_changed or (time_changed and each.op.reads_time)
-            if is_timed or each.op.is_visible or not tainted.isdisjoint(each.inputs):
-                tainted.update(each.outputs)
-                redone.add(at)
+            op, given, outputs, _ = each
+            if clock_changed or op.is_visible:
+                tainted.update(outputs)
+            elif (time_changed and op.reads_time) or not tainted.isdisjoint(given):
+                have_changed = [*map(tainted.__contains__, given), time_changed]
+                for place, number in enumerate(outputs):
+                    if any(have_changed[source] for source in op.needs(place, len(given))):
+                        tainted.add(number)
+            else:
+                continue
+            redone.add(at)
         overwritten = {number for at in redone for number in _overwritten(instructions[at])}
         for at, each in enumerate(instructions):  # making these again is quicker than copying what was kept
             if isinstance(each.op, Fill | Resize) and each.outputs[0] in overwritten:
@@ -184,16 +208,22 @@ class Executor:
                 chosen.append(at)
         # What has not changed, but feeds something that has, will be wanted next time too.
         left = {number for at in redone for number in instructions[at].inputs if number not in tainted}
-        left = (left | set(program.outputs)) & made & wanted
+        left = (
+            (left | (set(program.outputs) - tainted if self._memory is not Memory.ALL else set(program.outputs)))
+            & made
+            & wanted
+        )
         later, steps = {*left, *program.outputs}, []
         scalars = {number for each in instructions if not each.op.does_work for number in each.outputs}
         for at in chosen:
             each = instructions[at]
             dead = {number for number in (*each.inputs, *each.outputs) if self._blank[number] is None} - later
             later.update(each.inputs)
-            steps.append((self._runner(at).bind(frozenset(dead)), list(dead - scalars), at))
-        varying = list({number for at in chosen for number in instructions[at].outputs} & set(program.outputs))
-        plan = _Plan(list(self._left - (valid & wanted)), steps[::-1], frozenset(left), varying)
+            step, as_they_were = self._runner(at).bind(frozenset(dead)), valid.intersection(each.outputs) - dead
+            steps.append((_sparing(step, as_they_were) if as_they_were else step, list(dead - scalars), at))
+        varying = list({number for at in chosen for number in instructions[at].outputs} & set(program.outputs) - valid)
+        passing = [*program.inputs, *(set(program.outputs) & made) - left]
+        plan = _Plan(list(self._left - (valid & wanted)), steps[::-1], frozenset(left), varying, passing)
         if len(self._plans) > 64:
             self._plans.clear()
         return self._plans.setdefault((changed, self._left), plan)
@@ -205,10 +235,22 @@ class Executor:
             instruction = self._instructions[at]
             make = self.runtime.runners.get(kind := type(instruction.op)) or RUNNERS[kind]
             self._runners[at] = make(instruction, self.runtime, self._place(at))
+            self._runners[at].remembers = self._remembers
         return self._runners[at]
 
 
 _UNSEEN = object()
+
+
+def _sparing(step: Step, numbers: frozenset[int]) -> Step:
+    """It leaves some outputs as they were, so that what has been worked out from them stays good."""
+
+    def spare(registers: Registers) -> None:
+        before = [*map(registers.__getitem__, numbers)]
+        step(registers)
+        _exhaust(map(registers.__setitem__, numbers, before))
+
+    return spare
 
 
 def _overwritten(instruction: Instruction) -> list[int]:

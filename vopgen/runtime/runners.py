@@ -14,7 +14,7 @@ from vopgen.ir.slots import Clock
 from vopgen.program import instructions as op
 from vopgen.program.instructions import Form, Instruction
 from vopgen.program.scalars import FUNCTIONS
-from vopgen.runtime.executor import Executor, Registers, Runner, Step
+from vopgen.runtime.executor import Executor, Memory, Registers, Runner, Step
 from vopgen.runtime.launching import Launcher
 from vopgen.runtime.runtime import Runtime
 from vopgen.runtime.uniforms import reading
@@ -236,7 +236,7 @@ class _Compact(Runner):
         def step(registers: Registers) -> None:
             keep = registers[flags]
             columns = runtime.columns(keep.count, keep)
-            left, known = columns.count_kept(keep) if keep.count else (0, None)
+            left, known = keep.kept(columns, None, lambda: columns.count_kept(keep)) if keep.count else (0, None)
             registers[total] = left
             if left == keep.count:
                 for source, output in zip(sources, outputs, strict=True):
@@ -289,11 +289,10 @@ class _Host(Runner):
 
 
 class _Nested(Runner):
-    def __init__(self, instruction: Instruction, runtime: Runtime, place: str) -> None:
-        super().__init__(instruction, runtime, place)
-        self.inner = [Executor(program, runtime, [place], remembers=False) for program in self.op.programs]
-
     def bind(self, dying: frozenset[int]) -> Step:
+        memory = Memory.UNCHANGED if self.remembers and isinstance(self.op, op.If) else Memory.NONE
+        self.inner = self.inner or [Executor(each, self.runtime, [self.place], memory) for each in self.op.programs]
+
         def step(registers: Registers) -> None:
             given = [*map(registers.__getitem__, self.inputs)]
             for number in dying:

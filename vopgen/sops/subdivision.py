@@ -92,7 +92,10 @@ def subdivide(parms: Parms, geometry: Geometry, creases: Geometry | None) -> Geo
     if rules.scheme == "loop":
         geometry = triangulated(geometry, chosen)
     _check_size(geometry, parms)
-    geometry = repeat(parms.iterations, geometry, lambda _, coarse: subdivided(coarse, rules))
+    for _ in range(
+        parms.known("iterations")
+    ):  # written out, so that a mesh which only moves keeps each level's topology
+        geometry = subdivided(geometry, rules)
     if parms.algorithm == "mantra":
         geometry = on_limit(geometry, rules)
     if notes[_HOLES]:

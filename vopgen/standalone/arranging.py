@@ -27,7 +27,7 @@ from vopgen.program.instructions import (
 )
 from vopgen.program.linking import link
 from vopgen.program.tracing import Register, Trace, without_dead_code
-from vopgen.runtime.executor import Executor
+from vopgen.runtime.executor import Executor, Memory
 from vopgen.standalone.abilities import needs_python
 from vopgen.standalone.baking import Bakery
 from vopgen.standalone.instructions import Baked, Choose, Cook, Look, Moment, Own, Reach, Solve, Unit
@@ -151,7 +151,7 @@ def _baked(program: Program, unit: Unit, bakery: Bakery) -> Program:
         runtime = bakery.engine.runtime
         runtime.clock = unit.clock
         linked = link(Program(tuple(given), rest, needed.outputs))
-        return Executor(linked, runtime, [unit.name], remembers=False).run(list(given.values()))
+        return Executor(linked, runtime, [unit.name], Memory.NONE).run(list(given.values()))
 
     def copy(inner: Program, arguments: Sequence[Register], nodes: tuple[int, ...] | None) -> list[Register]:
         known = dict(zip(inner.inputs, arguments, strict=True))

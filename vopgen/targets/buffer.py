@@ -183,9 +183,8 @@ class Buffer:
         """As `address`, packed as a kernel's `Table`."""
         if self.memory is None:
             if self._host_table is None:
-                if self._device_is_current or not self._address:
-                    self._host_side()
-                self._host_is_current, self._host_table = True, _pack_table(self._address, self.count, self.stride)
+                address = self._address if self._address and not self._device_is_current else self.address()
+                self._host_is_current, self._host_table = True, _pack_table(address, self.count, self.stride)
             if writing:
                 self.version = new_version()
                 if self._device_is_current:

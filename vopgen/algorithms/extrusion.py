@@ -37,21 +37,21 @@ class Extrusion:
             own = Ranking(indices(count), Lists(indices(count + 1), indices(count)), count)
             return Extrusion(faces, filled(count, -1), own, is_connected=False)
         (_, others, sharing), after = hedge_rings(mesh), vertices_after(mesh)
-        twins = each(
-            count,
-            lambda at: ir.select(
-                ir.eq(sharing[at], 2) & ir.ne(mesh.points[others[at]], mesh.points[at]), others[at], -1
-            ),
-        )
+
+        def across(at: Value) -> list[Value]:
+            is_pair = ir.eq(sharing[at], 2) & ir.ne(mesh.points[others[at]], mesh.points[at])
+            return [ir.select(is_pair, others[at], -1), ir.select(is_pair, after[others[at]], -1)]
+
+        twins, onward = each(count, across)
 
         def fan(vertex: Value) -> Value:
             """The vertex at which going round the point meets the rim, or else the least."""
-            now, least = ir.loop(
-                [vertex, vertex],
-                lambda now, _: (twins[now] >= 0) & ir.ne(after[twins[now]], vertex),
-                lambda now, least: [after[twins[now]], ir.minimum(least, after[twins[now]])],
+            now, ahead, least = ir.loop(
+                [vertex, onward[vertex], vertex],
+                lambda _, ahead, __: (ahead >= 0) & ir.ne(ahead, vertex),
+                lambda _, ahead, least: [ahead, onward[ahead], ir.minimum(least, ahead)],
             )
-            return ir.select(twins[now] < 0, now, least)
+            return ir.select(ahead < 0, now, least)
 
         fans = each(count, fan)
         leaders = where(each(count, lambda at: ir.eq(fans[at], at)))
@@ -73,6 +73,8 @@ class Extrusion:
     @property
     def rim(self) -> Column:
         """The half-edges that get a side."""
+        if not self.is_connected:
+            return self.corners.ranks
         return where(each(self.twins.count, lambda at: self.twins[at] < 0))
 
     def fronts(self) -> tuple[Ranking, Column]:
@@ -123,14 +125,16 @@ class Extrusion:
                 edge = positions[mesh.points[after[hedge]]] - positions[mesh.points[hedge]]
                 return [normalize(cross(edge, normals[owners[hedge]]))]
 
-            return ir.branch((hedge >= 0) & (self.twins[hedge] < 0), on_rim, lambda: [ir.zero(Type.VECTOR)])[0]
+            return ir.branch(self.twins[hedge] < 0, on_rim, lambda: [ir.zero(Type.VECTOR)])[0]
+
+        ways = each(after.count, inwards)
+
+        def add(vertex: Value, a: Value, b: Value) -> list[Value]:
+            return [a + ways[before[vertex]], b + ways[vertex]]
 
         def mitre(corner: Value) -> Value:
-            a, b = self.corners.sets.fold(
-                corner,
-                [ir.zero(Type.VECTOR)] * 2,
-                lambda vertex, a, b: [a + inwards(before[vertex]), b + inwards(vertex)],
-            )
+            zeros = [ir.zero(Type.VECTOR)] * 2
+            a, b = self.corners.sets.fold(corner, zeros, add) if self.is_connected else add(corner, *zeros)
             return (a + b) / ir.maximum(1.0 + dot(a, b), 1e-4)
 
         return each(self.corners.total, mitre)
@@ -158,11 +162,15 @@ class Extrusion:
         faces, mesh, rim, ranks = self.faces, self.faces.topology, self.rim, self.corners.ranks
         old, fronts, after, points = faces.count(), self.corners.total, vertices_after(mesh), self.points
         between = counted(rim.count * (rows - 1), "points")
-        on_rim = scattered(indices(rim.count), take(ranks, rim), fronts)
+        on_rim = scattered(indices(rim.count), take(ranks, rim), fronts) if self.is_connected else None
+
+        def listed(column: Column | None, at: Value) -> Value:
+            """Faces that are apart have every half-edge on the rim, and a corner for each."""
+            return column[at] if column and self.is_connected else at
 
         def new_point(at: Value) -> list[Value]:
             edge, row = split(at - fronts, rows - 1)
-            corner = ir.select(at < fronts, at, ranks[rim[edge]])
+            corner = ir.select(at < fronts, at, listed(ranks, listed(rim, edge)))
             return [
                 points[corner],
                 place(corner, ir.select(at < fronts, 1.0, ir.to_float(row + 1) / ir.to_float(rows))),
@@ -172,16 +180,17 @@ class Extrusion:
         grown = derive(faces, points=concat([indices(old), origins]), positions=concat([faces.positions, positions]))
 
         def source(side: Value, which: Value) -> Value:
-            hedge = rim[side / rows]
+            hedge = listed(rim, side / rows)
             return ir.select(ir.eq(which, 1) | ir.eq(which, 2), after[hedge], hedge)
 
         def point(side: Value, which: Value) -> Value:
             vertex, row = source(side, which), split(side, rows)[1] + (which >> 1)
-            inner = old + fronts + on_rim[ranks[vertex]] * (rows - 1) + row - 1
-            return ir.select(row < 1, mesh.points[vertex], ir.select(row < rows, inner, old + ranks[vertex]))
+            corner = listed(ranks, vertex)
+            inner = old + fronts + listed(on_rim, corner) * (rows - 1) + row - 1
+            return ir.select(row < 1, mesh.points[vertex], ir.select(row < rows, inner, old + corner))
 
         walls = polygons(counted(rim.count * rows, "primitives"), 4, point)
-        primitives = each(walls.closed.count, lambda side: vertex_primitives(mesh)[rim[side / rows]])
+        primitives = each(walls.closed.count, lambda side: vertex_primitives(mesh)[listed(rim, side / rows)])
         vertices = each(walls.points.count, lambda at: source(*split(at, 4)))
-        front = grown.with_topology(mesh._replace(points=each(ranks.count, lambda at: old + ranks[at])))
+        front = grown.with_topology(mesh._replace(points=each(ranks.count, lambda at: old + listed(ranks, at))))
         return front, derive(grown, vertices=vertices, primitives=primitives, topology=walls)

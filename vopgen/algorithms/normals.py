@@ -45,17 +45,18 @@ def corner_angles(geometry: Geometry) -> Column:
     return each(mesh.points.count, angle)
 
 
-def _shares(geometry: Geometry, weights: str) -> Column:
+def _shares(geometry: Geometry, weights: str, normals: Column) -> Column:
     """For each vertex, its polygon's normal, weighted."""
     owners = vertex_primitives(geometry.topology)
     if weights != "angle":
-        return take(area_vectors(geometry) if weights == "area" else primitive_normals(geometry), owners)
-    normals, angles = primitive_normals(geometry), corner_angles(geometry)
+        return take(area_vectors(geometry) if weights == "area" else normals, owners)
+    angles = corner_angles(geometry)
     return each(owners.count, lambda vertex: normals[owners[vertex]] * angles[vertex])
 
 
 def point_normals(geometry: Geometry, weights: str = "angle") -> Column:
-    shares, uses = _shares(geometry, weights), point_vertices(geometry.topology, geometry.count())
+    shares = _shares(geometry, weights, primitive_normals(geometry))
+    uses = point_vertices(geometry.topology, geometry.count())
 
     def normal(point: Value) -> Value:
         return normalize(*uses.fold(point, [ir.zero(Type.VECTOR)], lambda vertex, total: [total + shares[vertex]]))
@@ -67,7 +68,8 @@ def vertex_normals(
     geometry: Geometry, cusp_angle: Operand = 60.0, weights: str = "angle", patches: Column | None = None
 ) -> Column:
     """Polygons share a normal unless they turn by more than an angle in degrees, or lie in different `patches`."""
-    mesh, shares, faces = geometry.topology, _shares(geometry, weights), primitive_normals(geometry)
+    mesh, faces = geometry.topology, primitive_normals(geometry)
+    shares = _shares(geometry, weights, faces)
     uses, owners = point_vertices(mesh, geometry.count()), vertex_primitives(mesh)
 
     def normal(vertex: Value) -> Value:

@@ -9,7 +9,7 @@ from vopgen.algorithms.runs import marked, where
 from vopgen.algorithms.selection import both, converted, inverted
 from vopgen.geometry.primitives import POLYGONS, RIGID
 from vopgen.ir import Value
-from vopgen.program import Column, Geometry, Topology, compact, each, scan, take
+from vopgen.program import Column, Geometry, Topology, compact, each, scan, take, when
 from vopgen.types import Owner
 
 
@@ -94,9 +94,11 @@ def without_unused_points(geometry: Geometry, among: Column | None = None) -> Ge
 
 def with_used_points(geometry: Geometry, kept: Column) -> Geometry:
     """Only the flagged points, among which are all that any vertex uses."""
-    mesh = geometry.primitives
-    mesh = mesh and mesh._replace(points=take(scan(kept)[0], mesh.points))
-    return replace(_with_fewer_points(geometry, kept), primitives=mesh)
+    fewer = _with_fewer_points(geometry, kept)
+    if not (mesh := geometry.primitives):
+        return fewer
+    points = when(fewer.count().equals(kept.count), lambda: mesh.points, lambda: take(scan(kept)[0], mesh.points))
+    return replace(fewer, primitives=mesh._replace(points=points))
 
 
 def without_orphans(old: Geometry, made: Geometry) -> Geometry:

@@ -13,7 +13,7 @@ from vopgen.algorithms.merging import merge
 from vopgen.algorithms.normals import area_vectors, point_normals, vertex_normals
 from vopgen.algorithms.primitives import sides_of, split, take_primitives, turned_over
 from vopgen.algorithms.promotion import combined
-from vopgen.algorithms.removal import keep, only_points, without_unused_points
+from vopgen.algorithms.removal import only_points, without_unused_points
 from vopgen.algorithms.runs import any_of, holds_for_any, reduce, where
 from vopgen.algorithms.selection import converted, inverted, is_chosen, select
 from vopgen.algorithms.transforms import moved
@@ -171,7 +171,7 @@ def polyextrude(parms: Parms, geometry: Geometry) -> Geometry:
 def old_polyextrude(parms: Parms, geometry: Geometry) -> Geometry:
     """PolyExtrude before Houdini 15. Its parms may differ by polygon, but must be the same all round each normal."""
     chosen, geometry = _faces(parms, geometry), geometry.with_topology(geometry.topology)
-    faces = replace(take_primitives(geometry, where(chosen)), volumes={})
+    faces = _only(geometry, chosen)
     extrusion, apart = (Extrusion.of(faces, is_connected=own) for own in (parms.keepshared != "off", False))
     lift, scale, inset, shift = (
         varying(parms, name, geometry, Owner.PRIMITIVE) for name in ("lt", "ls", "inset", "gt")
@@ -213,6 +213,12 @@ def _faces(parms: Parms, geometry: Geometry) -> Column:
     return each(mesh.closed.count, lambda at: is_chosen(group, at) & (sides_of(mesh, at) > 2))
 
 
+def _only(geometry: Geometry, chosen: Column) -> Geometry:
+    """If all are chosen it is the same geometry, whose tables may be known."""
+    geometry, numbers = replace(geometry, volumes={}), where(chosen)
+    return when(numbers.count.equals(chosen.count), lambda: geometry, lambda: take_primitives(geometry, numbers))
+
+
 def _grouped(parms: Parms, result: Geometry) -> Geometry:
     parts = result.columns[_PART]
     for number, part in enumerate(_PARTS, 1):
@@ -224,9 +230,7 @@ def _grouped(parms: Parms, result: Geometry) -> Geometry:
 
 
 def _extruded(parms: Parms, geometry: Geometry, chosen: Column) -> Geometry:
-    extrusion = Extrusion.of(
-        replace(take_primitives(geometry, where(chosen)), volumes={}), is_connected=parms.splittype == "components"
-    )
+    extrusion = Extrusion.of(_only(geometry, chosen), is_connected=parms.splittype == "components")
     front, sides = extrusion.built(parms.divs, _path(parms, geometry, extrusion))
     if sides.type_of(Owner.VERTEX, "uv") is Type.VECTOR and parms.genuvs:
         sides = assign(sides, Owner.VERTEX, "uv", _side_uvs(parms, sides))
@@ -302,7 +306,7 @@ def _assembled(
 ) -> Geometry:
     """`heirs` are the parts that may stay in their polygons' groups."""
     rest = geometry.with_column(*_PART, chosen)
-    rest = turned_over(rest, chosen) if parms.outputback else keep(rest, primitives=inverted(chosen))
+    rest = turned_over(rest, chosen) if parms.outputback else take_primitives(rest, where(inverted(chosen)))
     parts = [only_points(front), rest]
     for number, (name, part) in enumerate((("front", front), ("side", sides)), 2):
         if parms[f"output{name}"]:

@@ -33,14 +33,19 @@ _origin: ContextVar[str] = ContextVar("origin", default="")
 _constants: WeakValueDictionary[tuple[Type, str], Value] = WeakValueDictionary()
 
 
-@contextmanager
-def origin(place: str) -> Iterator[None]:
-    """Mark the values made inside as coming from a node or a line of VEX."""
-    token = _origin.set(place)
-    try:
-        yield
-    finally:
-        _origin.reset(token)
+class origin:
+    """Mark the values made inside as coming from a node or a line of VEX. Every pass does so for every value."""
+
+    __slots__ = ("_place", "_token")
+
+    def __init__(self, place: str) -> None:
+        self._place = place
+
+    def __enter__(self) -> None:
+        self._token = _origin.set(self._place)
+
+    def __exit__(self, *_: object) -> None:
+        _origin.reset(self._token)
 
 
 def current_origin() -> str:
@@ -100,7 +105,9 @@ def writes(value: Value) -> bool:
 def _inside(value: Value, flag: str) -> bool:
     if value.op == "call":
         return bool(getattr(value.attr, flag))
-    return getattr(OPS[value.op], flag) or any(_inside(inner, flag) for block in value.blocks for inner in block.values)
+    if value.blocks:
+        return any(_inside(inner, flag) for block in value.blocks for inner in block.values)
+    return bool(getattr(OPS[value.op], flag))
 
 
 def emit(op: str, type: Type, args: Sequence[Value] = (), attr: Any = None, blocks: Sequence[Block] = ()) -> Value:

@@ -29,8 +29,8 @@ class Rewriter:
         args = self(value.args)
         if value.op == "select":
             return maths.select(*args)
-        has_new_constants = any(new.is_constant and new is not old for new, old in zip(args, value.args, strict=True))
-        if has_new_constants and OPS[value.op].fold and value.op != "string_number":
+        may_fold = OPS[value.op].fold and value.op != "string_number"
+        if may_fold and any(new.op == "constant" and new is not old for new, old in zip(args, value.args, strict=True)):
             return maths.apply(value.op, *args)
         return emit(value.op, value.type, args, value.attr, blocks)
 

@@ -35,6 +35,7 @@ def optimise(routine: Routine, *, enabled: bool = True) -> Routine:
     verify(routine, "lowering")
     for run in NECESSARY + OPTIMISING if enabled else NECESSARY:
         with precision(routine.body.bits):
-            routine = run(routine)
-        verify(routine, run.__name__)
+            routine, before = run(routine), routine
+        if (routine.body, routine.prepare) != (before.body, before.prepare):
+            verify(routine, run.__name__)
     return routine

@@ -9,7 +9,17 @@ from vopgen.ir.rewrite import Rewriter
 
 
 def remove_dead_code(routine: Routine) -> Routine:
-    return replace(routine, body=prune(routine.body), prepare=routine.prepare and prune(routine.prepare))
+    return replace(routine, body=pruned_or_same(routine.body), prepare=routine.prepare and prune(routine.prepare))
+
+
+def pruned_or_same(block: Block) -> Block:
+    """As `prune`, without making a copy where all is needed."""
+    pruner = _Pruner(block, writes)
+    is_whole = all(
+        value in pruner.live and (not value.blocks or len(pruner.wanted.get(value, ())) == len(value.blocks[1].results))
+        for value in block.walk()
+    )
+    return block if is_whole else pruner.block(block)
 
 
 def prune(block: Block, is_needed: Callable[[Value], bool] = writes) -> Block:

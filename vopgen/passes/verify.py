@@ -13,7 +13,7 @@ def verify(routine: Routine, after: str) -> None:
 def _verify_block(block: Block, visible: set[Value], where: str) -> None:
     def require(used: tuple[Value, ...], user: object) -> None:
         for value in used:
-            if not value.is_constant and value not in visible:
+            if value not in visible and not value.is_constant:
                 raise AssertionError(f"{where}: {user} uses {value} from {value.origin!r}, which is out of scope")
 
     visible.update(block.parameters)

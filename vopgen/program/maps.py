@@ -10,7 +10,7 @@ from vopgen import ir
 from vopgen.ir import Block, Operand, Routine, Slot, Value
 from vopgen.ir.rewrite import Rewriter
 from vopgen.ir.slots import Scattered, Variable
-from vopgen.passes.dead_code import prune
+from vopgen.passes.dead_code import pruned_or_same
 from vopgen.program.instructions import Form, Map, Store
 from vopgen.program.tracing import Column, Number, Register, Scalar, Trace, running, scalar
 from vopgen.types import Type
@@ -137,7 +137,7 @@ class KernelBuilder:
         def position(register: Register) -> int:
             return positions.setdefault(register, len(positions) + 2)
 
-        body = _Numbering(position).block(prune(replace(block, results=tuple(each.value for each in made))))
+        body = _Numbering(position).block(pruned_or_same(replace(block, results=tuple(each.value for each in made))))
         body = body if block.bits == 32 else _as_stored(body, made)
         routine = Routine(body, tuple(Variable(at, each.name, each.form.cell_bits) for at, each in enumerate(made)))
         writables = [each for register, each in self.writables.items() if register in positions]

@@ -77,8 +77,12 @@ VOPGEN_PRIMITIVE int unchanging(const int* place) { return *place; }
 
 VOPGEN_PRIMITIVE IntLanes to_int(FloatLanes x) {
     const MaskLanes above = less_equal(2147483648.0f - FloatLanes{}, x), is_number = equal(x, x);
+#if defined(__AVX512F__)
+    return select(above, 2147483647 - IntLanes{}, __builtin_ia32_cvttps2dq512_mask(x, IntLanes{}, bits(is_number), 4));
+#else
     const FloatLanes low = -2147483648.0f - FloatLanes{}, within = select(is_number & invert(above), low > x ? low : x, FloatLanes{});
     return select(above, 2147483647 - IntLanes{}, __builtin_convertvector(within, IntLanes));
+#endif
 }
 
 {% include "prelude/scattered.h" %}

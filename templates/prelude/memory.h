@@ -4,8 +4,13 @@ template <int... I> struct Words<Floats<I...>> : Numbers<I...> {};
 
 VOPGEN_PRIMITIVE Int word_of(Int x, int) { return x; }
 VOPGEN_PRIMITIVE Int word_of(Mask x, int) { return select(x, 1, 0); }
+#if VOPGEN_LANES > 1 && defined(__AVX512F__)
+VOPGEN_PRIMITIVE Int word_of(Float x, int)  // the table says to give the first operand for a NaN, and the second for all else
+    VOPGEN_GIVES(Int, IntLanes(__builtin_ia32_fixupimmps512_mask(not_a_number().raw[r], x.raw[r], 0x11111100 - IntLanes{}, 0, -1, 4)))
+#else
 VOPGEN_PRIMITIVE Int word_of(Float x, int)
     VOPGEN_GIVES(Int, lanes::select(lanes::equal(x.raw[r], x.raw[r]), lanes::float_bits(x.raw[r]), 0x7fc00000 - IntLanes{}))
+#endif
 template <int... I> VOPGEN_PRIMITIVE Int word_of(const Floats<I...>& x, int c) { return word_of(x.c[c], 0); }
 
 VOPGEN_PRIMITIVE void set_word(Int& x, int, Int word) { x = word; }

@@ -254,15 +254,18 @@ VOPGEN_EXPORT void vopgen_bounds(const Column* positions, const Column* chosen, 
     parts.each([&](int part, int begin, int end) {
         for (int axis = 0; axis < 3; ++axis) {
             const int* const row = positions->row<int>(axis);
-            int lows[VOPGEN_WIDTH], highs[VOPGEN_WIDTH], i = begin;
-            for (int lane = 0; lane < VOPGEN_WIDTH; ++lane) lows[lane] = highs[lane] = NO_BOUND;
-            const auto widen = [](int bits, int& low, int& high) { low = least(low, low_key(bits)), high = least(high, high_key(bits)); };
-            for (; !chosen && end - i >= VOPGEN_WIDTH; i += VOPGEN_WIDTH) {
-                for (int lane = 0; lane < VOPGEN_WIDTH; ++lane) widen(row[i + lane], lows[lane], highs[lane]);
-            }
             int low = NO_BOUND, high = NO_BOUND;
-            for (; i < end; ++i) widen(row[chosen ? chosen->data[i] : i], low, high);
-            for (int lane = 0; lane < VOPGEN_WIDTH; ++lane) low = least(low, lows[lane]), high = least(high, highs[lane]);
+            const auto widen = [&](int bits) { low = least(low, low_key(bits)), high = least(high, high_key(bits)); };
+            if (chosen) {
+                for (int i = begin; i < end; ++i) widen(row[chosen->data[i]]);
+            } else {
+                // Both bounds are among these three words, unless one of those is a NaN.
+                int lowest = row[begin], highest = lowest;
+                unsigned last = lowest;
+                for (int i = begin; i < end; ++i) lowest = least(lowest, row[i]), highest = greatest(highest, row[i]), last = greatest(last, unsigned(row[i]));
+                widen(lowest), widen(highest), widen(int(last));
+                if (highest > 0x7f800000 || last > 0xff800000u) for (int i = begin; i < end; ++i) widen(row[i]);
+            }
             found[part][axis] = low, found[part][3 + axis] = high;
         }
     });

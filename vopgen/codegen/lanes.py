@@ -11,13 +11,14 @@ from vopgen.ir.builder import is_ordered
 from vopgen.ir.control import cost
 from vopgen.ir.ops import OPS
 from vopgen.passes.runs import Runs, in_runs
-from vopgen.passes.stages import consecutive_values, varying_values
+from vopgen.passes.stages import consecutive_values, functions_used, varying_values
 from vopgen.passes.wide_loops import can_widen
 
 LARGE = 4000  # instructions, above which a second register gains too little for its compile time
 CROWDED = 48  # live words, likewise
 MIDDLING = range(60, 700)  # instructions: a processor overlaps fewer by itself, and more take long to compile
 FEW = 25  # live words, up to which the spills of four registers cost less than they gain
+FEW_READS = 1  # gathers, each of which is much code for each register
 TIGHT_LOOP = 60  # instructions in a loop that is bound by latency
 ROOMY = 10  # live words in such a loop, of which four registers each still fit
 MOST_LEFT_IN_RUNS = 0.7  # of an element's work
@@ -44,7 +45,9 @@ def registers(bodies: Sequence[Block], runs: Sequence[Runs]) -> tuple[int, str]:
     if (live := max(map(pressure, bodies), default=0)) > CROWDED:
         return 1, f"{live} words are live at once"
     values = [value for body in bodies for value in body.values]
-    if work in MIDDLING and live <= FEW and not any(map(is_ordered, values)):
+    blocks = [*bodies, *(function.body for function in functions_used(bodies))]
+    reads = sum(value.op.startswith("gather") for block in blocks for value in block.walk())
+    if work in MIDDLING and live <= FEW and reads <= FEW_READS and not any(map(is_ordered, values)):
         return 2 if runs else 4, f"it has chains of work to overlap, and only {live} words are live at once"
     loops = [value for body in bodies for value in body.walk() if value.op == "loop"]
     tight = [loop for loop in loops if sum(map(cost, loop.blocks)) <= TIGHT_LOOP and pressure(loop.blocks[1]) <= ROOMY]

@@ -20,6 +20,7 @@ from vopgen.library.arithmetic import is_guarded_quotient
 from vopgen.types import Type
 
 _INLINED = 48  # instructions, up to which a function is opened, so that its work can join the caller's
+_INLINED_FOR_CONSTANTS = 400  # likewise, if it is given a zero, as an axis has two, whose products then drop out
 _ARITHMETIC = ("add", "subtract", "multiply", "divide", "negate")
 _ROUNDINGS = ("floor", "ceil", "trunc", "round_even", "to_int")
 
@@ -93,6 +94,8 @@ class _Approximating(Rewriter):
         op, args = value.op, self(value.args)
         if op == "component":
             return args[0][value.attr]
+        if op != "call" and all(arg.is_constant for arg in args):
+            return super().rewrite(value)
         if not self._varies(value) or (op in ("divide", "sqrt", "call") and value in self._exact):
             return super().rewrite(value)
         if op == "call":
@@ -101,6 +104,8 @@ class _Approximating(Rewriter):
             return _scaled(scaled[0], ir.select(args[0], 0.0, scaled[1]))
         if op in ("multiply", "divide") and not args[1].type.shape and (scaled := _factored(args[0])):
             return _scaled(scaled[0], _arithmetic(op, self._varies(value.args[1]), scaled[1], args[1]))
+        if op == "select" and value.type.shape:
+            return ir.per_component(functools.partial(ir.select, args[0]), *args[1:])
         if op in _ARITHMETIC and value.type.is_floating:
             return ir.per_component(functools.partial(_arithmetic, op, self._varies(value.args[-1])), *args)
         if op == "equal" and args[1].literal == 0 and (power := _power_of_a_root(args[0])):
@@ -110,7 +115,8 @@ class _Approximating(Rewriter):
     def _call(self, function: Function, arguments: Sequence[Value]) -> list[Value]:
         if substitute := _substitutes().get(function):
             return substitute(*arguments)
-        if function.cost > _INLINED or any(value.op == "loop" for value in function.body.walk()):
+        most = _INLINED_FOR_CONSTANTS if any(each.is_constant and 0 in each.attr for each in arguments) else _INLINED
+        if function.cost > most or any(value.op == "loop" for value in function.body.walk()):
             return _function(function).call(arguments)
         return _Approximating(function.body, None).opened(function.body, arguments)
 
@@ -157,7 +163,7 @@ def _arithmetic(op: str, last_varies: bool, *operands: Value) -> Value:
             return a * functools.reduce(operator.mul, [_fast("inverse_sqrt", power[0])] * power[1])
         if b.op == "max" and b.args[0].op == "fast_sqrt" and 2.0**-60 < (b.args[1].literal or 0) < 2.0**60:
             return a * _fast("inverse_sqrt", ir.maximum(b.args[0].args[0], b.args[1] * b.args[1]))
-        return a * (_fast("reciprocal", b) if last_varies else 1.0 / b)
+        return a * (_fast("reciprocal", b) if last_varies and not b.is_constant else 1.0 / b)
     if op in ("add", "subtract") and a.op == "multiply":
         return _fast("multiply_add", *a.args, b if op == "add" else -b)
     if op in ("add", "subtract") and b.op == "multiply":

@@ -7,7 +7,7 @@ import pytest
 
 from tests.harness import one_in
 from tests.sops import samples
-from tests.sops.trials import SOPS, attempt, named_parms, other_values
+from tests.sops.trials import SOPS, attempt, first_that_cooks, named_parms, other_values, settings
 from vopgen.geometry.primitives import VOLUMES, PrimType
 from vopgen.houdini.live.worker.inputs import OTHERS, usual_inputs, wired
 from vopgen.tracing.parms import Text
@@ -21,19 +21,6 @@ MIXED = (
     samples.of_other_types(*set(PrimType) - {PrimType.POLYGON, PrimType.FOREIGN} - VOLUMES),
     samples.of_other_types(PrimType.SPHERE, PrimType.MESH, PrimType.SOUP),
 )
-
-
-def settings(declared):
-    return [*declared.examples, {}]
-
-
-def first_that_cooks(declared):
-    """Parms, inputs and their result, with an input if it takes one."""
-    for inputs in usual_inputs(declared):
-        for parms in settings(declared):
-            if (outcome := attempt(*wired(declared, parms, inputs))).geometry:
-                return parms, inputs, outcome.geometry
-    pytest.fail(f"nothing cooks, so it needs `examples`: {outcome.problem}")
 
 
 def test_it_says_what_it_does(declared):

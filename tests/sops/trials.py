@@ -3,9 +3,11 @@
 import warnings
 from typing import NamedTuple
 
+import pytest
+
 import vopgen
 from tests.sops import samples
-from vopgen.houdini.live.worker.inputs import plain_sops
+from vopgen.houdini.live.worker.inputs import plain_sops, usual_inputs, wired
 from vopgen.tracing import parms as kinds
 
 SOPS = plain_sops()
@@ -78,3 +80,16 @@ def attempt(nodes, supplied, target="debug", frame=1, frames_before=(), **fields
     contents = samples.contents(geometry) | {"kinds": dict(view.cooked.schema.attributes)}
     contents["precision"] = view.cooked.schema.precision
     return Outcome(geometry, "", read, contents, "\n".join(str(each.message) for each in said))
+
+
+def settings(declared):
+    return [*declared.examples, {}]
+
+
+def first_that_cooks(declared):
+    """Parms, inputs and their result, with an input if it takes one."""
+    for inputs in usual_inputs(declared):
+        for parms in settings(declared):
+            if (outcome := attempt(*wired(declared, parms, inputs))).geometry:
+                return parms, inputs, outcome.geometry
+    pytest.fail(f"nothing cooks, so it needs `examples`: {outcome.problem}")

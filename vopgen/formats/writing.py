@@ -67,9 +67,12 @@ def check_writable(name: str) -> None:
         format_of(name).require()
 
 
+_HOLDING_FRAMES = tuple(extension for extension, each in FORMATS.items() if each.holds_frames)
+
+
 def holds_frames(name: str) -> bool:
     """Whether one file of this name can hold many frames, as an `Animation`."""
-    return any(each.holds_frames and name.lower().endswith(extension) for extension, each in FORMATS.items())
+    return name.lower().endswith(_HOLDING_FRAMES)
 
 
 class Animation:

@@ -5,6 +5,7 @@ import functools
 import itertools
 import operator
 import weakref
+from collections.abc import Iterable
 from typing import Any
 
 from vopgen.targets.base import DeviceMemory
@@ -17,6 +18,20 @@ _IDLE_FRAMES = 8  # for which a size may go unwanted
 _GROWING = range(2**10, 2**23)  # strides of which a larger one may serve, and that are given room to grow
 _WORDS = {type: type.size for type in Type}
 _serial_of, _free_of, _size_of = map(operator.attrgetter, ("serial", "free", "size"))
+
+Shape = tuple[int, int, int]  # rows, stride and width
+
+
+@functools.lru_cache(256)
+def _near(rows: int, stride: int, width: int) -> tuple[list[Shape], list[Shape]]:
+    """The shapes that have grown into this one, and those up to twice as long."""
+    strides = [stride_for(int(stride / GROWTH))]
+    while (following := stride_for(strides[-1])) <= 2 * stride:
+        strides.append(following)
+    smaller, larger = (
+        [(rows, each, width) for each in strides if side(each, stride)] for side in (operator.lt, operator.gt)
+    )
+    return smaller, larger
 
 
 class _Lease(weakref.ref):  # type: ignore[type-arg]
@@ -80,8 +95,7 @@ class Pool:
         self.leases: dict[int, _Lease] = {}  # by serial number
         self.held = 0  # bytes, whether in use or not
         self.takes = 0
-        self._lists: dict[tuple[int, int, int], _FreeList] = {}  # by rows, stride and width
-        self._near: dict[_FreeList, tuple[list[_FreeList], list[_FreeList]]] = {}
+        self._lists: dict[Shape, _FreeList] = {}
         self._serials = itertools.count()
         self._unchecked = self._frames = 0
 
@@ -106,7 +120,6 @@ class Pool:
     def free_list(self, rows: int, stride: int, width: int) -> _FreeList:
         if (rows, stride, width) not in self._lists:
             self._lists[rows, stride, width] = _FreeList(rows, stride, width)
-            self._near.clear()
         return self._lists[rows, stride, width]
 
     def take(self, type: Type, count: int, stride: int = 0, width: int = 1) -> PooledBuffer:
@@ -134,10 +147,10 @@ class Pool:
     def _stocked(self, wanted: _FreeList, is_exact: bool) -> _FreeList:
         """A list with free memory. If some a little too small lies idle, a count is growing, and is given room."""
         if not is_exact and wanted.stride in _GROWING:
-            smaller, larger = self._near.get(wanted) or self._find_near(wanted)
-            if found := next(filter(_free_of, larger), None):
+            smaller, larger = _near(wanted.rows, wanted.stride, wanted.width)
+            if found := self._first_free(larger):
                 return found
-            if outgrown := next(filter(_free_of, smaller), None):
+            if outgrown := self._first_free(smaller):
                 self._drop(outgrown)
                 wanted = self.free_list(wanted.rows, stride_for(int(wanted.stride * GROWTH) - SPARE), wanted.width)
         self.make_room(wanted.size)
@@ -147,13 +160,8 @@ class Pool:
         self.held += wanted.size
         return wanted
 
-    def _find_near(self, wanted: _FreeList) -> tuple[list[_FreeList], list[_FreeList]]:
-        """The lists of its shape down to two thirds of its stride, and those up to twice."""
-        alike = [each for (rows, _, width), each in self._lists.items() if (rows, width) == (wanted.rows, wanted.width)]
-        alike.sort(key=_size_of)
-        smaller = [each for each in alike if wanted.stride / GROWTH < each.stride < wanted.stride]
-        larger = [each for each in alike if wanted.stride < each.stride <= 2 * wanted.stride]
-        return self._near.setdefault(wanted, (smaller, larger))
+    def _first_free(self, shapes: Iterable[Shape]) -> _FreeList | None:
+        return next(filter(_free_of, filter(None, map(self._lists.get, shapes))), None)
 
     def _drop(self, source: _FreeList) -> None:
         self.leases.pop(source.free.pop().serial, None)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import itertools
+import math
 import sys
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -56,6 +57,7 @@ class Replay:
         self._memories: dict[str, Any] = {}  # of the solvers
         self._references: list[tuple[Buffer, int]] = []  # to each buffer that it writes, when it alone holds them
         self._is_checked = self._is_whole = self.is_steady = False
+        self.launches = math.inf  # the most in a steady frame; infinite if it waits for them
 
     def drop(self) -> None:
         self._engine.catch_up()
@@ -143,6 +145,7 @@ class Replay:
             self._references = [(buffer, counts[id(buffer)]) for buffer in written.values()]
             self._takes, self._last_frame = self._runtime.pool.takes, self._frame + TERM
             self.is_steady = bool(phases)
+            self.launches = math.inf if self._is_checked else max(len(each.commands) for each in cycle)
         finally:
             self._hand_back()
         if not self.is_steady:

@@ -210,8 +210,7 @@ class Timeline:
             if not (flag := self.runtime.cancel_flag):
                 is_done = self._replay.advance(self.frame + 1)
             else:
-                with flag:
-                    is_done = not flag.is_unheeded and self._replay.advance(self.frame + 1)
+                is_done = flag.repeat(self._replay.advance, self.frame + 1, self._replay.launches)
         except KeyboardInterrupt:
             self._interrupted()
             raise

@@ -18,6 +18,8 @@ from contextlib import suppress
 from vopgen.library import signals
 from vopgen.targets import Buffer, Target
 
+_QUEUED = 128  # launches, of which a GPU's queue holds twice as many and more
+
 
 class _Watcher:
     def __init__(self) -> None:
@@ -43,8 +45,8 @@ def _watcher(process: int) -> _Watcher:
 class CancelFlag:
     """Inside `with cancel_flag`, Ctrl-C stops one simulation's long kernels, and ends in KeyboardInterrupt.
 
-    A program with its own handler may want the step to finish, so there it takes a second Ctrl-C. It never
-    waits for a device, so launches still queue up. Every step passes through here, so entering it must stay cheap.
+    A program with its own handler may want the step to finish, so there it takes a second Ctrl-C. It does
+    not wait for a device, so launches still queue up. Every step passes through here, so entering it must stay cheap.
     """
 
     def __init__(self, target: Target, flags: Buffer, cancel_flag: Buffer) -> None:
@@ -60,12 +62,31 @@ class CancelFlag:
         self._previous = -1  # where Python wrote signals before
         self._outer: Callable[[bytes], None] | None = None
         self._waiting = lambda: self
+        self._mark: Callable[[], None] | None = None  # from the last `repeat`, if nothing else has entered since
+        self._spare: float = 0  # launches that the queue is sure to have room for
+
+    def repeat(self, advance: Callable[[int], bool], frame: int, launches: float) -> bool:
+        """Make a frame of so many launches from a tape. Listening takes as long as one of them, and is needless while
+        none can block. So now and then this waits for the work of many frames ago, which shows that there is room."""
+        if launches < self._spare and not self._was_pulled and self._target.waiting is self._waiting:
+            self._spare -= launches
+            return advance(frame)
+        wait = self._mark if self._target.waiting is self._waiting else None
+        with self:
+            is_done = not self.is_unheeded and advance(frame)
+            if is_done and self._target.mark and 4 * launches <= _QUEUED:
+                self._mark = self._target.mark()
+                if wait:
+                    wait()
+                    self._spare = _QUEUED
+        return is_done
 
     def __enter__(self) -> None:
         if self._was_pulled and not self._owes_interrupt:
             self._was_pulled = False
             for buffer in self._buffers:
                 buffer.fill([0])
+        self._mark, self._spare = None, 0
         self._target.waiting = self._waiting  # several simulations may share it
         if threading.get_ident() != threading.main_thread().ident:
             return

@@ -5,7 +5,7 @@ import math
 import operator
 import struct
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -19,7 +19,8 @@ from vopgen.runtime.runtime import Runtime
 from vopgen.targets import Buffer
 from vopgen.types import Type
 
-MOST_AHEAD = 64  # moments
+MOST_AHEAD = 256  # moments
+_FEW = 16  # sets, which are packed sooner one by one
 
 
 class Series(list[Any]):
@@ -112,6 +113,8 @@ class Uniforms:
         self._seen, self._clock = seen, seen[-1]
 
     def _after(self, moment: float) -> Iterator[float]:
+        if self._clock.substeps == 1:
+            return itertools.count(math.floor(moment) + 1.0)
         coming = map(self._clock.moments, itertools.count(math.ceil(moment)))
         return filter(lambda each: each > moment, itertools.chain.from_iterable(coming))
 
@@ -126,13 +129,23 @@ class Uniforms:
             except (OverflowError, struct.error):  # beyond 32 bits, as is a curve that overshoots its keys
                 yield self._pack(*map(self._fitted, self._codes, parts))
 
+    def _timed_sets(self, moments: Sequence[float]) -> bytes:
+        """The same all at once, if only the clock moves."""
+        first = np.frombuffer(next(self._sets(moments)), f"int{self._bits}")
+        sets, every = np.tile(first, (len(moments), 1)), cast(float, np.array(moments, float))
+        for place, clock in self._moving:
+            with np.errstate(over="ignore"):
+                sets.view(f"float{self._bits}")[:, place.start] = reading(clock, self._clock, every)
+        return sets.tobytes()
+
     def _fitted(self, code: str, number: float) -> float:
         limit = 1 << self._bits - 1
         return number if code == "d" else to_float32(number) if code == "f" else min(max(number, -limit), limit - 1)
 
     def _send(self, moments: Sequence[float]) -> int:
         self._moments = []
-        self._buffer.assign_packed(b"".join(self._sets(moments)))
+        is_plain = len(moments) > _FEW and all(isinstance(source, Clock) for _, source in self._moving)
+        self._buffer.assign_packed(self._timed_sets(moments) if is_plain else b"".join(self._sets(moments)))
         self._moments = list(moments)
         self.address = self._first_address = self._buffer.address()
         return len(moments)

@@ -63,6 +63,8 @@ class Target(ABC):
     memory: DeviceMemory | None = None  # None if kernels use the host's
     # Goes around whatever may wait for a device. Once a kernel may take long, this lets Ctrl-C stop it.
     waiting: Callable[[], AbstractContextManager[None]] = staticmethod(nullcontext)
+    # On a device whose launches queue up: it marks the end of the queue, and returns what waits for that place.
+    mark: Callable[[], Callable[[], None]] | None = None
 
     @property
     @abstractmethod

@@ -72,7 +72,13 @@ class CudaTarget(Target):
         # Older drivers cannot put such launches in a graph.
         self._starts_early = int(self._device.compute_capability) >= 90 and self._runtime.driverGetVersion() >= 12030
         self.memory, self.tensors = self, CudaTensors(cupy, self._device.id, self)
+        self.mark = self._mark
         self._require_compiler()
+
+    def _mark(self) -> Callable[[], None]:
+        (event := self._cupy.cuda.Event(disable_timing=True)).record()
+        wait: Callable[[], None] = event.synchronize
+        return wait
 
     def _require_compiler(self) -> None:
         with _refusing():

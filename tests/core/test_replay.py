@@ -70,13 +70,14 @@ def test_what_is_hoisted_from_a_table_follows_its_values(time, fast_target):
     assert simulation.geometry["g"]["P"].tolist() == [[x, y, 0]] * 70
 
 
-def test_an_endless_loop_in_one_can_be_interrupted(fast_target):
-    graph = graph_of("i@turn++; while (i@turn > 8) @P.x += 1;")
+@pytest.mark.parametrize(("before", "frames"), [(8, 1), (300, 50_000)])  # which would fill a GPU's queue
+def test_an_endless_loop_in_one_can_be_interrupted(before, frames, fast_target):
+    graph = graph_of(f"i@turn++; while (i@turn > {before}) @P.x += 1;")
     simulation = vopgen.Simulation(graph, fast_target, {"g": {"P": np.zeros((70, 3))}})
     after(simulation, 8)
     threading.Timer(0.2, signal.raise_signal, [signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt):
-        after(simulation, 1)
+        after(simulation, frames)
 
 
 def test_they_bind_nothing_unless_they_are_timed(monkeypatch):

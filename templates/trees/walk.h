@@ -139,18 +139,18 @@ template <int LEAF_ROWS, class Search> VOPGEN_PRIMITIVE void walk(const Table& t
             return true;
         }
     };
-    for (;;) {
+    // A turn takes one node and then perhaps one leaf, which of all ways keeps most of a warp's threads together.
+    for (bool goes_on = true; goes_on;) {
         if (level > 1) {
             const int* node = words + word(level--) + block * (NODE_ROWS * FAN);
             const AllPoints low(node, 1), high(node, 4);
             VOPGEN_UNROLLED for (int i = 0; i < FAN / WIDTH; ++i)
                 away[level].rows[i] = search.measure(low.rows[i], high.rows[i]);
-            from[level] = 0;
-            if (!move_on()) return;
-            if (level > 1) continue;
+            from[level] = 0, goes_on = move_on();
         }
-        search.visit(words + word(1) + block * (LEAF_ROWS * FAN));
-        block /= FAN;
-        if (!move_on()) return;
+        if (goes_on && level == 1) {
+            search.visit(words + word(1) + block * (LEAF_ROWS * FAN));
+            block /= FAN, goes_on = move_on();
+        }
     }
 }

@@ -11,7 +11,7 @@ from vopgen.graph.model import VARIABLE, Wire, is_scene_path
 def sources(engine: Engine, path: str) -> list[str]:
     """The nodes that one has been found to need."""
     node = engine.graph.nodes[path]
-    wires = engine.chosen.get(path, node.wires)
+    wires = engine.check.chosen.get(path, node.wires)
     if node.type == VARIABLE:  # which starts from what its owner is given
         owner = engine.graph.nodes[node.owner]
         wires = [*(state.start for state in owner.state.values() if state.start), *owner.pieces.values()]
@@ -30,7 +30,7 @@ def upstream(engine: Engine, paths: Iterable[str]) -> dict[str, list[str]]:
 
 def ways_round(engine: Engine, roots: Iterable[Wire], *, by_name: bool = True) -> list[str]:
     """The nearest blocked node on each branch; or the named input, solver or loop that it lies behind or in."""
-    nodes, blocked = engine.graph.nodes, engine.blocked
+    nodes, blocked = engine.graph.nodes, engine.check.blocked
     names = {alias.input: name for name, alias in engine.graph.geometry.items() if alias.input and by_name}
 
     def network_of(path: str) -> str:
@@ -78,7 +78,7 @@ def unblocked(engine: Engine) -> list[str]:
     clear = [
         name
         for name, alias in graph.geometry.items()
-        if is_scene_path(name) and not engine.blocked.keys() & upstream(engine, [alias.result.node]).keys()
+        if is_scene_path(name) and not engine.check.blocked.keys() & upstream(engine, [alias.result.node]).keys()
     ]
     is_some = 0 < len(clear) < len(graph.geometry)
     return (

@@ -70,7 +70,7 @@ def check_graph(engine: Engine, frame: int) -> dict[str, Schema | None]:
     graph = engine.graph
     roots = [alias.result for alias in graph.geometry.values()]
     schemas, problems = traced(engine, roots, frame)
-    if any(engine.graph.nodes[path].is_from_scene for path in engine.blocked):
+    if any(engine.graph.nodes[path].is_from_scene for path in engine.check.blocked):
         problems.found += advice(engine, roots) + unblocked(engine)
     with located(graph.label):
         problems.raise_any()
@@ -83,14 +83,14 @@ def check_for_cooking(engine: Engine, frame: int) -> dict[str, Schema | None]:
         return check_graph(engine, frame)
     except Error:
         for other in dict.fromkeys([frame + 1, max(engine.graph.frames.end, frame + 1)]):
-            if engine.is_blocked_by_time:
+            if engine.check.is_blocked_by_time:
                 with suppress(Error):
                     return check_graph(engine, other)
         raise
 
 
 def traced(engine: Engine, roots: Sequence[Wire], frame: int) -> tuple[list[Schema | None], Problems]:
-    """The schemas of some results, and all that is in their way. `engine.blocked` then has that by node."""
+    """The schemas of some results, and all that is in their way. `engine.check.blocked` then has that by node."""
     problems, found, schemas = Problems(), Problems(), list[Schema | None]()
     for wire in roots:
         engine.use(wire)
@@ -104,7 +104,7 @@ def traced(engine: Engine, roots: Sequence[Wire], frame: int) -> tuple[list[Sche
             checked_type(node)
         except Error as error:
             problems.found += (own := list(map(node.placed, error.problems)))
-            engine.blocked.setdefault(node.path, []).extend(own)
+            engine.check.blocked.setdefault(node.path, []).extend(own)
     problems.found += found.found
     return schemas, problems
 
@@ -115,7 +115,7 @@ def needed(engine: Engine, wires: Iterable[Wire]) -> list[Sop]:
     while waiting:
         if (path := waiting.pop().node) not in found and path not in engine.supplied:
             found[path] = node = engine.graph.nodes[path]
-            waiting += engine.chosen.get(path, node.wires)
+            waiting += engine.check.chosen.get(path, node.wires)
     return list(found.values())
 
 

@@ -96,7 +96,7 @@ def _fetched(cooking: Cooking, find: Callable[[Cooking], Iterable[_Data]]) -> Pu
         engine.known[_Data, cooking.node.path] = -1 if cooking.mask else engine.revision, found
         for each in found:
             _need(cooking, each.result)
-    frame = cooking.frame + 1e-9 if engine.problems is None else math.inf
+    frame = math.inf if engine.check.is_running else cooking.frame + 1e-9
     for each in found:
         if scope := cooking.context.scope(each.result.node):  # for one of its own DOPs, which gets the last step
             cooking.mask |= scope.bit
@@ -245,7 +245,7 @@ def in_networks_space(cooking: Cooking, node: Sop, wire: Wire | None, geometry: 
 
 def _need(cooking: Cooking, wire: Wire | None) -> None:
     """Say that a node reads another, to which no wire of the graph may lead."""
-    needed = cooking.engine.chosen.setdefault(cooking.node.path, cooking.node.wires)
+    needed = cooking.engine.check.chosen.setdefault(cooking.node.path, cooking.node.wires)
     if wire:
         cooking.engine.use(wire)
         needed += [wire] * (wire not in needed)
@@ -273,7 +273,7 @@ def sopsolver(cooking: Cooking) -> Pull[Cooked]:
     if not node.results:
         raise Error("needs a 'result', or an output SOP")
     frame, _ = dops.creation(cooking, engine.graph.nodes[dops.role(node).object])
-    waits = not cooking.parm("solveinitframe") and cooking.frame < frame + 1e-9 and engine.problems is None
+    waits = not cooking.parm("solveinitframe") and cooking.frame < frame + 1e-9 and not engine.check.is_running
     return (
         yield from cooking.input(0) if waits or not dops.is_running(cooking, node) else cooking.pull(node.results[0])
     )

@@ -15,6 +15,7 @@ from typing import Any, NamedTuple, TypeVar, cast
 from vopgen.cook import channels
 from vopgen.cook.cache import Cache
 from vopgen.cook.context import DOUBT, FIRST_SCOPE, TIME, Context, Entry, entry_of
+from vopgen.cook.findings import Check
 from vopgen.data import GeometryData
 from vopgen.errors import Error, Problems, located, unknown
 from vopgen.geometry import Schema
@@ -176,18 +177,13 @@ class Engine:
         self.known: dict[Hashable, Any] = {}  # fragments, programs and parsed keys, which never go out of date
         self.consumers: Counter[str] = Counter()  # how many nodes that are in use read each
         self.ends: set[str] = set()  # nodes whose results are wanted for themselves, so that regions end there
-        self.problems: Problems | None = None  # during a check
-        self.chosen: dict[str, list[Wire]] = {}  # by switch, the inputs that a check has found it ever to cook
+        self.check = Check()
         self.reads: defaultdict[str, dict[str, None]] = defaultdict(dict)  # the nodes that each has named
-        self.blocked: dict[str, list[str]] = {}  # by node, the problems that a check has found
-        self.is_blocked_by_time = False  # whether each of those came after reading the time
-        self.needs_inputs = False  # whether a check is for a run, so that required inputs must be supplied
         self.pinned: int | None = None  # a frame whose solver states must not be lost
         self.window = 0  # how many earlier frames each solver keeps from the first, within the budget
         self.empty = Cooked.load(GeometryData(), runtime)
         self.context: Context | None = None  # of the frame that it last cooked
         self._types: dict[str, SopType] = {}  # of the nodes that have been checked
-        self._failed_at: dict[str, float] = {}  # by node, the frame whose problem a check has noted
         self._bits: dict[str, int] = {}
         self._active: dict[Hashable, Sop] = {}
         self._in_use: set[str] = set()
@@ -343,15 +339,11 @@ class Engine:
         return entry
 
     def _failed(self, cooking: Cooking, error: BaseException) -> Any:
-        """A check notes the problem, and goes on with something in the node's place.
-
-        One frame's problem is enough for a node that fails at each of a Trail's frames.
-        """
+        """A check notes the problem, and goes on with something in the node's place."""
         path, frame = cooking.node.path, cooking.context.frame
-        if not isinstance(error, Undecided) and (self.problems is None or self._failed_at.get(path, frame) == frame):
+        if not isinstance(error, Undecided) and not self.check.failed_at_another_frame(path, frame):
             self.note_problem(cooking, error)
-            if path in self.blocked:
-                self._failed_at[path] = frame
+            self.check.note_failure(path, frame)
         cooking.mask |= DOUBT
         return {"*": Cooked(self.empty.schema, [], self.runtime)}
 
@@ -365,12 +357,10 @@ class Engine:
         problems = error.problems if isinstance(error, Error) else (f"out of memory: {error}",)
         if not isinstance(error, Located):
             problems = tuple(map(cooking.node.placed, problems))
-        if self.problems is None:
+        if not self.check.is_running:
             raise Located(*problems) from None
         if problems and (is_sure or not cooking.mask & DOUBT):
-            self.is_blocked_by_time = bool(cooking.mask & TIME) and (self.is_blocked_by_time or not self.blocked)
-            self.problems.found += problems
-            self.blocked.setdefault(cooking.node.path, []).extend(problems)
+            self.check.block(cooking.node.path, problems, follows_time=bool(cooking.mask & TIME))
 
     @contextmanager
     def checking(self, problems: Problems) -> Iterator[None]:
@@ -379,13 +369,13 @@ class Engine:
         Those that have values may be wrong, since it passes over nodes and cuts loops short. Only sources are kept.
         """
         before, shifted = set(self.cache.still), self.cache.shifted.copy()
-        self.problems, self.blocked, self._failed_at, self.is_blocked_by_time = problems, {}, {}, False
+        self.check.begin(problems)
         try:
             yield
         finally:
-            self.problems, self.context = None, None
+            self.check.is_running, self.context = False, None
             self.revision += 1
-            derived = self.cache.downstream(self.graph.nodes) | self.blocked.keys()
+            derived = self.cache.downstream(self.graph.nodes) | self.check.blocked.keys()
             for path, entry in list(self.cache.still.items()):
                 is_whole = not entry.mask and all(each.values for each in entry.outputs.values())
                 if not is_whole or (path in derived and path not in before):
@@ -422,7 +412,7 @@ class Engine:
         self.catch_up()
         self.revision += 1
         self.context, self._types, self.plain_values, self._in_use = None, {}, {}, set()
-        for notes in (self.ends, self.consumers, self.chosen, self.reads):
+        for notes in (self.ends, self.consumers, self.check.chosen, self.reads):
             notes.clear()
 
     def forget(self, *, keeps_programs: bool = False) -> None:

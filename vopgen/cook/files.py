@@ -129,7 +129,7 @@ def _constructed(cooking: Cooking) -> str:
 def input(cooking: Cooking) -> Pull[Cooked]:
     """Empty, until `--input` or `inputs=` supplies it. If it is `required`, running without that is an error."""
     yield from ()
-    if cooking.parm("required") and cooking.engine.needs_inputs:
+    if cooking.parm("required") and cooking.engine.check.needs_inputs:
         name, why = cooking.parm("name") or cooking.node.path[1:], cooking.parm("why")
         raise Error(
             f"must be supplied, with --input {name}=FILE or inputs={{{name!r}: ...}}{f' ({why})' if why else ''}"
@@ -203,7 +203,7 @@ def read(cooking: Cooking, pattern: Path) -> Cooked:
         cooking.note_file(pattern)
         return loaded(formats.read(pattern, engine.graph.frames.start, engine.graph.frames.fps), engine)
     frame = whole_frame(cooking.frame)
-    if engine.problems is not None and engine.needs_inputs and (other := _in_place_of(pattern, frame)):
+    if engine.check.is_running and engine.check.needs_inputs and (other := _in_place_of(pattern, frame)):
         return Cooked(loaded(formats.read(other), engine).schema, [], engine.runtime)
     return reader.at(frame, cooking)
 

@@ -58,7 +58,7 @@ def foreach(cooking: Cooking) -> Pull[Cooked]:
     values = _numbers(cooking) if is_numbers else _values_in(cooking, first)
     values = values[: cooking.parm("maxiter")] if cooking.parm("usemaxiter") else values
     results: list[Cooked] = []
-    for index, value in enumerate(values if engine.problems is None else values[:2] or [0.0]):
+    for index, value in enumerate((values[:2] or [0.0]) if engine.check.is_running else values):
         if is_numbers and index >= engine.graph.limits.iterations:
             raise Error(too_many(engine.graph.limits, "it has not stopped after"))
         scope = Scope(node.path, engine.bit_of(node.path), {_LAST: results[-1]} if results else {})
@@ -66,7 +66,7 @@ def foreach(cooking: Cooking) -> Pull[Cooked]:
         scope.stamps = {name: parts[0], _TEXT: parts[0], cooking.parm("foridxstamp").strip(): float(index)}
         scope.stamps |= {f"{name}{at}": part for at, part in enumerate(parts, 1) if not isinstance(part, str)}
         turn = Cooking(engine, node, cooking.context.inside(scope))
-        if not (stops := engine.problems is None and turn.parm("stopcondition")):
+        if not (stops := not engine.check.is_running and turn.parm("stopcondition")):
             results[len(results) if merges else 0 :] = [(yield from turn.pull(next(iter(node.results), None)))]
         cooking.mask |= turn.mask & ~scope.bit
         if stops:

@@ -56,7 +56,7 @@ def loop(cooking: Cooking) -> Pull[dict[str, Cooked]]:
     states = yield from _starts(cooking)
     results: list[Cooked] = [] if merges else [next(iter(states.values()), engine.empty)]
     can_stop, stop_attribute = cooking.is_given("stopcondition"), cooking.parm("stopattrib")
-    is_plain = not (merges or can_stop or stop_attribute or turns.pieces or engine.problems is not None)
+    is_plain = not (merges or can_stop or stop_attribute or turns.pieces or engine.check.is_running)
     count, done = len(turns.numbers), 0
     with TurnTape(is_plain and count >= FEWEST_TURNS and engine.runtime.is_taping) as taped:
         while done < count:
@@ -64,7 +64,7 @@ def loop(cooking: Cooking) -> Pull[dict[str, Cooked]]:
                 raise Error(too_many(cooking.engine.graph.limits, "it has not stopped after"))
             scope = turns.scope(turns.numbers[done], states)
             step = Cooking(engine, node, cooking.context.inside(scope))
-            stops = can_stop and step.parm("stopcondition") and engine.problems is None
+            stops = can_stop and step.parm("stopcondition") and not engine.check.is_running
             if stops or (stop_attribute and results and _is_set(results[-1], stop_attribute)):
                 cooking.mask |= step.mask & ~scope.bit
                 break
@@ -109,7 +109,7 @@ class _Turns:
         self._bit = cooking.engine.bit_of(cooking.node.path)
         self.pieces = {} if cooking.parm("itermethod") == "count" else cut
         self._total, self.numbers = 2, range(2)  # enough for a check to see what is fed back
-        if cooking.engine.problems is not None:
+        if cooking.engine.check.is_running:
             return
         self._total = next(iter(cut.values())).count if self.pieces else cooking.parm("iterations")
         self._total = min(self._total, cooking.parm("maxiter")) if cooking.parm("usemaxiter") else self._total

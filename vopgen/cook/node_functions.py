@@ -340,7 +340,7 @@ def _mean(place: Place, named: Scalar, name: str, part: int) -> float:
 
 def _asked(place: Place, named: Scalar, code: str, *numbers: float, **texts: str) -> list[Scalar]:
     """What some VEX leaves in `@found`. The geometry is its input 1, and `@P` and `@N` hold the numbers."""
-    if (geometry := _geometry(place, named)) is place.cooking.engine.empty or place.cooking.engine.problems is not None:
+    if (geometry := _geometry(place, named)) is place.cooking.engine.empty or place.cooking.engine.check.is_running:
         return [0.0] * 4
     (seed,) = place.cooking.apply(sop_type("add"), [], points=1)
     given = np.array([(*numbers, *[0.0] * 6)[:6]], np.float32)

@@ -32,7 +32,7 @@ class Refeeding:
 
     def inputs(self, cooking: Cooking) -> Pull[list[Any] | None]:
         """What its program takes; None if the region has to be planned."""
-        if self._is_spent or cooking.engine.problems is not None:
+        if self._is_spent or cooking.engine.check.is_running:
             return None
         self._is_spent, inputs = True, []
         for wire, schema in self._leaves:

@@ -107,9 +107,9 @@ class Region:
         self._revision, self._refeeding = -1, None
         geometries = yield from self._plan(cooking)
         self._revision = self.engine.revision
-        if self._roots is None and not cooking.mask and self.engine.problems is None:
+        if self._roots is None and not cooking.mask and not self.engine.check.is_running:
             self._refeeding = Refeeding(self.members[0].declared, self.members[0].fragment, self._leaves)
-        if self.engine.problems is not None and not (all(each.values for each in geometries) and self._is_plain):
+        if self.engine.check.is_running and not (all(each.values for each in geometries) and self._is_plain):
             return []
         return [value for geometry in geometries for value in geometry.values] + self._feeds
 
@@ -160,7 +160,7 @@ class Region:
         engine, runtime, context = self.engine, self.engine.runtime, cooking.context
         late = self.members[-1].fragment.late if self._roots is None else None
         cooking.mask |= self._mask
-        if not inputs and engine.problems is not None:
+        if not inputs and engine.check.is_running:
             if late and late.guess is None:
                 raise Undecided
             schemas = [late.arguments[late.guess].schema] if late and late.guess is not None else self.schemas

@@ -156,7 +156,7 @@ class Solver:
         if self._clock_revision != engine.revision:
             engine.clocks[self.node.path], self._clock_revision = solver_clock(cooking), engine.revision
         clock = engine.clocks[self.node.path]
-        if engine.problems is not None:
+        if engine.check.is_running:
             return (yield from self._check(cooking, clock))
         if frame < clock.start and not all(state.reset is True for state in self.node.state.values()):
             return dict.fromkeys(self.node.state, engine.empty)

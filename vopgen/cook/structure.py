@@ -36,7 +36,7 @@ _COMPARISONS = {"equal": eq, "nequal": ne, "greater": gt, "less": lt, "gequal": 
 def switch(cooking: Cooking) -> Pull[Cooked]:
     """Passes on one input, and cooks no other. A number beyond the last gives the last."""
     chosen = _choice(cooking)
-    if cooking.engine.problems is not None:
+    if cooking.engine.check.is_running:
         yield from _check_others(cooking, chosen)
     return (yield from cooking.input(chosen))
 
@@ -103,7 +103,8 @@ def _check_others(cooking: Cooking, chosen: int) -> Pull[None]:
         return
     for frame in range(frames.start, frames.end + 1)[:_MOST_FRAMES] if cooking.mask else ():
         first_frames.setdefault(_choice(Cooking(engine, node, cooking.context.at(frame))), frame)
-    engine.chosen[node.path] = [wire for at, wire in enumerate(node.inputs) if wire and at in (chosen, *first_frames)]
+    wires = [wire for at, wire in enumerate(node.inputs) if wire and at in (chosen, *first_frames)]
+    engine.check.chosen[node.path] = wires
     for number in first_frames.keys() - {chosen}:
         yield from Cooking(engine, node, cooking.context).input(number, first_frames[number])
 

@@ -143,7 +143,7 @@ class Timeline:
         if self._prepared == (self.engine.revision, self.frame):
             return
         started, compiled = time.perf_counter(), self.runtime.compiled
-        self.engine.needs_inputs = True
+        self.engine.check.needs_inputs = True
         is_first, self.schemas = not self.schemas, check_for_cooking(self.engine, self.frame + 1)
         if is_first:
             self.target.require_kernels(map(compiled.source, self.engine.kernels()))

@@ -35,8 +35,9 @@ def results(engine: Engine) -> Iterator[Readiness]:
     for name, alias in graph.geometry.items():
         _, problems = traced(engine, [alias.result], graph.frames.start)
         for path, problem in missing_frames(engine, [alias.result], range(graph.frames.start, graph.frames.end + 1)):
-            problems.found = [each for each in problems.found if each not in engine.blocked.get(path, ())] + [problem]
-            engine.blocked[path] = [problem]
+            earlier = engine.check.blocked.get(path, ())
+            problems.found = [each for each in problems.found if each not in earlier] + [problem]
+            engine.check.blocked[path] = [problem]
         around = ways_round(engine, [alias.result]) if problems.found else []
         type = graph.nodes[alias.result.node].type.removeprefix(OBJECT)
         yield Readiness(name, type, list(dict.fromkeys(problems.found)), [] if name in around else around)

@@ -153,5 +153,5 @@ def explored(
 def generator(translation: Translation, node: Sop) -> Ports:
     """One that reads no other node, as a file does not, is left to the engine at once."""
     engine = translation.engine
-    is_leaf = not (node.wires or node.path in engine.chosen or node.path in engine.reads)
+    is_leaf = not (node.wires or node.path in engine.check.chosen or node.path in engine.reads)
     return explored(translation, node, lambda run: None if is_leaf else engine.drive(sop_type(node.type).function(run)))

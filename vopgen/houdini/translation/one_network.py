@@ -205,7 +205,7 @@ class OneNetwork:
                 continue
             wires = {at: wire.node for at, wire in enumerate(node.inputs) if wire}
             blocked = {
-                at for at, path in wires.items() if not engine.blocked.keys().isdisjoint(upstream(engine, [path]))
+                at for at, path in wires.items() if not engine.check.blocked.keys().isdisjoint(upstream(engine, [path]))
             }
             # A trace that had no geometry to go by may have missed what the code reads.
             is_sure = 0 in fragment.looks_for and blocked.isdisjoint(fragment.looks_for)
@@ -225,10 +225,10 @@ class OneNetwork:
         """After a check, block each input that holds what its reader has refused. Says whether there were any."""
         entries, is_blamed = self._translation.entries, False
         for path, source in ((f"/{name}", source) for name, source in self.feeds.items() if source and problems):
-            blocked = engine.blocked
+            blocked = engine.check.blocked
             with engine.checking(Problems()), (refused := Problems()).at():
                 engine.cook(Wire(path, ""), engine.graph.frames.start)
-            engine.blocked = blocked
+            engine.check.blocked = blocked
             causes = tuple(cause.partition(": ")[2] for cause in refused.found)
             if any(problem.endswith(causes) for problem in problems):
                 entries[path], is_blamed = _required(_why_blocked(source, causes)), True
@@ -236,9 +236,9 @@ class OneNetwork:
 
     def describe_inputs(self, engine: Engine, aliases: Json) -> set[str]:
         """After a check, mark the inputs that must be supplied, and return the problems that this gets round."""
-        needed, excused = upstream(engine, [self._end]), set[str]()
+        needed, blocked, excused = upstream(engine, [self._end]), engine.check.blocked, set[str]()
         for name, source in self.feeds.items():
-            behind = [problem for path in upstream(engine, [f"/{name}"]) for problem in engine.blocked.get(path, ())]
+            behind = [problem for path in upstream(engine, [f"/{name}"]) for problem in blocked.get(path, ())]
             why = engine.graph.nodes[f"/{name}"].parms.get("why")
             if f"/{name}" not in needed and name != self.result:
                 del aliases[name]

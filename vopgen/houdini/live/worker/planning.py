@@ -56,7 +56,7 @@ def plan(ask: Ask, path: str) -> dict[str, Any]:
             break
         fed |= blocked
     result.problems = [
-        problem for problems in result.engine.blocked.values() for problem in problems
+        problem for problems in result.engine.check.blocked.values() for problem in problems
     ] or result.problems
     result.raise_any()
     listed = [_named(result, feed) for feed in feeds(result.translation.stand_ins)]

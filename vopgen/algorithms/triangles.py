@@ -119,10 +119,10 @@ def triangulate(offsets: Array, is_cut: Array, places: Array, least: float = -1e
     (primitive, which), ends = arrays.runs(counts), np.cumsum(counts)
     first = offsets[primitive]
     triangles = np.stack([first, first + which + 1, first + which + 2], axis=1)
-    a, b, c = places.take(triangles.T, axis=0)
+    a, b, c = arrays.rows_at(places, triangles.T)
     areas = arrays.cross(b - a, c - a)
     normals = arrays.sums(primitive, areas, len(counts))
-    folded = arrays.dot(areas, normals.take(primitive, axis=0)) < least * arrays.dot(normals, normals)[primitive]
+    folded = arrays.dot(areas, arrays.rows_at(normals, primitive)) < least * arrays.dot(normals, normals)[primitive]
     is_concave = arrays.flagged(primitive[folded], len(counts)) & np.isfinite(arrays.dot(normals, normals))
     quads = ends[is_concave & (counts == 2)]  # which have only one other diagonal
     triangles[quads - 2, 2] += 1

@@ -30,6 +30,16 @@ def flattened(places: Array, normals: Array) -> Array:
     return np.stack([dot(places, across), dot(places, cross(unit(normals), across))], axis=-1)
 
 
+def rows_at(rows: Array, chosen: Array) -> Array:
+    """As `rows[chosen]`, for indices or flags, in a fraction of the time if they lie one after another."""
+    return rows.compress(chosen, axis=0) if chosen.dtype == bool else rows.take(chosen, axis=0)
+
+
+def across(combine: np.ufunc, rows: Array) -> Array:
+    """Of the three in each row. NumPy is slow to reduce so short an axis."""
+    return np.asarray(combine(combine(rows[:, 0], rows[:, 1]), rows[:, 2]))
+
+
 def sums(places: Array, rows: Array, count: int) -> Array:
     """For each number below a count, the sum of the rows that have it as their place."""
     return np.stack([np.bincount(places, column, count) for column in rows.T], axis=1).astype(np.float64, copy=False)

@@ -4,7 +4,18 @@ from collections.abc import Callable
 
 import numpy as np
 
-from vopgen.algorithms.meshing.arrays import among, cross, dot, edge_keys, flagged, least_at, length, shuffled
+from vopgen.algorithms.meshing.arrays import (
+    across,
+    among,
+    cross,
+    dot,
+    edge_keys,
+    flagged,
+    least_at,
+    length,
+    rows_at,
+    shuffled,
+)
 from vopgen.algorithms.meshing.mesh import Mesh
 from vopgen.data import Array
 
@@ -18,14 +29,14 @@ def delaunay(
     triangles, active = triangles.copy(), np.ones(len(positions), bool)
     for turn in range(rounds):
         near = np.flatnonzero(touching(triangles, active))
-        mesh = Mesh.of_triangles(triangles[near], positions)
+        mesh = Mesh.of_triangles(rows_at(triangles, near), positions)
         own = np.flatnonzero(mesh.twins > np.arange(len(mesh.twins)))
         own = own[active[mesh.points[own]] & active[mesh.ends[own]]]
         quads = np.stack([mesh.points[each] for each in (own, mesh.twins[own], *mesh.before[[own, mesh.twins[own]]])])
-        wanted = _gains(*positions[quads])
+        wanted = _gains(*rows_at(positions, quads))
         own, quads = own[wanted], quads[:, wanted]
         keys = edge_keys(quads[2], quads[3])
-        around = triangles[touching(triangles, flagged(quads[2], len(positions)))]
+        around = rows_at(triangles, touching(triangles, flagged(quads[2], len(positions))))
         is_free = ~among(keys, edge_keys(around, np.roll(around, 1, axis=1))) & (quads[2] != quads[3])
         is_free &= ~is_hard(quads[0], quads[1]) if is_hard else True
         if not is_free.any():
@@ -42,7 +53,7 @@ def delaunay(
 
 def touching(triangles: Array, points: Array) -> Array:
     """Flags for those with any flagged point."""
-    return np.asarray(points[triangles[:, 0]] | points[triangles[:, 1]] | points[triangles[:, 2]])
+    return across(np.logical_or, points[triangles])
 
 
 def _gains(a: Array, b: Array, c: Array, d: Array) -> Array:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from vopgen.algorithms.meshing.arrays import distinct, dot, flagged, length
+from vopgen.algorithms.meshing.arrays import distinct, dot, flagged, length, rows_at
 from vopgen.algorithms.meshing.mesh import Mesh, Mix, Rebuilt, rebuilding
 from vopgen.algorithms.offsets import fitted_plane
 from vopgen.codegen.templates import render_once
@@ -44,7 +44,7 @@ def hull(mesh: Mesh, chosen: Array, shrink: float, origin: Array, normal: Array,
 
 
 def _hull(mesh: Mesh, members: Array, shrink: float, origin: Array, normal: Array, is_flat: bool) -> Rebuilt:
-    own = places = mesh.positions.take(members, axis=0)
+    own = places = rows_at(mesh.positions, members)
     if is_flat:
         own, origin, axes = _in_plane(places, origin, normal)
     polygons = _polygon if is_flat else _polyhedron

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from vopgen.algorithms.derive import Stencil, derive
-from vopgen.algorithms.meshing.arrays import cross, edge_keys, spans, starts, sums
+from vopgen.algorithms.meshing.arrays import cross, edge_keys, rows_at, spans, starts, sums
 from vopgen.algorithms.runs import Lists
 from vopgen.data import Array
 from vopgen.errors import Error
@@ -33,7 +33,7 @@ class Mesh:
     @staticmethod
     def of(offsets: Array, points: Array, closed: Array, positions: Array) -> "Mesh":
         sizes = np.diff(offsets).astype(np.int64)
-        return Mesh(sizes, points.astype(np.int64), closed != 0, positions.astype(np.float64))
+        return Mesh(sizes, points.astype(np.int64), closed != 0, positions.astype(np.float64, order="C"))
 
     @staticmethod
     def of_faces(sizes: Array, points: Array, positions: Array) -> "Mesh":
@@ -57,7 +57,7 @@ class Mesh:
 
     @functools.cached_property
     def places(self) -> Array:
-        return self.positions.take(self.points, axis=0)
+        return rows_at(self.positions, self.points)
 
     @functools.cached_property
     def after(self) -> Array:
@@ -107,8 +107,8 @@ class Mesh:
     @functools.cached_property
     def areas(self) -> Array:
         """Twice each polygon's, along the axis about which it turns anticlockwise: the opposite of its normal."""
-        spokes = self.places - self.places.take(self.offsets[self.owners], axis=0)
-        turns = cross(spokes, spokes.take(self.after, axis=0))
+        spokes = self.places - rows_at(self.places, self.offsets[self.owners])
+        turns = cross(spokes, rows_at(spokes, self.after))
         return sums(
             self.owners, turns if self.closed.all() else turns * self.closed[self.owners, None], len(self.sizes)
         )

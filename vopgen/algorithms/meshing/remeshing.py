@@ -4,7 +4,18 @@ from typing import Any
 
 import numpy as np
 
-from vopgen.algorithms.meshing.arrays import among, cross, distinct, dot, edge_keys, flagged, length, sums, unit
+from vopgen.algorithms.meshing.arrays import (
+    among,
+    cross,
+    distinct,
+    dot,
+    edge_keys,
+    flagged,
+    length,
+    rows_at,
+    sums,
+    unit,
+)
 from vopgen.algorithms.meshing.mesh import Mesh, Rebuilt, check_count, rebuilding
 from vopgen.algorithms.meshing.triangulation import FREE, Triangulation
 from vopgen.data import Array
@@ -68,7 +79,9 @@ def _coarsened(made: Triangulation, sizes: Array) -> None:
     near, refused = None, np.zeros(0, np.int64)
     for _ in range(_MOST_ROUNDS):
         a, b = made.edges(near)
-        is_short = length(made.positions[a] - made.positions[b]) < (sizes[a] + sizes[b]) * (_SHORT / 2)
+        is_short = length(rows_at(made.positions, a) - rows_at(made.positions, b)) < (sizes[a] + sizes[b]) * (
+            _SHORT / 2
+        )
         a, b = a[is_short], b[is_short]
         turns = made.freedom[a] > made.freedom[b]
         a, b = np.where(turns, b, a), np.where(turns, a, b)
@@ -152,8 +165,10 @@ def reduced(
         a, b = made.edges()
         is_open = ~among(edge_keys(a, b), refused)
         a, b = a[is_open], b[is_open]
-        both, spans = quadrics[a] + quadrics[b], places[a] - places[b]
-        costs = [np.where(made.may_go(x, y), (both * terms[y]).sum(axis=1), np.inf) for x, y in ((a, b), (b, a))]
+        both, spans = rows_at(quadrics, a) + rows_at(quadrics, b), rows_at(places, a) - rows_at(places, b)
+        costs = [
+            np.where(made.may_go(x, y), (both * rows_at(terms, y)).sum(axis=1), np.inf) for x, y in ((a, b), (b, a))
+        ]
         a, b = np.where(costs[1] < costs[0], [b, a], [a, b])
         cost = np.maximum(np.minimum(*costs), 0) + dot(spans, spans) ** 2 * (evenness + 1e-7)
         if surplus <= 0:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from vopgen.algorithms.meshing.arrays import (
+    across,
     connected,
     cross,
     distinct,
@@ -16,6 +17,7 @@ from vopgen.algorithms.meshing.arrays import (
     flagged,
     least_at,
     length,
+    rows_at,
     runs,
     starts,
     sums,
@@ -77,7 +79,7 @@ class Solids:
     def __init__(self, mesh: Mesh, chosen: Array) -> None:
         mesh.require_finite(chosen)
         self.mesh, triangles = mesh, triangles_of(mesh, chosen)
-        self.triangles = triangles.compress(_are_whole(mesh.points[triangles]), axis=0)
+        self.triangles = rows_at(triangles, _are_whole(mesh.points[triangles]))
         self.points = mesh.points[self.triangles]
         self.polygons = mesh.owners[self.triangles[:, 0]]
         self.thickness = _THICKNESS * np.abs(_on_own_points(self.points, mesh.positions)[1]).max(initial=1e-20)
@@ -85,7 +87,7 @@ class Solids:
     def solid(self, chosen: Array, *, is_surface: bool, has_lids: bool = True) -> tuple[Any, bool]:
         """That of some polygons, and whether they count as a surface, as they do if they enclose nothing."""
         own = np.flatnonzero(chosen[self.polygons])
-        front, positions = _on_own_points(self.points.take(own, axis=0), self.mesh.positions)
+        front, positions = _on_own_points(rows_at(self.points, own), self.mesh.positions)
         if not is_surface and (made := self._as_it_is(positions, front, own)) is not None:
             return made, False
         sheet = _sheet(Mesh.of_triangles(front, positions), not is_surface)
@@ -143,12 +145,12 @@ class Solids:
         )
         homes = np.where(kinds == OTHER, -1, sources)
         points, is_new = self._points(positions, corners, homes, kinds)
-        is_cut = np.logical_or.reduce(is_new[corners.T])
+        is_cut = across(np.logical_or, is_new[corners])
         corners = _collapsed(Mesh.of_triangles(corners[is_shown & is_cut], positions), is_new, shortest)[corners]
         polygons = np.where(kinds == OTHER, sources, np.append(self.polygons, 0)[homes])
         keys = (owners * 4 + kinds) << 32 | polygons
         uncut = np.flatnonzero((kinds == FRONT) & ~is_cut & (merges != "none"))
-        intact = self._intact(corners.take(uncut, axis=0), homes[uncut], points.items[starts(points.sizes)[:-1]])
+        intact = self._intact(rows_at(corners, uncut), homes[uncut], points.items[starts(points.sizes)[:-1]])
         rest = np.flatnonzero(~flagged(uncut[intact.triangles], len(corners)))
         mesh, own = _joined(corners[rest], keys[rest], positions, is_new, merges, trims)
         vertices, first = self._blends(mesh.places, homes[rest[own]])[0], rest[own[mesh.offsets[:-1]]]
@@ -171,7 +173,7 @@ class Solids:
         mesh, polygons = self.mesh, self.polygons[homes]
         copies = np.full(len(mesh.positions), -1)
         copies[olds[corners]] = corners
-        (a, b, c), (x, y, z) = corners.T, copies[self.points.take(homes, axis=0).T]
+        (a, b, c), (x, y, z) = corners.T, copies[rows_at(self.points, homes).T]
         is_same = ((x == a) | (x == b) | (x == c)) & ((y == a) | (y == b) | (y == c)) & (x + y + z == a + b + c)
         is_turned = (a < b) ^ (b < c) ^ (c < a) ^ (x < y) ^ (y < z) ^ (z < x)
         found = np.bincount(polygons, is_same * (1 - 2 * is_turned), len(mesh.sizes))
@@ -186,11 +188,11 @@ class Solids:
 
     def _blends(self, places: Array, homes: Array) -> tuple[Mix, Array]:
         """The old vertices that make up some places on old triangles, and whether each is on a corner. -1 is none."""
-        vertices = self.triangles.take(homes, axis=0)
-        spokes = self.mesh.places.take(vertices, axis=0) - places[:, None]
+        vertices = rows_at(self.triangles, homes)
+        spokes = rows_at(self.mesh.places, vertices) - places[:, None]
         away = dot(spokes, spokes)
         nearest = away.argmin(axis=1)
-        is_old, weights = away[np.arange(len(away)), nearest] <= 4 * self.thickness**2, np.eye(3).take(nearest, axis=0)
+        is_old, weights = away[np.arange(len(away)), nearest] <= 4 * self.thickness**2, rows_at(np.eye(3), nearest)
         inner = np.flatnonzero(~is_old)
         areas = length(cross(spokes[inner][:, [1, 2, 0]], spokes[inner][:, [2, 0, 1]]))
         areas *= areas > 1e-7 * areas.sum(axis=1, keepdims=True)
@@ -235,7 +237,7 @@ def _manifold(positions: Array, corners: Array, numbers: Array) -> Any:
 
 def _on_own_points(corners: Array, positions: Array) -> tuple[Array, Array]:
     is_used = flagged(corners, len(positions))
-    return (np.cumsum(is_used) - 1)[corners], positions.compress(is_used, axis=0)
+    return (np.cumsum(is_used) - 1)[corners], rows_at(positions, is_used)
 
 
 def _are_whole(corners: Array) -> Array:

@@ -9,6 +9,7 @@ from collections.abc import Callable
 import numpy as np
 
 from vopgen.algorithms.meshing.arrays import (
+    across,
     among,
     cross,
     distinct,
@@ -17,6 +18,7 @@ from vopgen.algorithms.meshing.arrays import (
     flagged,
     least_at,
     length,
+    rows_at,
     shuffled,
     sums,
     unit,
@@ -42,17 +44,19 @@ class Surface:
         areas = self.mesh.areas / np.maximum(dot(self.mesh.areas, self.mesh.areas), 1e-300)[:, None]
         a, b, c = self.corners.transpose(1, 0, 2)
         self._slopes = cross(c - a, areas), cross(areas, b - a)
-        self._across = (self.mesh.twins // 3).reshape(-1, 3)[:, [1, 2, 0]]  # the edge that faces each corner
+        self._across = (self.mesh.twins // 3).reshape(-1, 3).take([1, 2, 0], axis=1)  # the edge that faces each corner
 
     def _nearest(self, places: Array, homes: Array) -> tuple[Array, Array, Array]:
         """The weights of the corners for the places in the triangles' planes, and within them; and where those are."""
-        corners = self.corners[homes]
-        s, t = (dot(places - corners[:, 0], slope[homes]) for slope in self._slopes)
+        corners = rows_at(self.corners, homes)
+        spokes = places - corners[:, 0]
+        s, t = (dot(spokes, rows_at(slope, homes)) for slope in self._slopes)
         free = np.stack([1 - s - t, s, t], axis=1)
         weights, out = free.copy(), np.flatnonzero((s < 0) | (t < 0) | (s + t > 1))
-        first, second = ((free[out].argmin(axis=1) + step) % 3 for step in (1, 2))
-        a, edge = corners[out, first], corners[out, second] - corners[out, first]
-        along = np.clip(dot(places[out] - a, edge) / np.maximum(dot(edge, edge), 1e-300), 0, 1)
+        first, second = (rows_at(free, out).argmin(axis=1) + np.array([[1], [2]])) % 3
+        a, b = (rows_at(corners.reshape(-1, 3), out * 3 + each) for each in (first, second))
+        edge = b - a
+        along = np.clip(dot(rows_at(places, out) - a, edge) / np.maximum(dot(edge, edge), 1e-300), 0, 1)
         weights[out] = 0
         weights[out, first], weights[out, second] = 1 - along, along
         return free, weights, dot(corners.transpose(0, 2, 1), weights[:, None])
@@ -68,7 +72,7 @@ class Surface:
         active, last = np.arange(len(homes)), np.full(len(homes), -1)
         patience = np.zeros(len(homes), np.int8)
         for _ in range(_MOST_STEPS):
-            free, _, on = self._nearest(own := places[active], homes)
+            free, _, on = self._nearest(own := rows_at(places, active), homes)
             away = dot(on - own, on - own)
             wins = away < least[active]
             best[active[wins]], found[active[wins]], least[active[wins]] = homes[wins], on[wins], away[wins]
@@ -76,12 +80,12 @@ class Surface:
             going = np.flatnonzero(
                 ((free[:, 0] < -1e-9) | (free[:, 1] < -1e-9) | (free[:, 2] < -1e-9)) & (patience < 8)
             )
-            across = self._across[homes[going]]
-            free = np.where((across < 0) | (across == last[going, None]), 0, free[going])
+            beyond = rows_at(self._across, homes[going])
+            free = np.where((beyond < 0) | (beyond == last[going, None]), 0, rows_at(free, going))
             rows, side = np.arange(len(going)), free.argmin(axis=1)
             goes = free[rows, side] < -1e-9
             going = going[goes]
-            active, last, homes, patience = active[going], homes[going], across[rows, side][goes], patience[going]
+            active, last, homes, patience = active[going], homes[going], beyond[rows, side][goes], patience[going]
             if not len(active):
                 break
         return best, found
@@ -129,7 +133,7 @@ class Triangulation:
 
     def edges(self, near: Array | None = None) -> tuple[Array, Array]:
         """The ends of all edges, or of those of the triangles at some flagged points. A hard one may come twice."""
-        own = self.triangles if near is None else self.triangles[touching(self.triangles, near)]
+        own = self.triangles if near is None else rows_at(self.triangles, touching(self.triangles, near))
         a, b = own.ravel(), own[:, [1, 2, 0]].ravel()
         return np.concatenate([a[a < b], self.hard_ends[0]]), np.concatenate([b[a < b], self.hard_ends[1]])
 
@@ -191,8 +195,8 @@ class Triangulation:
         self.triangles, self._roots = map(np.concatenate, zip(*done, strict=True))
 
     def lengths(self, triangles: Array) -> Array:
-        corners = self.positions[triangles]
-        return length(corners - corners[:, [1, 2, 0]])
+        corners = rows_at(self.positions, triangles)
+        return length(corners - corners.take([1, 2, 0], axis=1))
 
     def may_go(self, a: Array, b: Array) -> Array:
         """Whether points may join their neighbours."""
@@ -205,11 +209,11 @@ class Triangulation:
         claims = shuffled(len(a), self._turn)
         for _ in range(3):
             ends, own = np.concatenate([a[left], b[left]]), claims[left]
-            near, best = near[touching(near, flagged(ends, count))], least_at(ends, np.tile(own, 2), count)
+            near, best = rows_at(near, touching(near, flagged(ends, count))), least_at(ends, np.tile(own, 2), count)
             of_triangles = np.minimum(np.minimum(best[near[:, 0]], best[near[:, 1]]), best[near[:, 2]])
             best = least_at(near.ravel(), np.repeat(of_triangles, 3), count)
             found.append(wins := left[(best[a[left]] == own) & (best[b[left]] == own)])
-            is_taken = flagged(near[touching(near, flagged(np.concatenate([a[wins], b[wins]]), count))], count)
+            is_taken = flagged(rows_at(near, touching(near, flagged(np.concatenate([a[wins], b[wins]]), count))), count)
             left = left[~is_taken[a[left]] & ~is_taken[b[left]]]
         return np.concatenate(found)
 
@@ -217,11 +221,11 @@ class Triangulation:
         """Whether edges that are `apart` can each become a point at a place, and leave a surface that does not fold."""
         numbers = np.full(len(self.positions), -1)
         numbers[a] = numbers[b] = np.arange(len(a))
-        near = self.triangles[touching(self.triangles, numbers >= 0)]
-        moves, edges = numbers[near] >= 0, numbers[near].max(axis=1, initial=-1)
-        is_lost = moves.sum(axis=1) > 1
+        near = rows_at(self.triangles, touching(self.triangles, numbers >= 0))
+        moves, edges = numbers[near] >= 0, across(np.maximum, numbers[near])
+        is_lost = across(np.add, moves.view(np.int8)) > 1
         rings = [
-            distinct((edges[:, None] << 32 | near)[~moves & (near == end[edges, None]).any(axis=1)[:, None]])
+            distinct((edges[:, None] << 32 | near)[~moves & across(np.logical_or, near == end[edges, None])[:, None]])
             for end in (a, b)
         ]
         common, lost, *sizes = (
@@ -236,11 +240,12 @@ class Triangulation:
         is_sound = (common == lost) & (sizes[0] + sizes[1] - common > lost)
         third, own = near[is_lost][~moves[is_lost]], edges[is_lost]
         is_sound[own[self.is_hard(a[own], third) & self.is_hard(b[own], third)]] = False
-        before, edges = self.positions[near[~is_lost]], edges[~is_lost]
-        after = np.where(moves[~is_lost, :, None], places[edges, None], before)
+        before, edges = rows_at(self.positions, rows_at(near, ~is_lost)), edges[~is_lost]
+        goals = rows_at(places, edges)[:, None]
+        after = np.where(rows_at(moves, ~is_lost)[..., None], goals, before)
         old, new = (cross(each[:, 1] - each[:, 0], each[:, 2] - each[:, 0]) for each in (before, after))
         is_sound[edges[(dot(old, new) <= 0.2 * length(old) * length(new)) & (length(old) > 1e-6 * length(new))]] = False
-        reach = length(after - places[edges, None]).max(axis=1, initial=0)
+        reach = across(np.maximum, length(after - goals))
         is_sound[edges[reach > np.broadcast_to(longest, len(a))[edges]]] = False
         return np.asarray(is_sound)
 
@@ -250,12 +255,12 @@ class Triangulation:
         targets[a] = b
         own, (x, y) = targets[self.triangles], (targets[each] for each in self.hard_ends)
         stays = (own[:, 0] != own[:, 1]) & (own[:, 1] != own[:, 2]) & (own[:, 2] != own[:, 0])
-        self.triangles, self._roots = own[stays], self._roots[stays]
+        self.triangles, self._roots = rows_at(own, stays), self._roots[stays]
         self.hard = distinct(edge_keys(x, y)[x != y])
 
     def relax(self, share: float, sizes: Array) -> None:
         """Move free points along the surface, towards the centres of the triangles round them."""
-        count, corners = len(self.positions), self.positions[self.triangles]
+        count, corners = len(self.positions), rows_at(self.positions, self.triangles)
         areas = length(cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]))
         weights, centres = areas / sizes[self.triangles[:, 0]] ** 2, (corners[:, 0] + corners[:, 1] + corners[:, 2]) / 3
         rows = np.column_stack([centres * weights[:, None], weights])
@@ -272,7 +277,7 @@ class Triangulation:
         blends = Mix.of(old.points[surface.vertices[homes]], surface.weights(self.positions[moved], homes))
         order[moved] = len(old.positions) + np.arange(len(moved))
         points = Mix.joined(Mix.copies(np.arange(len(old.positions))), blends).take(order)
-        places = self.positions[corners]
+        places = rows_at(self.positions, corners)
         centres = (places[::3] + places[1::3] + places[2::3]) / 3
         slack = length(centres - places[::3]) / 10
         middles = surface.search(centres, slack, self.homes[corners[::3]], self._roots, self.homes[corners[1::3]])[0]

@@ -32,13 +32,13 @@ def gpu(monkeypatch):
 
 def pretend(monkeypatch, simulation, **seconds):
     """Make each frame seem to take so long on the CPU and on the GPU."""
-    clock, step = [0.0], simulation._step
+    clock, step = [0.0], simulation._next_frame
 
-    def timed_step(frames):
-        clock[0] += frames * seconds["cpu" if simulation.target.name == "cpu" else "gpu"]
-        step(frames)
+    def timed_step():
+        clock[0] += seconds["cpu" if simulation.target.name == "cpu" else "gpu"]
+        step()
 
-    monkeypatch.setattr(simulation, "_step", timed_step)
+    monkeypatch.setattr(simulation, "_next_frame", timed_step)
     monkeypatch.setattr(placement, "time", type("Clock", (), {"perf_counter": staticmethod(lambda: clock[0])}))
 
 

@@ -231,8 +231,8 @@ class Replay:
 
     def advance(self, frame: int) -> bool:
         """Make a frame from the tape. If it cannot, nothing has changed."""
-        engine, runtime = self._engine, self._runtime
-        if frame != self._frame + 1 or frame > self._last_frame or runtime.timings is not None:
+        engine = self._engine
+        if frame != self._frame + 1 or frame > self._last_frame or self._runtime.timings is not None:
             self._patience = 0
             return False
         if not (engine.pending or self._take_over()):

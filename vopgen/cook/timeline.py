@@ -172,11 +172,17 @@ class Timeline:
 
     def step(self, frames: int = 1) -> None:
         """Simulate the next frame, or several, and write nothing. It may go past the graph's last frame."""
-        if frames == 1:
-            self._step_placed(1) if self.runtime.placement else self._step(1)
-            return
-        with in_notebook(partial(self.progress, self.frame + frame_count(frames))):
-            self._step_placed(frames) if self.runtime.placement else self._step(frames)
+        placement = self.runtime.placement
+        if frames != 1:
+            with in_notebook(partial(self.progress, self.frame + frame_count(frames))):
+                self._step_placed(frames) if placement else self._step(frames)
+        elif placement is None:
+            self._next_frame()
+        elif placement.rest > 0:
+            placement.rest -= 1
+            self._next_frame()
+        else:
+            self._step_placed(1)
 
     def _step_placed(self, frames: int) -> None:
         placement = self.runtime.placement
@@ -193,29 +199,28 @@ class Timeline:
             left -= count
 
     def _step(self, frames: int) -> None:
-        if frames != 1:
-            solvers, frames = self.engine.solvers, frame_count(frames)
+        if (frames := frame_count(frames)) > 1:
+            solvers = self.engine.solvers
             is_fused = any(solver.region.is_repeatable for solver in solvers.values())
             if is_fused or any(wire.node not in solvers for wire in self._roots):
-                return self.seek(self.frame + frames) if frames else None
-            for _ in range(frames):
-                self._step(1)
-        elif not (self._replay.is_steady and self._repeat()):
-            self._replay.taped(self.frame + 1, partial(self.seek, self.frame + 1))
-        return None
+                self.seek(self.frame + frames)
+                return
+        for _ in range(frames):
+            self._next_frame()
 
-    def _repeat(self) -> bool:
-        """Whether the next frame could be made from the tape."""
+    def _next_frame(self) -> None:
+        """From the tape, if it can be."""
+        replay, frame, flag = self._replay, self.frame + 1, self.runtime.cancel_flag
         try:
-            if not (flag := self.runtime.cancel_flag):
-                is_done = self._replay.advance(self.frame + 1)
-            else:
-                is_done = flag.repeat(self._replay.advance, self.frame + 1, self._replay.launches)
+            if replay.is_steady and (
+                flag.repeat(replay.advance, frame, replay.launches) if flag else replay.advance(frame)
+            ):
+                self.frame = frame
+                return
         except KeyboardInterrupt:
             self._interrupted()
             raise
-        self.frame += is_done
-        return is_done
+        replay.taped(frame, partial(self.seek, frame))
 
     def seek(self, frame: int) -> None:
         """Cook a frame, and make it the current one. Solvers simulate whatever they need to reach it."""

@@ -157,9 +157,12 @@ class Launcher(Runner):
 
     def _launch(self, packed: bytes, begin: int, end: int, is_new: bool, moments: Sequence[float]) -> None:
         """It `is_new` if a table has changed that hoisted values come from."""
-        uniforms, native = self.uniforms, self._native
-        assert native
-        sets, times = uniforms.update(moments), len(moments)
+        uniforms, times = self.uniforms, len(moments)
+        native: base.Launch = self._native  # type: ignore[assignment]
+        if self._is_outdated is is_new and (address := uniforms.addresses.get((moments[0], times))):
+            native(_pack_head(begin, end, address, times, uniforms.words) + packed, end - begin, times, is_new)
+            return
+        sets = uniforms.update(moments)
         if sets > times and not is_new:  # with those of later launches
             native(_pack_head(0, 0, uniforms.address, sets, uniforms.words) + packed, 0, sets, True)
         is_outdated = is_new or (self._is_outdated and not sets)

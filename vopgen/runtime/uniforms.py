@@ -41,7 +41,7 @@ class Uniforms:
 
     def __init__(self, signature: Signature, inputs: Sequence[int], runtime: Runtime) -> None:
         self.words = signature.uniform_words
-        self.address = self._first_address = 0
+        self.address = 0
         self._runtime, self._fields = runtime, signature.uniforms
         self.is_timed = any(field.slot in (Clock.TIME, Clock.FRAME) for field in self._fields)
         self._is_repeatable = signature.repeatable
@@ -55,8 +55,8 @@ class Uniforms:
         self._clock = runtime.clock
         self._parts: list[Any] = []
         self._moving: list[tuple[slice, Any]] = []  # the parts that follow the moment, and what gives them
-        self._moments: list[float] = []  # of the sets that have been sent
-        self._next = 0  # of those, the first that no launch has used
+        self._sent: Sequence[float] = ()  # the moments of the sets that have been sent
+        self.addresses: dict[tuple[float, int], int] = {}  # of those, by a launch's first moment and its number of them
 
     @property
     def moments(self) -> Sequence[float]:
@@ -64,20 +64,15 @@ class Uniforms:
 
     def update(self, moments: Sequence[float]) -> int:
         """After `watch`, how many sets are new, and yet to be prepared."""
-        first, times = self._next, len(moments)
-        if not self.is_timed:
-            return 0 if len(self._moments) == times else self._send(moments)
-        if self._moments[first : first + times] == moments:
-            self.address, self._next = self._first_address + 4 * self.words * first, first + times
+        times = len(moments)
+        if address := self.addresses.get((self.is_timed and moments[0], times)):
+            self.address = address
             return 0
-        if first >= times and self._moments[first - times : first] == moments:
-            self.address = self._first_address + 4 * self.words * (first - times)
-            return 0
-        ahead = min(2 * first, MOST_AHEAD) if first == len(self._moments) else 0
-        is_sampled = any(isinstance(source, Series) for _, source in self._moving)
-        sent = self._send([*moments, *itertools.islice(self._after(moments[-1]), 0 if is_sampled else ahead)])
-        self._next = times
-        return sent
+        if not self.is_timed or any(isinstance(source, Series) for _, source in self._moving):
+            return self._send(moments, times)
+        is_next = bool(self._sent) and any(map(operator.eq, self._after(self._sent[-1]), moments[:1]))
+        ahead = min(2 * len(self._sent), MOST_AHEAD) // times * times if is_next else 0
+        return self._send([*moments, *itertools.islice(self._after(moments[-1]), ahead)], times)
 
     def as_words(self) -> list[Array]:
         """A set for each moment, for the interpreter."""
@@ -96,7 +91,7 @@ class Uniforms:
             self._seen = seen  # so that next time they are the very same
 
     def _settle(self, seen: list[Any]) -> None:
-        self._parts, self._moving, self._moments, self._next = [], [], [], 0
+        self._parts, self._moving, self._sent, self.addresses = [], [], (), {}
         if self._are_numbers and Series not in map(type, seen):
             self._parts, self._seen = seen[:-1], seen
             return
@@ -142,10 +137,11 @@ class Uniforms:
         limit = 1 << self._bits - 1
         return number if code == "d" else to_float32(number) if code == "f" else min(max(number, -limit), limit - 1)
 
-    def _send(self, moments: Sequence[float]) -> int:
-        self._moments = []
+    def _send(self, moments: Sequence[float], times: int) -> int:
+        self._sent, self.addresses = (), {}
         is_plain = len(moments) > _FEW and all(isinstance(source, Clock) for _, source in self._moving)
         self._buffer.assign_packed(self._timed_sets(moments) if is_plain else b"".join(self._sets(moments)))
-        self._moments = list(moments)
-        self.address = self._first_address = self._buffer.address()
+        self._sent, self.address = moments, self._buffer.address()
+        launches = zip(moments[::times] if self.is_timed else [False], itertools.repeat(times))
+        self.addresses = dict(zip(launches, itertools.count(self.address, 4 * self.words * times)))
         return len(moments)

@@ -96,6 +96,7 @@ class CpuTarget(Target):
         traffic = 4 * sum(field.type.size * field.loaded + field.changed.bit_count() for field in signature.columns)
         is_uneven = signature.searches or signature.table(Workspace.SIGNALS) is not None or bool(signature.cancel_flag)
         slowness = 1  # how many times more work it has proved to be than its code suggests, as a power of two
+        usual_count, usual_times, usual_order = -1, 0, None  # of the last launch that needed no more thought
 
         @functools.lru_cache(_MOST_SIZES)
         def order_for(count: int, times: int, slowness: int) -> tuple[Any, int, int]:
@@ -108,7 +109,10 @@ class CpuTarget(Target):
             return ctypes.pointer(_Order(prepare, run, chunk, threads, self.optimises)), threads - 1, most
 
         def launch(arguments: bytes, count: int, times: int, prepares: bool) -> None:
-            nonlocal slowness
+            nonlocal slowness, usual_count, usual_times, usual_order
+            if count == usual_count and times == usual_times and tape.get() is None:
+                start(usual_order, arguments, prepares)
+                return
             # Counts that differ a little share an order.
             order, wanted, most = order_for(count | (1 << count.bit_length()) - 1 >> 3, times, slowness)
             if wanted > helpers.count:
@@ -117,6 +121,7 @@ class CpuTarget(Target):
                 if tape.get() is not None:
                     note(start, order, arguments, prepares)
                 if not (is_uneven and wanted + 1 < self.threads and count > 64 * (wanted + 1)):
+                    usual_count, usual_times, usual_order = count, times, order
                     start(order, arguments, prepares)
                     return
                 started = time.perf_counter()

@@ -91,6 +91,37 @@ def test_the_seams_of_an_extrusion_are_its_rims():
         assert len(edges) == 6 and (made.positions[[*frozenset().union(*edges)], 1] == height).all()
 
 
+def test_a_border_is_extruded_along_its_surface_and_an_inner_edge_off_it():
+    rim = ("groupcreate", {"groupname": "rim", "grouptype": "edge", "groupbase": 0, "groupedges": 1, "unshared": 1})
+    made = chain(GRID, rim, ("polyextrude::2.0", {"group": "rim", "dist": 1, "divs": 2, "outputfrontgrp": 1}))
+    assert len(faces(made)) == 9 + 24 and np.abs(made.positions).max(axis=0).tolist() == [2.5, 0, 2.5]
+    assert samples.edges(made, "extrudeFront") == samples.edges(chain(made, rim), "rim")
+    assert enclosed_volume(chain(made, ("extrudevolume", {}))) == pytest.approx(25)
+    fin = chain(GRID, ("polyextrude::2.0", {"group": "p5-6", "dist": 2}))
+    assert fin.positions[16:].tolist() == [[-0.5, 2, -0.5], [0.5, 2, -0.5]]
+
+
+def test_an_attribute_scales_each_inset():
+    scales = ("attribwrangle", {"class": "primitive", "snippet": "f@insetscale = 0.25;"})
+    made = chain(GRID, scales, ("polyextrude::2.0", {"group": "4", "inset": 0.5, "uselocalinsetscaleattrib": 1}))
+    assert set(np.abs(made.positions[16:, ::2]).ravel()) == {0.375}
+
+
+def test_transforms_add_up_in_an_attribute():
+    made = chain(GRID, ("xform", {"t": [1, 0, 0], "addattrib": 1}), ("xform", {"scale": 3, "addattrib": 1}))
+    assert made.attributes[Owner.DETAIL]["xform"][0].tolist() == [
+        [3, 0, 0, 0],
+        [0, 3, 0, 0],
+        [0, 0, 3, 0],
+        [3, 0, 0, 1],
+    ]
+
+
+def test_name_renames():
+    made = chain(GRID, ("name", {"name1": "old_roof", "numrenames": 1, "from1": "old*", "to1": "new*"}))
+    assert set(made.attributes[Owner.PRIMITIVE]["name"]) == {"new_roof"}
+
+
 def test_a_common_limit_holds_a_whole_bevel_to_its_shortest_edge():
     boxes = ("box", {"size": [4, 4, 4]}), ("merge", {}, ("box", {"t": [9, 0, 0]}))
     made = chain(*boxes, ("polybevel::2.0", {"offset": 1, "commonlimit": 1}))

@@ -5,20 +5,62 @@ from dataclasses import dataclass
 
 from vopgen import ir
 from vopgen.algorithms.components import patches
-from vopgen.algorithms.connectivity import hedge_rings, vertex_primitives, vertices_after, vertices_before
+from vopgen.algorithms.connectivity import hedge_ends, hedge_rings, vertex_primitives, vertices_after, vertices_before
 from vopgen.algorithms.derive import derive
 from vopgen.algorithms.normals import area_vectors, corner_angles, primitive_normals
 from vopgen.algorithms.primitives import polygons, split
 from vopgen.algorithms.promotion import combined
-from vopgen.algorithms.runs import Lists, Ranking, group_by, reduce, scattered, where
+from vopgen.algorithms.runs import Lists, Ranking, group_by, marked, reduce, scattered, where
 from vopgen.ir import Value
 from vopgen.library import matrices
-from vopgen.library.arithmetic import cross, divide, dot, length, multiply, normalize
+from vopgen.library.arithmetic import cross, divide, dot, length, lerp, multiply, normalize
 from vopgen.program import Column, Geometry, Scalar, concat, counted, each, filled, indices, sort, take
 from vopgen.types import Owner, Type
 
 _SHORTEST = 1e-4  # what an edge is left with, where insetting would have made it vanish
 _DAMPING = 0.01  # of a corner's offset, where its faces leave it a direction to slide in
+
+
+def edge_moves(geometry: Geometry, hedges: Column) -> Column:
+    """For each point, the move that takes some edges one unit on: along the surface at a border, and else off it."""
+    mesh, places, normals = geometry.topology, geometry.positions, primitive_normals(geometry)
+    (starts, ends), (_, others, sharing), owners = hedge_ends(mesh), hedge_rings(mesh), vertex_primitives(mesh)
+
+    def way(at: Value) -> Value:
+        own, normal = hedges[at], normals[owners[hedges[at]]]
+        onwards = cross(normal, places[ends[own]] - places[starts[own]])
+        return normalize(ir.select(sharing[own] < 2, onwards, normal + normals[owners[others[own]]]))
+
+    ways, touching = each(hedges.count, way), group_by(concat([take(starts, hedges), take(ends, hedges)]), places.count)
+    means = combined(concat([ways, ways]), touching, "mean")
+    return each(places.count, lambda at: means[at] / ir.maximum(dot(means[at], means[at]), 0.05))
+
+
+def edge_sheets(geometry: Geometry, hedges: Column, rows: Scalar, ends: Column) -> Geometry:
+    """Quads from some half-edges to where their points have `ends`. They have the old points, and then the new."""
+    mesh, old, after = geometry.topology, geometry.count(), vertices_after(geometry.topology)
+    moving = where(marked(concat([take(points, hedges) for points in hedge_ends(mesh)]), old))
+    numbers = scattered(indices(moving.count), moving, old)
+
+    def new_point(at: Value) -> list[Value]:
+        row, which = split(at, moving.count)
+        share = ir.to_float(row + 1) / ir.to_float(rows)
+        return [moving[which], lerp(geometry.positions[moving[which]], ends[moving[which]], share)]
+
+    def source(side: Value, which: Value) -> Value:
+        hedge = hedges[side / rows]
+        return ir.select(ir.eq(which, 1) | ir.eq(which, 2), hedge, after[hedge])
+
+    def point(side: Value, which: Value) -> Value:
+        own, row = mesh.points[source(side, which)], split(side, rows)[1] + (which >> 1)
+        return ir.select(row < 1, own, (row - 1) * moving.count + numbers[own] + old)
+
+    origins, positions = each(counted(moving.count * rows, "points"), new_point)
+    grown = derive(geometry, points=concat([indices(old), origins]), positions=concat([geometry.positions, positions]))
+    walls = polygons(counted(hedges.count * rows, "primitives"), 4, point)
+    primitives = each(walls.closed.count, lambda side: vertex_primitives(mesh)[hedges[side / rows]])
+    vertices = each(walls.points.count, lambda at: source(*split(at, 4)))
+    return derive(grown, vertices=vertices, primitives=primitives, topology=walls)
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,6 @@ from vopgen.algorithms.primitives import polygons
 from vopgen.algorithms.removal import keep
 from vopgen.algorithms.runs import reduce
 from vopgen.errors import Error
-from vopgen.geometry import Attribute, Role
 from vopgen.geometry.primitives import PrimType
 from vopgen.ir import Value
 from vopgen.library import matrices, quaternions, transforms
@@ -22,7 +21,7 @@ from vopgen.library.arithmetic import distance, dot, length, lerp, multiply, nor
 from vopgen.library.conversion import convert
 from vopgen.program import Column, Geometry, each, filled, least
 from vopgen.sops.removal import only
-from vopgen.sops.transforms import moved_group
+from vopgen.sops.transforms import STASHED, moved_group, stashed_pose, with_pose
 from vopgen.tracing import (
     ANY_TYPE,
     Class,
@@ -43,7 +42,6 @@ from vopgen.tracing import (
 from vopgen.types import Owner, Type
 
 _CLASSES = "guess breakpoints edges points prims"
-_POSE = Attribute(Type.MATRIX, False, Role.NONE, Attribute.named("xform", Type.MATRIX).default)
 
 
 @sop(
@@ -106,7 +104,7 @@ def bound(parms: Parms, geometry: Geometry) -> Geometry:
     result = merge([geometry, shape]) if parms.keepOriginal else shape
     if parms.xformattrib:
         result = assign(
-            result, Owner.DETAIL, parms.xformattrib, lambda _: transforms.affine(axes[0], centres[0]), None, _POSE
+            result, Owner.DETAIL, parms.xformattrib, lambda _: transforms.affine(axes[0], centres[0]), None, STASHED
         )
     return assign(result, Owner.DETAIL, parms.radiiattrib, lambda _: sizes[0] * 0.5) if parms.radiiattrib else result
 
@@ -188,7 +186,7 @@ _SHARES = {"min": 0.0, "center": 0.5, "max": 1.0}
 )
 def matchsize(parms: Parms, geometry: Geometry, reference: Geometry | None) -> Geometry:
     """Moves and scales a geometry so that its box lines up with another's, or with a given one."""
-    if parms.restorexform and (stashed := _stashed(geometry, parms.restoreattrib)):
+    if parms.restorexform and (stashed := stashed_pose(geometry, parms.restoreattrib)):
         geometry = moved_group(geometry, parms.group, lambda: matrices.invert(stashed[0]))
     if parms.justifytarget == "input" and not reference:
         raise Error("parm justifytarget: there is no second input to match")
@@ -197,17 +195,7 @@ def matchsize(parms: Parms, geometry: Geometry, reference: Geometry | None) -> G
     other = other and (only(other, parms.refgroup) if parms.doboundgroup else other)
     matrix = each(1, lambda _: _matching(parms, own, other), like=geometry.positions)
     result = moved_group(geometry, parms.group, lambda: matrix[0])
-    if not parms.stashattrib:
-        return result
-    how, old = parms.stashmerge, _stashed(geometry, parms.stashattrib)
-    if old and how != "replace":
-        first, second = (matrix, old) if how == "pre" else (old, matrix)
-        return assign(result, Owner.DETAIL, parms.stashattrib, lambda _: multiply(first[0], second[0]), None, _POSE)
-    return assign(result, Owner.DETAIL, parms.stashattrib, matrix, None, _POSE)
-
-
-def _stashed(geometry: Geometry, name: str) -> Column | None:
-    return geometry.column(Owner.DETAIL, name) if geometry.type_of(Owner.DETAIL, name) is Type.MATRIX else None
+    return with_pose(result, parms.stashattrib, matrix, parms.stashmerge) if parms.stashattrib else result
 
 
 def _matching(parms: Parms, own: Geometry, other: Geometry | None) -> Value:

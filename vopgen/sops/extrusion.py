@@ -6,18 +6,18 @@ from dataclasses import replace
 
 from vopgen import ir
 from vopgen.algorithms.attributes import assign, found, required, with_group
-from vopgen.algorithms.connectivity import vertex_primitives
+from vopgen.algorithms.connectivity import hedge_rings, vertex_primitives
 from vopgen.algorithms.edges import Edges
-from vopgen.algorithms.extrusion import Extrusion
+from vopgen.algorithms.extrusion import Extrusion, edge_moves, edge_sheets
 from vopgen.algorithms.merging import merge
 from vopgen.algorithms.normals import area_vectors, point_normals, vertex_normals
 from vopgen.algorithms.primitives import sides_of, split, take_primitives, turned_over
 from vopgen.algorithms.promotion import combined
 from vopgen.algorithms.removal import only_points, without_unused_points
 from vopgen.algorithms.runs import any_of, holds_for_any, reduce, where
-from vopgen.algorithms.selection import converted, inverted, is_chosen, select
+from vopgen.algorithms.selection import class_of, converted, inverted, is_chosen, select
 from vopgen.algorithms.transforms import moved
-from vopgen.errors import located
+from vopgen.errors import Error, located
 from vopgen.geometry import Role, group_key
 from vopgen.ir import Value
 from vopgen.library import euclid, matrices, quaternions
@@ -46,7 +46,7 @@ from vopgen.types import Owner, Type
 _POSE = ("rst", "xyz", "translate", "rotate", "scale", "shear")
 _PARTS = ("back", "front", "side")
 _PART = Owner.PRIMITIVE, "part of the extrusion"  # 0 for a primitive that is left alone, and then as in _PARTS
-_LOCAL = ("insetscaleattrib", "twistattrib", "divsattrib", "xattrib", "zattirb", "ctrattrib")
+_LOCAL = ("divsattrib", "xattrib", "zattirb", "ctrattrib")
 
 
 def _level(value: float) -> Fixed:
@@ -89,6 +89,8 @@ def _level(value: float) -> Fixed:
         "uvstyle": Menu("unitsquare rectangular proprtional", "proprtional"),
         "uvscaling": Menu("fitunitsquare match3d matchuv", "matchuv"),
         **optional("uselocalzscaleattrib", "localzscaleattrib", Name("zscale")),
+        **optional("uselocalinsetscaleattrib", "localinsetscaleattrib", Name("insetscale")),
+        **optional("uselocaltwistattrib", "localtwistscaleattrib", Name("twistscale")),
         "thicknessscale": Fixed(1.0),
         "thicknessramp": _level(1.0),
         "twistramp": _level(0.5),
@@ -103,17 +105,22 @@ def _level(value: float) -> Fixed:
     order="unconfirmed",
     examples=[
         {"dist": 0.5, "inset": 2, "group": "0 2-3 5", "splittype": "elements", "localzscaleattrib": "heat"},
+        {"inset": 0.1, "twist": 20, "group": "0-1", "localinsetscaleattrib": "heat", "localtwistscaleattrib": "heat"}
+        | {"uselocalinsetscaleattrib": 1, "uselocaltwistattrib": 1},
+        {"dist": 0.5, "group": "p0-1-2 p4-7"},
         {"dist": 0.5, "inset": 0.1, "outputback": 1, "addvertexnomrals": 1, "cuspangle": 170, "group": "0-4"},
         {"xformfront": 1, "xformspace": "global", "translate": [1, 2, 3], "rotate": [10, 20, 30], "scale": [1, 2, 3]}
         | {"prexform_translate": [3, 2, 1], "prexform_rotate": [30, 20, 10], "prexform_scale": [2, 1, 3]},
     ],
 )
 def polyextrude(parms: Parms, geometry: Geometry) -> Geometry:
-    """Extrudes closed polygons, but not edges or open curves. With no distance, inset or back, it adds nothing.
+    """Extrudes closed polygons or their edges, but not open curves. With no distance, inset or back, it adds nothing.
 
     The fronts and then the sides come after the other primitives. A local transform of the front must be the same
     whichever way its X axis points. The sides' `uv` have Houdini's size, but each starts at the origin.
     """
+    if parms.group and class_of(geometry, parms.group) is Owner.EDGE:
+        return _of_edges(parms, geometry.with_topology(geometry.topology))
     chosen, geometry = _faces(parms, geometry), geometry.with_topology(geometry.topology)
     is_idle = (
         parms.dist.equals(0)
@@ -204,7 +211,39 @@ def old_polyextrude(parms: Parms, geometry: Geometry) -> Geometry:
     return _grouped(parms, _assembled(parms, geometry, chosen, front, sides, _PARTS)).without([_PART])
 
 
+def _of_edges(parms: Parms, geometry: Geometry) -> Geometry:
+    """The front of edges is edges, so its group is one of those."""
+    is_local = parms.xformfront and parms.xformspace == "local"
+    if parms.splittype == "elements" or is_local or parms.addvertexnomrals or not parms.outputside:
+        raise Error("edges are extruded only together, into sides with no new normals, and moved in global space")
+    require(parms.inset.equals(0) & parms.twist.equals(0), "an inset or a twist of edges is not supported")
+    mesh, places, flags = geometry.topology, geometry.positions, select(geometry, parms.group, Owner.EDGE)
+    firsts, owners = hedge_rings(mesh)[0], vertex_primitives(mesh)
+    hedges = where(each(firsts.count, lambda at: is_chosen(flags, at) & ir.eq(firsts[at], at)))
+    is_open = each(hedges.count, lambda at: mesh.closed[owners[hedges[at]]] < 1)
+    require(~any_of(is_open), "extruding open curves is not supported")
+    ways = edge_moves(geometry, hedges) if parms.extrusionmode == "primnormal" else _point_normals(parms, geometry)
+
+    def end(at: Value) -> Value:
+        own = places[at] + ways[at] * parms.dist
+        return (
+            moved(own, Role.POINT, pose(parms, parms.pivot, parms.pivotrotate, names=_POSE))
+            if parms.xformfront
+            else own
+        )
+
+    sides = edge_sheets(geometry, hedges, parms.divs, each(places.count, end, like=places))
+    seams = parms.backseamgrp, parms.frontseamgrp, parms.frontgrp
+    sides = _with_seams(sides, parms.divs, back=seams[0], front=seams[1])
+    sides = _with_seams(sides, parms.divs, back=None, front=seams[2])
+    if parms.sidegrp:
+        sides = with_group(sides, Owner.PRIMITIVE, parms.sidegrp, filled(sides.count(Owner.PRIMITIVE), 1))
+    return _on_both_sides(merge([only_points(sides), geometry, sides], shares_points=True), seams)
+
+
 def _faces(parms: Parms, geometry: Geometry) -> Column:
+    if parms.group and class_of(geometry, parms.group) is Owner.EDGE:
+        raise Error("parm group: extruding edges is not supported in this version")
     group, mesh = select(geometry, parms.group, Owner.PRIMITIVE), geometry.topology
     has_curves = holds_for_any(
         mesh.closed.count, lambda at: is_chosen(group, at) & (mesh.closed[at] < 1) & (sides_of(mesh, at) > 1)
@@ -326,8 +365,8 @@ def _path(parms: Parms, geometry: Geometry, extrusion: Extrusion) -> Callable[[V
     lifted = each(starts.count, lambda at: starts[at] + moves[at])
 
     def inset() -> Column:
-        mitres = extrusion.mitres()
-        inward = each(starts.count, lambda at: mitres[at] * parms.inset)
+        mitres, scales = extrusion.mitres(), _scales(extrusion, parms.localinsetscaleattrib)
+        inward = each(starts.count, lambda at: mitres[at] * (scales[at] * parms.inset))
         shares = extrusion.limits(lifted, inward, is_common=parms.commonlimit) if parms.limitinset else None
 
         def end(at: Value) -> Value:
@@ -338,6 +377,7 @@ def _path(parms: Parms, geometry: Geometry, extrusion: Extrusion) -> Callable[[V
     ends = when(parms.inset.equals(0), lambda: lifted, inset)
     is_local = parms.xformfront and parms.xformspace == "local"
     centres, normals = when(parms.twist.equals(0) & (not is_local), lambda: (starts, starts), extrusion.frames)
+    twists = _scales(extrusion, parms.localtwistscaleattrib)
     if is_local:
         _require_symmetry(parms)
 
@@ -350,7 +390,7 @@ def _path(parms: Parms, geometry: Geometry, extrusion: Extrusion) -> Callable[[V
             local = multiply(moved(multiply(end - centre, matrices.transpose(axes)), Role.POINT, matrix), axes) + centre
             end = local if is_local else moved(end, Role.POINT, matrix)
         straight = ir.select(share < 1.0, lerp(starts[corner], end, share), end)
-        turn = quaternions.from_angle(radians(parms.twist * share), normals[corner])
+        turn = quaternions.from_angle(radians(parms.twist * share * twists[corner]), normals[corner])
         return ir.select(
             ir.eq(parms.twist, 0.0), straight, quaternions.rotate(turn, straight - centres[corner]) + centres[corner]
         )
@@ -358,26 +398,25 @@ def _path(parms: Parms, geometry: Geometry, extrusion: Extrusion) -> Callable[[V
     return place
 
 
+def _point_normals(parms: Parms, geometry: Geometry) -> Column:
+    if parms.ptnormalsrc == "attribute":
+        return required(geometry, Owner.POINT, parms.ptnormalattrib, [Type.VECTOR], "ptnormalattrib")
+    has_own = parms.ptnormalsrc == "existing" and geometry.type_of(Owner.POINT, "N") is Type.VECTOR
+    return geometry.columns[Owner.POINT, "N"] if has_own else point_normals(geometry)
+
+
+def _scales(extrusion: Extrusion, name: str | None) -> Column:
+    """For each corner, its front's mean of a primitive attribute, or 1 if there is none."""
+    if not name or extrusion.faces.type_of(Owner.PRIMITIVE, name) is not Type.FLOAT:
+        return filled(extrusion.corners.total, 1.0)
+    sets, owners = extrusion.fronts()
+    return take(combined(extrusion.faces.columns[Owner.PRIMITIVE, name], sets.sets, "mean"), owners)
+
+
 def _moves(parms: Parms, geometry: Geometry, extrusion: Extrusion) -> Column:
-    if parms.extrusionmode == "primnormal":
-        ways = extrusion.offsets()
-    else:
-        name = {"precompute": "", "existing": "N"}.get(parms.ptnormalsrc)
-        if name is None:
-            normals = required(geometry, Owner.POINT, parms.ptnormalattrib, [Type.VECTOR], "ptnormalattrib")
-        else:
-            normals = (
-                geometry.columns[Owner.POINT, name]
-                if geometry.type_of(Owner.POINT, name) is Type.VECTOR
-                else point_normals(geometry)
-            )
-        ways = take(normals, extrusion.points)
-    scales = filled(ways.count, 1.0)
-    if parms.localzscaleattrib and extrusion.faces.type_of(Owner.PRIMITIVE, parms.localzscaleattrib) is Type.FLOAT:
-        sets, owners = extrusion.fronts()
-        scales = take(
-            combined(extrusion.faces.columns[Owner.PRIMITIVE, parms.localzscaleattrib], sets.sets, "mean"), owners
-        )
+    is_by_faces = parms.extrusionmode == "primnormal"
+    ways = extrusion.offsets() if is_by_faces else take(_point_normals(parms, geometry), extrusion.points)
+    scales = _scales(extrusion, parms.localzscaleattrib)
     distance: Scalar = parms.dist
     return each(ways.count, lambda at: ways[at] * (scales[at] * distance))
 

@@ -22,6 +22,7 @@ from vopgen.ir import Value
 from vopgen.library import strings
 from vopgen.patterns import matching
 from vopgen.program import Column, Geometry, each, filled, scan, take
+from vopgen.sops.strings import replaced_texts
 from vopgen.tracing import (
     ANY_TYPE,
     Class,
@@ -33,6 +34,7 @@ from vopgen.tracing import (
     Name,
     Parms,
     Text,
+    Toggle,
     optional,
     sop,
     varying,
@@ -89,12 +91,19 @@ def _numbered(parms: Parms, geometry: Geometry, owner: Owner, numbers: Column, w
         "attribname": Name("name"),
         "class": Class("primitive point vertex"),
         **optional("donamefromgroup", "namefromgroupmask", Text("piece*")),
-        "numrenames": Fixed(0),
         "numnames": Count(1),
         "group#": Group(),
         "name#": Text(),
+        "numrenames": Count(0),
+        "enable#": Toggle(True),
+        **dict.fromkeys(("from#", "to#"), Text()),
     },
-    examples=[{"name1": "first"}, {"donamefromgroup": 1, "namefromgroupmask": "odd*", "numnames": 0}],
+    ignored="global[0-9]*",
+    examples=[
+        {"numnames": 0, "numrenames": 1, "from1": "piece*", "to1": "part*"},
+        {"name1": "first"},
+        {"donamefromgroup": 1, "namefromgroupmask": "odd*", "numnames": 0},
+    ],
     takes=ANY_TYPE,
 )
 def name(parms: Parms, geometry: Geometry) -> Geometry:
@@ -114,6 +123,11 @@ def name(parms: Parms, geometry: Geometry) -> Geometry:
             )
             if is_plain or not before.volume_rows:
                 geometry = with_names(geometry, dict.fromkeys(keys, parms[f"name{n}"]))
+    for n in parms.numrenames if geometry.type_of(owner, attribute) is Type.STRING else ():
+        if parms[f"enable{n}"]:
+            geometry = geometry.with_column(
+                owner, attribute, replaced_texts(parms, n, geometry.columns[owner, attribute])
+            )
     return geometry
 
 

@@ -49,12 +49,18 @@ def _edited(texts: Array, *, old: str, new: str, is_regular: bool, is_global: bo
 
 def _filtered(parms: Parms, texts: Column) -> Column:
     for n in (n for n in parms.filters if parms[f"filter{n}"] and parms[f"from{n}"]):
-        old, new, is_regular = parms[f"from{n}"], parms[f"to{n}"], parms[f"regex{n}"]
-        if not is_regular and "[" in old + new:
-            raise Error(f"parm from{n}: ranges in brackets are not supported; use a regular expression")
-        how = {"old": old, "new": new, "is_regular": is_regular, "is_global": is_regular and parms[f"global{n}"]}
-        texts = _edited(texts, **how).as_long_as(texts.count)
+        texts = replaced_texts(parms, n, texts, is_regular=parms[f"regex{n}"])
     return texts
+
+
+def replaced_texts(parms: Parms, n: int, texts: Column, *, is_regular: bool = False) -> Column:
+    """By one instance of the parms `from#` and `to#`."""
+    old, new = parms[f"from{n}"], parms[f"to{n}"]
+    if not is_regular and "[" in old + new:
+        raise Error(f"parm from{n}: ranges in brackets are not supported")
+    how = {"old": old, "new": new, "is_regular": is_regular, "is_global": is_regular and parms[f"global{n}"]}
+    made: Column = _edited(texts, **how)
+    return made.as_long_as(texts.count)
 
 
 @sop(

@@ -8,27 +8,31 @@ from vopgen.algorithms.normals import point_normals, where_any, with_affected_no
 from vopgen.algorithms.selection import Pattern, class_of, converted, known_volumes, points_of, select
 from vopgen.algorithms.transforms import transformed
 from vopgen.algorithms.volumes import with_volumes_moved
+from vopgen.geometry import Attribute, Role
 from vopgen.ir import Operand, Value
 from vopgen.library import euler, matrices, transforms
 from vopgen.library.arithmetic import lerp, multiply
 from vopgen.patterns import matches
-from vopgen.program import Geometry, require
+from vopgen.program import Column, Geometry, each, require
 from vopgen.tracing import (
     ANY_TYPE,
-    Fixed,
     Float,
     Menu,
+    Name,
     Parm,
     Parms,
     Text,
     Toggle,
     Vector,
     group_parms,
+    optional,
     sop,
 )
 from vopgen.types import ATTRIBUTE_OWNERS, Owner, Type
 
 POSE = ("xOrd", "rOrd", "t", "r", "s", "shear")
+
+STASHED = Attribute(Type.MATRIX, False, Role.NONE, Attribute.named("xform", Type.MATRIX).default)
 
 
 def pose_parms(names: Sequence[str] = POSE) -> dict[str, Parm]:
@@ -75,9 +79,10 @@ def pose(
         "updateaffectednmls": Toggle(True, formerly=False),
         "vlength": Toggle(True),
         "invertxform": Toggle(),
-        "addattrib": Fixed(False),
+        **optional("addattrib", "outputattrib", Name("xform")),
+        "outputmerge": Menu("replace pre post", "post"),
     },
-    ignored="movecentroid movepivot outputattrib outputmerge",
+    ignored="movecentroid movepivot",
     examples=[
         {"group": "0-1", "t": [1, 2, 3], "r": [10, 20, 30], "s": [1, 2, 3]}
         | {"prexform_t": [3, 2, 1], "prexform_r": [30, 20, 10], "prexform_s": [2, 1, 3]}
@@ -95,6 +100,8 @@ def xform(parms: Parms, geometry: Geometry) -> Geometry:
         require(~size.equals(0), "parm invertxform: a transform with a scale of 0 has no inverse")
     points = points_of(geometry, parms.group, Owner.PRIMITIVE)
     geometry = moved_group(geometry, parms.group, matrix, parms.attribs, keeps_length=parms.vlength)
+    if parms.outputattrib:
+        geometry = with_pose(geometry, parms.outputattrib, each(1, lambda _: matrix()), parms.outputmerge)
     if not matches(parms.attribs, "P") or not any(geometry.column(each, "N") for each in (Owner.POINT, Owner.VERTEX)):
         return geometry
     if geometry.has_primitives and parms.updatenmls:
@@ -116,3 +123,15 @@ def moved_group(
     if matches(pattern, "P") and (not chosen or owner is Owner.PRIMITIVE):
         return with_volumes_moved(geometry, known_volumes(geometry, group), matrix)
     return geometry
+
+
+def stashed_pose(geometry: Geometry, name: str) -> Column | None:
+    return geometry.column(Owner.DETAIL, name) if geometry.type_of(Owner.DETAIL, name) is Type.MATRIX else None
+
+
+def with_pose(geometry: Geometry, name: str, matrix: Column, how: str) -> Geometry:
+    """With a matrix in a detail attribute. It may "replace" one that is there, or go "pre" or "post" it."""
+    if (old := stashed_pose(geometry, name)) and how != "replace":
+        first, second = (matrix, old) if how == "pre" else (old, matrix)
+        return assign(geometry, Owner.DETAIL, name, lambda _: multiply(first[0], second[0]), None, STASHED)
+    return assign(geometry, Owner.DETAIL, name, matrix, None, STASHED)

@@ -46,6 +46,7 @@ _SPECIAL: dict[str, list[Inputs]] = {  # inputs on which some parms alone have a
     **{name: [[USUAL["mesh"], OTHERS["volume"]]] for name in ("group", "groupcreate")},
     **{name: [[USUAL["mesh"], _SEAMED]] for name in ("groupcopy", "grouptransfer")},
     **{name: [[_POSED]] for name in ("matchsize", "xformbyattrib")},
+    "xform": [[_POSED]],
     "groupsfromname": [[_NAMED]],
     "ray": [[USUAL["cloud"], plain(np.vstack([_SQUARE * 99 + [0, y, 0] for y in (-4, 5)]), [range(4), range(4, 8)])]],
     "lattice": [[USUAL["mesh"], plain(_CAGE), plain(_CAGE**3)]],

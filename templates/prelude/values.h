@@ -163,12 +163,18 @@ struct Hasty {
 #endif
 };
 #if defined(__CUDACC__)
-VOPGEN_PRIMITIVE Vector operator/(Vector a, Float b) {
+template <bool is_guarded, int... I> VOPGEN_PRIMITIVE Floats<I...> divided(Floats<I...> a, Float b) {
     Hasty hasty;
-    const Vector quotient = hasty.divide(a, b);
+    const Floats<I...> quotient = hasty.divide(a, b);
     if (__builtin_expect(hasty.is_right, 1)) return quotient;
-    return b.raw[0] == 0 ? a * Float(lanes::reciprocal(b.raw[0])) : Vector{a[0] / b, a[1] / b, a[2] / b};
+    if (b.raw[0] == 0) return is_guarded ? Floats<I...>{} : a * Float(lanes::reciprocal(b.raw[0]));
+    return { {(a.c[I] / b)...} };
 }
+VOPGEN_PRIMITIVE Vector operator/(Vector a, Float b) { return divided<false>(a, b); }
+VOPGEN_PRIMITIVE Vector4 operator/(Vector4 a, Float b) { return divided<false>(a, b); }
+template <class T> VOPGEN_PRIMITIVE T divide_or_zero(T a, Float b) { return divided<true>(a, b); }
+#else
+template <class T> VOPGEN_PRIMITIVE T divide_or_zero(T a, Float b) { return select(b == 0.0f, T{}, a / b); }
 #endif
 
 // What is worked out from a counter that all lanes share is worked out once, in scalar registers.

@@ -66,6 +66,18 @@ def test_hasty_quotients_and_roots_are_exact(any_target):
         assert_same_bits(found["quotient"], np.where(P[:, 2] == 0, 0, P[:, 1] / P[:, 2]))
 
 
+def test_vectors_are_divided_exactly(any_target):
+    random = np.random.default_rng(4)
+    q = np.float32(random.normal(size=(4000, 4)) * 2.0 ** random.integers(-140, 126, (4000, 1)))
+    q[::5, 1], by = -0.0, np.float32(random.normal(size=4000) * 2.0 ** random.integers(-70, 70, 4000))
+    by[::9] = 0
+    found = run("p@q /= f@by; @P /= f@by;", {"P": q[:, :3], "q": q, "by": by}, any_target)
+    with np.errstate(all="ignore"):
+        expected = np.where(by[:, None] == 0, 0, q / by[:, None])
+    assert_same_bits(found["q"], expected)
+    assert_same_bits(found["P"], expected[:, :3])
+
+
 def test_launches_that_go_either_way_read_copies_only_while_those_are_current(any_target, monkeypatch):
     monkeypatch.setattr(cuda, "_MANY", 100)
     monkeypatch.setattr(tables, "_CACHED", 100)

@@ -9,6 +9,7 @@ from vopgen.codegen.stragglers import Impatient
 from vopgen.codegen.stretches import Stretch, hasty_spelling, is_opened, stretch_of
 from vopgen.ir import Block, Function, Value
 from vopgen.ir.ops import COMPARISONS, OPS
+from vopgen.library.arithmetic import is_guarded_quotient
 from vopgen.passes.counters import step_of
 from vopgen.types import Type
 
@@ -160,7 +161,9 @@ class Statements:
             args = args[0].args if hasty.startswith("clamped") else args
         if op == "divide" and value.type is Type.INT and (args[1].literal or 0) > 0:
             spelling = "divide_by<{1}>({0})"
-        elif op == "divide" and value.type is Type.INT and args[0] in self._varying and args[1] not in self._varying:
+        elif value.type.shape and self._bits == 32 and not self._hasty and is_guarded_quotient(value):
+            spelling, args = "divide_or_zero({0}, {1})", args[2].args
+        elif op == "divide" and value.type is Type.INT and args[1] not in self._varying:
             spelling = "divide_along({0}, {1})" if args[0] in self._consecutive else "divide_all({0}, {1})"
         if spelling.endswith(")") or not args:
             codes = [operand(arg) for arg in args]

@@ -6,6 +6,7 @@ import operator
 
 from vopgen import ir
 from vopgen.ir import Operand, Value
+from vopgen.ir.ops import float64_bits
 from vopgen.library import assumptions
 from vopgen.library.conversion import convert
 from vopgen.types import FLOATING_BY_SHAPE, Type
@@ -28,12 +29,12 @@ def divide(a: Operand, b: Operand) -> Value:
 
 def is_guarded_quotient(value: Value) -> bool:
     """Whether it is a quotient by a float, or 0 where that is 0."""
-    if value.op != "select" or value.args[1] is not ir.zero(value.type):
+    if value.op != "select" or [each.op for each in value.args] != ["equal", "constant", "divide"]:
         return False
-    test, _, quotient = value.args
-    if (test.op, quotient.op) != ("equal", "divide") or test.args[0].type is not Type.FLOAT:
-        return False
-    return test.args[0] is quotient.args[1] and test.args[1].literal == 0
+    test, otherwise, quotient = value.args
+    (divisor, zero), top = test.args, quotient.args[0]
+    is_by_float = divisor.type is Type.FLOAT and divisor is quotient.args[1] and top.type is value.type
+    return is_by_float and zero.literal == 0 and not any(map(float64_bits, otherwise.attr))
 
 
 def _is_never_zero(x: Value) -> bool:

@@ -13,6 +13,8 @@ from vopgen.ir.slots import Workspace
         ("for (int i = 0; i < 8; i++) @P *= 2;", False),
         ("for (int i = 0; i <= 100 && @P.x < 9; i += 2) @P *= 2;", False),
         ("for (int i = 0; i < 100000000; i++) @P *= 2;", True),
+        ("int i; for (i = 0; i < 99; i++) { if (@P.x > 9) break; @P *= 2; } @P.y = i;", False),
+        ("int i = 0; while (i < 99) { if (@P.x > 9) continue; @P *= 2; i++; }", True),
         ("for (int i = 0; i < 8; i--) @P *= 2;", True),
         ("for (int i = 0; i < 8 || @P.x < 9; i++) @P *= 2;", True),
         ("for (int i = 0; i < @ptnum; i++) @P *= 2;", True),

@@ -108,24 +108,32 @@ template <class T> VOPGEN_PRIMITIVE T gather(Table table, Int at, Mask active = 
 template <class T> VOPGEN_PRIMITIVE T gather(Table table, int at) {
     return unsigned(at) < unsigned(table.size) ? fetch<T>(table, at) : T{};
 }
-// Whether some places may be read by `fetch_in_fours`, which on a GPU is one load for four turns of a loop.
+// Reads a table in order, for the unrolled turns of a stretch. On a GPU one load serves four of them.
 VOPGEN_PRIMITIVE bool spans(Table table, int first, int end) {
     return first >= 0 && end <= table.size && !((first | table.stride | reinterpret_cast<long long>(table.data) >> 2) & 3);
 }
-template <class T> VOPGEN_PRIMITIVE T fetch_in_fours(Table table, int at, int turn) {
+template <class T> struct InOrder {
+    Hasty& hasty;
+    int ahead[Words<T>::count];
+
+    VOPGEN_PRIMITIVE T fetch_at(Table table, int at, int turn) {
 #if defined(__CUDA_ARCH__)
-    T value;
-    VOPGEN_UNROLLED for (int c = 0; c < Words<T>::count; ++c) {
-        int x, y, z, w;
-        const auto place = __cvta_generic_to_global(row_of(table, c) + (at - turn) + (turn & ~3));
-        asm("ld.global.nc.v4.b32 { %0, %1, %2, %3 }, [%4];" : "=r"(x), "=r"(y), "=r"(z), "=r"(w) : "l"(place));
-        set_word(value, c, turn & 2 ? (turn & 1 ? w : z) : turn & 1 ? y : x);
-    }
-    return value;
+        T value;
+        VOPGEN_UNROLLED for (int c = 0; c < Words<T>::count; ++c) {
+            const int* const first = row_of(table, c) + (at - turn);
+            int x, y, z, w;
+            asm("ld.global.nc.v4.b32 { %0, %1, %2, %3 }, [%4];"
+                : "=r"(x), "=r"(y), "=r"(z), "=r"(w) : "l"(__cvta_generic_to_global(first + (turn & ~3))));
+            set_word(value, c, turn & 2 ? (turn & 1 ? w : z) : turn & 1 ? y : x);
+            // This brings the coming words into the cache. A load must have a use, and a needless second try does no harm.
+            if (!turn) hasty.is_right &= ahead[c] != 0x7fa5a5a5, ahead[c] = __ldg(first + 16 + threadIdx.x % 4 * 8);
+        }
+        return value;
 #else
-    return fetch<T>(table, at);
+        return fetch<T>(table, at);
 #endif
-}
+    }
+};
 // For places that follow one another from lane to lane. They may be given as two terms, which are then added as scalars.
 template <class T> VOPGEN_PRIMITIVE T gather_along(Table table, Int a, Int b = 0) {
     const int first = int(unsigned(shared(a)) + unsigned(shared(b)));

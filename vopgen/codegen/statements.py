@@ -52,7 +52,7 @@ class Statements:
         self._names, self._functions, self._varying, self._field = names, functions, varying, field
         self._lines: list[str] = []
         self._hasty = ""  # in the first try at a stretch, the name of what divides and takes roots
-        self._within: dict[Value, str] = {}  # and the gathers that are known to be in range, with what counts turns
+        self._within: dict[Value, str] = {}  # and the spellings of the gathers that are known to be in range
         self._depth, self._bits = 1, block.bits
         self._texts: dict[Value, _Text] = {}
         self._results: dict[Value, list[str]] = {}  # the variables that a branch, loop or call leaves
@@ -155,7 +155,7 @@ class Statements:
             return self._opened(value, mask) if self._hasty and is_opened(value) else _Text(self._call(value, mask))
         spelling, operand = OPS[op].spelling, self._once if value in self._counted else self._code
         if value in self._within:
-            spelling = f"fetch_in_fours<{{type}}>({{0}}, {{1}}, {self._within[value]})"
+            spelling = self._within[value]
         elif self._hasty and (hasty := hasty_spelling(value)):
             spelling = f"{self._hasty}.{hasty}"
             args = args[0].args if hasty.startswith("clamped") else args
@@ -292,13 +292,18 @@ class Statements:
         tables = dict.fromkeys(self._field(read.args[0]) for read in stretch.reads)
         self._line(f"if ({' && '.join(f'spans({each}, {counter}.count, {end})' for each in tables)}) {{")
         hasty, before = self._names.new("hasty"), [self._names.new(f"{name}_before") for name in names]
+        turn, readers = self._names.new("turn"), {read: self._names.new("in_order") for read in stretch.reads}
         self._line(f"Hasty {hasty};")
+        for read, reader in readers.items():
+            self._line(f"InOrder<{spell(read.type)}> {reader}{{{hasty}, {{}}}};")
         for name, saved in zip(names, before, strict=True):
             self._line(f"const auto {saved} = {name};")
         self._line(f"VOPGEN_ROLLED while ({end} - {counter}.count >= {stretch.together}) {{")
-        turn = self._names.new("turn")
         self._line(f"VOPGEN_OVERLAPPED for (int {turn} = 0; {turn} < {stretch.together}; ++{turn}) {{")
-        self._hasty, self._within = hasty, dict.fromkeys(stretch.reads, turn)
+        self._hasty, self._within = (
+            hasty,
+            {read: f"{name}.fetch_at({{0}}, {{1}}, {turn})" for read, name in readers.items()},
+        )
         self._turn(loop, names, mask)
         self._hasty, self._within = "", {}
         self._line("}")

@@ -34,7 +34,7 @@ def with_interleaved_reads(
     varying, picked = varying_values([block]), _picked(values)
     always = {v: listed[v.args[0].attr] for v in reads if v in looped and v in varying and v.args[0].attr in listed}
     slots = {column.slot for cloud in clouds for column in cloud if column.slot.bits == 32}
-    perhaps = {value for value in reads if value.args[0].attr in slots and value.args[1] in picked}
+    perhaps = {value for value in reads if value.args[0].attr in slots and value.args[1] in picked and value in varying}
     if not (always or perhaps):
         return block, list(results)
     rewriter = _Interleaving(always, perhaps)
@@ -42,11 +42,11 @@ def with_interleaved_reads(
 
 
 def _picked(values: Iterable[Value]) -> set[Value]:
-    """Those that are worked out from the element's attributes or from a search."""
+    """Those that are worked out from the element's attributes or from a search, which a loop may be."""
     found = set[Value]()
     for value in values:
         given = [each for block in value.args[0].blocks for each in block.results] if value.op == "result" else []
-        if value.op == "load" or OPS[value.op].searches or not found.isdisjoint([*value.args, *given]):
+        if value.op in ("load", "loop") or OPS[value.op].searches or not found.isdisjoint([*value.args, *given]):
             found.add(value)
     return found
 

@@ -83,6 +83,13 @@ def test_a_fitted_curve_passes_through_the_points():
     np.testing.assert_allclose(BSpline(knots, made.positions, 3)(lengths / lengths[-1]), data, atol=1e-5)
 
 
+@pytest.mark.parametrize("order", [3, 4])
+def test_a_closed_one_does_too(order):
+    data = np.random.default_rng(0).normal(size=(6, 3))
+    fine = chain(samples.plain(data, [range(6)]), ("fit", {"orderu": order}), ("convert", {"lodu": 20}))
+    assert np.linalg.norm(fine.positions[:, None] - data, axis=2).min(axis=0).max() < 0.02
+
+
 def test_the_seams_of_an_extrusion_are_its_rims():
     seams = {"outputfrontseamgrp": 1, "outputbackseamgrp": 1, "frontseamgrp": "high", "backseamgrp": "low"}
     made = chain(GRID, ("polyextrude::2.0", {"group": "3-4", "dist": 2, "divs": 3, **seams}))

@@ -55,7 +55,6 @@ _SPECIAL: dict[str, list[Inputs]] = {  # inputs on which some parms alone have a
     "detangle": [[_TANGLED, crossing(1)]],
     "polyreduce::2.0": [[step()]],
     "boolean::2.0": [[crossing(0), crossing(1)]],
-    "fit": [[USUAL["curves"]]],
     "skin": [[_SPLINES]],
     "sweep": [[USUAL["curves"], plain(_SQUARE[[0, 1, 1, 2]], [range(4)], closed=False), OTHERS["cloud"]]],
     "sweep::2.0": [[None, plain([*_SQUARE, *_SQUARE * 2, *_SQUARE + 1], np.arange(12).reshape(3, 4))]],

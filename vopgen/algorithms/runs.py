@@ -35,6 +35,7 @@ from vopgen.program.casts import widest
 from vopgen.types import Type
 
 _MOST_IN_A_KERNEL = 128
+_NEAR = 16  # entries, which take less time to look through than a search does
 RUN = 256  # floats are combined in order within runs of this many, and then likewise over the runs
 
 
@@ -144,12 +145,15 @@ def offsets_of(rising: Column, count: Number) -> Column:
     def note(at: Value) -> None:
         firsts[ir.select(ir.eq(at, 0) | ir.ne(rising[at], rising[at - 1]), rising[at], -1)] = at
 
-    def start(number: Value) -> list[Value]:
-        return ir.branch(found[number] < 0, lambda: [count_below(rising, number)], lambda: [found[number]])
+    def start(number: Value) -> Value:
+        """One that does not occur starts where the next does, which is mostly close by."""
+        (ahead,) = ir.loop([number], lambda at: (found[at] < 0) & (at < number + _NEAR), lambda at: [at + 1])
+        known = ir.select(ahead < count, found[ahead], rising.count)
+        return ir.branch(known < 0, lambda: [count_below(rising, number)], lambda: [known])[0]
 
     each(rising.count, note)
     found = firsts.column
-    return each(count + 1, lambda number: start(number)[0], replaces=found)
+    return each(count + 1, start)
 
 
 class Ranking(NamedTuple):

@@ -147,7 +147,7 @@ def derived(function: Callable[Arguments, Tree]) -> Callable[Arguments, Tree]:
     """Keep a function's results for as long as its arguments stay the same, across nodes and frames.
 
     That suits a table which is worked out from the topology, or from a column. The results live and die with the
-    first column among the arguments. It is traced once, and can use nothing but its arguments.
+    first column among the arguments, so none may be that column. It is traced once, and can use only its arguments.
     """
     known: dict[str, tuple[Call, Any]] = {}
 

@@ -257,9 +257,9 @@ class _Compact(Runner):
 
 class _Host(Runner):
     def bind(self, dying: frozenset[int]) -> Step:
-        return self._run
+        return functools.partial(self._run, dying)
 
-    def _run(self, registers: Registers) -> None:
+    def _run(self, unused: frozenset[int], registers: Registers) -> None:
         self.runtime.target.note_host_work()
         given = [self._array(each) if isinstance(each := registers[n], Buffer) else each for n in self.inputs]
         with np.errstate(all="ignore"):
@@ -267,6 +267,8 @@ class _Host(Runner):
         for number, form, value in zip(
             self.outputs, self.op.forms, results if len(self.outputs) > 1 else [results], strict=True
         ):
+            if number in unused:
+                continue
             if form is None:
                 registers[number] = np.asarray(value).item()
             elif form.items:

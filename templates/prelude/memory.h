@@ -94,8 +94,8 @@ template <class T, Spread spread = ROWS> VOPGEN_PRIMITIVE T gather_some(Table ta
 template <class T> VOPGEN_PRIMITIVE T fetch(Table table, Int at, Mask active = true) {
     return gather_some<T>(table, at, VOPGEN_LANES == 1 ? Mask(true) : active);
 }
-VOPGEN_PRIMITIVE Vector2 fetch_pair(Table table, Int at, Mask active = true) {
-    return gather_some<Vector2, PAIRS>({table.data, table.size, 1}, at, VOPGEN_LANES == 1 ? Mask(true) : active);
+VOPGEN_PRIMITIVE Vector2 fetch_pair(Table table, Int at, Mask active = true, int further = 0) {
+    return gather_some<Vector2, PAIRS>({table.data + further, table.size, 1}, at, VOPGEN_LANES == 1 ? Mask(true) : active);
 }
 template <class T> VOPGEN_PRIMITIVE T fetch(Table table, int at) {
     T value;

@@ -176,6 +176,8 @@ class Statements:
                 spelling = spelling.replace("write", "write_along")
             elif op == "gather_either":
                 codes[2] += f", {mask}"
+            elif op == "fetch_pair" and args[1].op == "add" and self._varying & {*args[1].args} == {args[1].args[0]}:
+                codes[1] = "{}, {mask}, shared(Int({}))".format(*map(self._code, args[1].args), mask=mask)
             elif op in ("gather", "fetch", "fetch_pair") and args[1] in self._varying:
                 codes[1] += f", {mask}"
             return _Text(spelling.format(*codes, type=spell(value.type), mask=mask))
@@ -280,7 +282,7 @@ class Statements:
             elif result is not carried:
                 # All the next values are worked out before any is assigned, since one may use another.
                 code = self._define(carried.type, f"next_{name}", self._code(result))
-                frozen = test.results[0] in self._varying and (loop, at) in self._labels
+                frozen = self._varying >= {test.results[0], carried} and (loop, at) in self._labels
                 updates.append(f"{name} = {f'advance({running}, {code}, {name})' if frozen else code};")
         for update in updates:
             self._line(update)

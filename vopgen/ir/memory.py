@@ -87,7 +87,11 @@ def fetch(table: Value, at: Operand, type: Type) -> Value:
 
 @in_32_bits
 def fetch_pair(table: Value, at: Value) -> Value:
-    """`fetch` of a float and the one after it, which may lie past the end and is then of no use."""
+    """`fetch` of a float and the one after it, which may lie past the end and is then of no use.
+
+    If the place is a sum whose second term is uniform, neither may be negative. Reads that differ only in that term
+    then share their work.
+    """
     return emit("fetch_pair", Type.VECTOR2, _place(table, at))
 
 

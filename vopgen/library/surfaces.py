@@ -129,10 +129,16 @@ def _on_fan(corner: Callable[[Value], Value], count: Value) -> Value:
 def normal_at(topology: Topology, positions: Value, primitive: Value, uv: Value) -> Value:
     """Not of unit length. Only a quad's differs from place to place."""
     first, count = span(topology.offsets, primitive)
-    a, b, c, d = (ir.gather(positions, topology.vertex_point(first + at), Type.VECTOR) for at in range(4))
-    bent = cross(lerp(d - a, c - b, uv.y), lerp(b - a, c - d, uv.x))
-    is_quad = _is_face(topology.closed, primitive, count) & ir.eq(count, 4) & (dot(bent, bent) > 0.0)
-    return ir.select(is_quad, bent, topology.primitive_normal(positions, primitive))
+
+    def of_quad() -> list[Value]:
+        a, b, c, d = (ir.gather(positions, topology.vertex_point(first + at), Type.VECTOR) for at in range(4))
+        return [cross(lerp(d - a, c - b, uv.y), lerp(b - a, c - d, uv.x))]
+
+    is_quad = _is_face(topology.closed, primitive, count) & ir.eq(count, 4)
+    (bent,) = ir.branch(is_quad, of_quad, lambda: [ir.zero(Type.VECTOR)])
+    return ir.branch(dot(bent, bent) > 0.0, lambda: [bent], lambda: [topology.primitive_normal(positions, primitive)])[
+        0
+    ]
 
 
 def units_of(mode: Value) -> tuple[Value, Value]:

@@ -241,14 +241,27 @@ def _trilinear(values: Value, place: Value, resx: Value, resy: Value, resz: Valu
         row, layer = resx + 1, (resx + 1) * (resy + 1)
         return ir.blend_interleaved(values, z0 * layer + y0 * row + x0, row, layer, ir.vector(tx, ty, tz))
 
-    def along_x(y: Value, z: Value) -> Value:
+    def wrapped(y: Value, z: Value) -> Value:
         row = z * (resy * resx) + y * resx
-        if wraps:
-            return blend(ir.fetch(values, row + x0, type), ir.fetch(values, row + x1, type), tx)
-        pair = ir.fetch_pair(values, row + x0)
+        return blend(ir.fetch(values, row + x0, type), ir.fetch(values, row + x1, type), tx)
+
+    if wraps:
+        return blend(blend(wrapped(y0, z0), wrapped(y1, z0), ty), blend(wrapped(y0, z1), wrapped(y1, z1), ty), tz)
+
+    # The four rows lie a fixed way apart. In the last row or layer, the second stands for the first.
+    y, z = ir.minimum(y0, ir.maximum(resy - 2, 0)), ir.minimum(z0, ir.maximum(resz - 2, 0))
+    first, up, on = (z * resy + y) * resx + x0, ir.select(resy > 1, resx, 0), ir.select(resz > 1, resy * resx, 0)
+
+    def along_x(shift: Operand) -> Value:
+        pair = ir.fetch_pair(values, first + shift)
         return blend(pair.x, ir.select(x0 < resx - 1, pair.y, pair.x), tx)
 
-    return blend(blend(along_x(y0, z0), along_x(y1, z0), ty), blend(along_x(y0, z1), along_x(y1, z1), ty), tz)
+    def along_y(shift: Operand) -> Value:
+        low, high = along_x(shift), along_x(up + shift)
+        return blend(ir.select(y < y0, high, low), high, ty)
+
+    low, high = along_y(0), along_y(on)
+    return blend(ir.select(z < z0, high, low), high, tz)
 
 
 @ir.function

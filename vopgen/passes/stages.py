@@ -26,7 +26,9 @@ def varying_values(blocks: list[Block]) -> set[Value]:
     varying: set[Value] = set()
     for block in blocks + [function.body for function in reversed(functions_used(blocks))]:
         values = list(block.walk())
-        outliving = {(value.args[0], value.attr) for value in values if value.op == "result"}
+        used = {arg for value in values for arg in value.args}
+        used.update(block.results, *(inner.results for value in values for inner in value.blocks))
+        outliving = {(value.args[0], value.attr) for value in used if value.op == "result"}
         has_loops = any(value.op == "loop" for value in values)
         while True:
             before = len(varying)

@@ -26,6 +26,7 @@ FRAMES = 36
 SWEEPS = 20  # of Jacobi's method
 RELAXATIONS = 10  # of the cloth, and steps of the reaction, in a frame
 TRAIL = 4
+REACH = 2  # voxels, of `smear`
 FALLOFF = [(0, 1), (0.2, 0.9), (0.5, 0.3), (0.7, 0.6), (1, 0)]  # a ramp's positions and values
 
 # The noise of vopgen/library/noise/perlin.py. A cell's key on an axis is (cell + ORIGIN) * STRIDE, in 32 bits.
@@ -182,6 +183,8 @@ KERNELS = {
     "life": Case(lambda count: {"alive": np.int32(spread(math.isqrt(count) ** 2)[0] > 0)}),
     "march": Case(lambda count: points(count) | {"surface": bumpy_field(64**3)}, quarter),
     "soften": Case(lambda count: {"density": bumpy_field(count)}),
+    "smear": Case(lambda count: {"density": bumpy_field(count)}, quarter),
+    "slope": Case(lambda count: {"density": bumpy_field(count)}),
     "highest": Case(sheet, quarter),
     "inertia": Case(sheet, quarter),
     "match": Case(
@@ -192,6 +195,7 @@ KERNELS = {
     "cull": Case(moving),
     "hairs": Case(moving, quarter),
     "lorenz": Case(lambda count: {"count": count}, tenth, is_serial=True),
+    "peak": Case(points, is_serial=True),
     "total": Case(points, is_serial=True),
 }
 SHOTS = {

@@ -353,9 +353,13 @@ def soften(k, density):
     return _in_turn(_to_and_fro(k, "soften", len(now), len(density), now, now.copy())), k.reader(now)
 
 
-def blobs(k, density):
-    blended = k.zeros(density.size)
-    return clocked(k.bind("blobs", density.size, len(density), k.rows(density), blended)), k.reader(blended)
+def _of_voxels(name, numbers, k, density):
+    made = k.zeros(density.size)
+    return clocked(k.bind(name, density.size, len(density), *numbers, k.rows(density), made)), k.reader(made)
+
+
+blobs, slope = (partial(_of_voxels, name, []) for name in ("blobs", "slope"))
+smear = partial(_of_voxels, "smear", [c.REACH])
 
 
 def plume(k, density):
@@ -421,6 +425,11 @@ def sparks(k, count, surface):
 def lorenz(k, count):
     P = k.zeros(3, count)
     return clocked(k.bind("lorenz", count, P, k.zeros(count, type="int32"))), k.reader(P.T)
+
+
+def peak(k, P):
+    who = k.zeros(1, type="int32")
+    return clocked(k.bind("peak", P.shape[1], k.rows(P), who)), k.reader(who)
 
 
 def total(k, P, name="total"):

@@ -706,6 +706,32 @@ KERNEL(soften, int side, Rows now, Rows next) {
         next[i] = total * (1.0f / 27);
     }
 }
+KERNEL(smear, int side, int reach, Rows density, Rows next) {
+    const auto row_at = [=](int y, int z) { return density + (max(min(z, side - 1), 0) * side + max(min(y, side - 1), 0)) * side; };
+#if defined(__CUDACC__)
+    EACH_VOXEL {
+        float total = 0;
+        for (int c = -reach; c <= reach; ++c) for (int b = -reach; b <= reach; ++b) for (int a = -reach; a <= reach; ++a)
+            total += row_at(y + b, z + c)[max(min(x + a, side - 1), 0)];
+        next[i] = total * (1 + time);
+    }
+#else
+    THREADED(2) for (int row = 0; row < side * side; ++row) {
+        float totals[1024], line[1024];  // the line is a row, with its ends drawn out
+        for (int x = 0; x < side; ++x) totals[x] = 0;
+        for (int c = -reach; c <= reach; ++c) for (int b = -reach; b <= reach; ++b) {
+            const float* const from = row_at(row % side + b, row / side + c);
+            for (int x = 0; x < side; ++x) line[x + reach] = from[x];
+            for (int x = 0; x < reach; SHORT_STEP(x)) line[x] = from[0], line[side + reach + x] = from[side - 1];
+            for (int a = 0; a <= 2 * reach; ++a) for (int x = 0; x < side; ++x) totals[x] += line[x + a];
+        }
+        for (int x = 0; x < side; ++x) next[row * side + x] = totals[x] * (1 + time);
+    }
+#endif
+}
+KERNEL(slope, int side, Rows now, Rows steepness) {
+    EACH_VOXEL steepness[i] = length({RIGHT(now) - LEFT(now), ABOVE(now) - BELOW(now), BACK(now) - FRONT(now)}) * (side * 0.25f * (1 + time));
+}
 KERNEL(backtrace, int side, Rows vel, Rows now, Rows next) {
     EACH_VOXEL next[i] = sample(now, side, centre_of(side, x, y, z) - get(vel, n, i) * DT);
 }
@@ -801,6 +827,11 @@ KERNEL(total_in_order, Rows P, Rows mean) {
     float sum = 0;
     for (int i = 0; i < n; SHORT_STEP(i)) sum += length(get(P, n, i) - centre);
     mean[0] = sum / n;
+}
+KERNEL(peak, Rows P, Ints who) {
+    const float lean = sinf(time);
+    float top = -1e9f;
+    for (int i = 0; i < n; ++i) if (const float height = P[n + i] + P[i] * lean; height > top) top = height, who[0] = i;
 }
 KERNEL(total, Rows P, Rows mean) {
     const V centre{sinf(time), 0, 0};

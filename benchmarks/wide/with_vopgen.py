@@ -463,6 +463,21 @@ def soften(density):
     return start(volumes(density=density), "density", solver(voxels_(code)))
 
 
+def smear(density):
+    code = """
+        int r = chi("reach");
+        float total = 0;
+        for (int z = -r; z <= r; z++) for (int y = -r; y <= r; y++) for (int x = -r; x <= r; x++)
+            total += volumeindex(0, "density", set(@ix + x, @iy + y, @iz + z));
+        @density = total * (1 + @Time);"""
+    return start(volumes(density=density), "density", sop("volumewrangle", snippet=code, reach=c.REACH))
+
+
+def slope(density):
+    code = '@density = length(volumegradient(0, "density", @P)) * (1 + @Time);'
+    return start(volumes(density=density), "density", voxels_(code))
+
+
 def highest(P, triangles):
     """The middle one of the rises to a point's higher neighbours."""
     code = """
@@ -529,6 +544,21 @@ def lorenz(count):
             addvertex(0, line, addpoint(0, p));
         }"""
     return start(GeometryData(), "P", wrangle_(code, over="detail", count=count))
+
+
+def peak(P):
+    code = """
+        float top = -1e9;
+        i@who = -1;
+        for (int i = 0; i < @numpt; i++) {
+            vector p = point(0, "P", i);
+            float height = p.y + p.x * sin(@Time);
+            if (height > top) {
+                top = height;
+                i@who = i;
+            }
+        }"""
+    return start(geometry(P=P), "who", wrangle_(code, over="detail"))
 
 
 def total(P):

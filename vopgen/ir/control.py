@@ -38,15 +38,22 @@ def _condition(operand: Operand) -> Value:
 
 
 def branch(
-    condition: Operand, then: Callable[[], Sequence[Operand]], otherwise: Callable[[], Sequence[Operand]] = tuple
+    condition: Operand,
+    then: Callable[[], Sequence[Operand]],
+    otherwise: Callable[[], Sequence[Operand]] = tuple,
+    *,
+    is_shortcut: bool = False,
 ) -> list[Value]:
-    """The results of whichever side an element takes. With a constant condition only that side is built."""
+    """The results of whichever side an element takes. With a constant condition only that side is built.
+
+    A shortcut's second side is always right. Its first is dropped unless the condition proves to be a constant.
+    """
     condition = _condition(condition)
     if condition.is_constant:
         return _lifted(then if condition.literal else otherwise)()
     sides = [trace(_lifted(side), nested=True) for side in (then, otherwise)]
     _check_alike(sides[0].results, sides[1].results)
-    results = results_of(emit("branch", Type.VOID, [condition], blocks=sides), sides[0].results)
+    results = results_of(emit("branch", Type.VOID, [condition], is_shortcut or None, sides), sides[0].results)
     return [a if a is b else result for a, b, result in zip(sides[0].results, sides[1].results, results, strict=True)]
 
 

@@ -129,7 +129,7 @@ class Grid:
         if self.border != "streak":
             return unless_outside()[0]
         x, y, z = ((step >= -1) & (step <= 1) for step in steps)
-        return ir.branch(x & y & z, lambda: [streaked(0, ir.lift(0))], held)[0]
+        return ir.branch(x & y & z, lambda: [streaked(0, ir.lift(0))], held, is_shortcut=True)[0]
 
     def _inside(self, value: Value) -> Value:
         """What `_with_border` makes of a value within the volume."""

@@ -73,7 +73,7 @@ class _Pruner(Rewriter):
 
         if value.op == "branch":
             sides = [self.block(side, nested=True, results=kept(side.results)) for side in value.blocks]
-            return emit("branch", value.type, self(value.args), blocks=sides)
+            return emit("branch", value.type, self(value.args), value.attr, sides)
         test, body = value.blocks
         carried = kept(test.parameters)
         blocks = [

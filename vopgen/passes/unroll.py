@@ -22,7 +22,9 @@ def unroll_short_loops(routine: Routine) -> Routine:
     loops = [value for value in routine.body.walk() if value.op == "loop" and _all_turns(value) <= MOST_TURNS]
     shared = shared_values(routine.body) if loops else {}
     chosen = {each for loop in loops if loop not in shared and _pays(loop, shared) for each in _nest(loop)}
-    return replace(routine, body=prune(_Unroller(chosen).block(routine.body))) if chosen else routine
+    if not (chosen or any(value.op == "branch" and value.attr for value in routine.body.walk())):
+        return routine
+    return replace(routine, body=prune(_Unroller(chosen).block(routine.body)))
 
 
 def _nest(loop: Value) -> list[Value]:
@@ -73,7 +75,7 @@ class _Unroller(Rewriter):
     def rewrite(self, value: Value) -> Value | None:
         if value in self._loops:
             return self.dissolved(value, self.turns(value))
-        if value.op == "branch" and (condition := self(value.args)[0]).is_constant:
+        if value.op == "branch" and ((condition := self(value.args)[0]).is_constant or value.attr):
             return self.dissolved(value, self.opened(value.blocks[not condition.literal], ()))
         self.ends.pop(value, None)  # of another turn
         return super().rewrite(value)

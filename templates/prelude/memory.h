@@ -23,8 +23,11 @@ VOPGEN_PRIMITIVE Mask holds(Table table, Int at) VOPGEN_GIVES(Mask, lanes::less(
 VOPGEN_PRIMITIVE Int load_lanes(const int* from) VOPGEN_GIVES(Int, lanes::load(from + r * lanes::WIDTH))
 VOPGEN_PRIMITIVE Int load_lanes(const int* from, Mask on) VOPGEN_GIVES(Int, lanes::load(from + r * lanes::WIDTH, on.raw[r]))
 VOPGEN_PRIMITIVE void store_lanes(int* to, Int words) { VOPGEN_EACH_REGISTER(lanes::store(to + r * lanes::WIDTH, words.raw[r])) }
-#if VOPGEN_LANES > 1
+// No other thread may be storing to the lanes that are not `on`.
+#if VOPGEN_LANES > 1 && defined(__AVX512F__)
 VOPGEN_PRIMITIVE void store_lanes(int* to, Int words, Mask on) { VOPGEN_EACH_REGISTER(lanes::store(to + r * lanes::WIDTH, words.raw[r], on.raw[r])) }
+#else
+VOPGEN_PRIMITIVE void store_lanes(int* to, Int words, Mask on) { store_lanes(to, select(on, words, load_lanes(to))); }
 #endif
 
 // The words of a value, by register and then by component, as the functions of `lanes` take them.

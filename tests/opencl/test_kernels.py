@@ -28,7 +28,8 @@ ROOT = Path(__file__).parents[2]
 
 
 def test_every_operation_has_a_spelling():
-    assert set(OPS) - {"edit"} == KNOWN_OPS
+    for_lanes = {"fetch_along", "lanes", "any_lane", "add_lanes"}  # which only the CPU's text has
+    assert set(OPS) - {"edit"} - for_lanes == KNOWN_OPS
 
 
 def test_operations_and_control(opencl):

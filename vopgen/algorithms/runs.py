@@ -192,12 +192,15 @@ def scattered(values: Column, places: Column, count: Number, default: Number = -
     return result.column
 
 
-def marked(places: Column, count: Number, flags: Column | None = None) -> Column:
-    """A flag for each number below `count`: whether it is among the places, or among those that are flagged."""
+def marked(places: Column, count: Number, flags: Column | None = None, through: Column | None = None) -> Column:
+    """A flag for each number below `count`: whether it is among the places, or among those that are flagged.
+
+    `through` says which of the flags each place has.
+    """
     result = Writable(filled(count, 0))
 
     def mark(at: Value) -> None:
-        result[ir.select(ir.ne(flags[at], 0), places[at], -1) if flags else places[at]] = 1
+        result[ir.select(ir.ne(flags[through[at] if through else at], 0), places[at], -1) if flags else places[at]] = 1
 
     each(places.count, mark)
     return result.column

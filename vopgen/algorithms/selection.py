@@ -139,9 +139,10 @@ def converted(geometry: Geometry, flags: Column, source: Owner, target: Owner, *
         flags = both(flags, each(starts.count, lambda at: starts[at] >= 0))
         if target is Owner.POINT:
             return marked(concat([starts, ends]), geometry.count(), concat([flags, flags]))
-    elif source is not Owner.VERTEX:
-        flags = take(flags, of_vertices(geometry, source))
-    return flags if target is Owner.VERTEX else marked(of_vertices(geometry, target), geometry.count(target), flags)
+    through = None if source in (Owner.EDGE, Owner.VERTEX) else of_vertices(geometry, source)
+    if target is Owner.VERTEX:
+        return take(flags, through) if through else flags
+    return marked(of_vertices(geometry, target), geometry.count(target), flags, through)
 
 
 def inverted(flags: Column) -> Column:

@@ -45,6 +45,11 @@ def _before(names: Sequence[str]) -> list[str]:
     return [f"prexform_{name}" for name in names]
 
 
+def _seldom_set(parms: Parms, name: str) -> Value:
+    """Inside a kernel, some angles. A constant zero spares compiling three sines."""
+    return ir.zero(Type.VECTOR) if parms.is_zero(name) else ir.lift(parms[name])
+
+
 def pose(
     parms: Parms,
     pivot: Value,
@@ -56,12 +61,15 @@ def pose(
     """Inside a kernel, the 4 x 4 matrix of `pose_parms`, and then their pre-transform; or an `amount` of each."""
 
     def matrix(names: Sequence[str], scale: Operand, *about: Value) -> Value:
-        order, turns, move, turn, size, shear = (parms[name] for name in names)
+        order, turns, move, turn, size, shear = (
+            _seldom_set(parms, name) if name == pre_turn else parms[name] for name in names
+        )
         if amount is not None:
             move, turn, size, shear = move * amount, turn * amount, lerp(1.0, size, amount), shear * amount
         orders = ir.lift(transforms.ORDERS.index(order)), ir.lift(euler.ORDERS.index(turns))
         return transforms.compose(*orders, transforms.Parts(move, turn, size * scale, shear), *about, in_degrees=True)
 
+    pre_turn = _before(names)[3]
     return multiply(matrix(names, scale, pivot, pivot_turn), matrix(_before(names), 1.0, *[ir.zero(Type.VECTOR)] * 2))
 
 
@@ -93,7 +101,7 @@ def xform(parms: Parms, geometry: Geometry) -> Geometry:
     """Moves, turns and scales. An attribute goes as its role says: position, vector, normal, quaternion or matrix."""
 
     def matrix() -> Value:
-        forward = pose(parms, parms.p, parms.pr, parms.scale)
+        forward = pose(parms, parms.p, _seldom_set(parms, "pr"), parms.scale)
         return matrices.invert(forward) if parms.invertxform else forward
 
     for size in (parms.scale, *parms.s, *parms.prexform_s) if parms.invertxform else ():

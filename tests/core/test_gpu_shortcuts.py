@@ -94,11 +94,11 @@ def test_launches_that_go_either_way_read_copies_only_while_those_are_current(an
 
 
 def test_stacks_outgrow_a_threads_own_memory(any_target):
-    code = "int all[]; for (int i = 0; i < i@count; i++) append(all, i * @ptnum); i@total = sum(all);"
-    for most in (60, 128, 700):
+    code = "vector all[]; for (int i = 0; i < i@count; i++) append(all, set(1, i, @ptnum)); v@total = sum(all);"
+    for most in (9, 32, 43, 700):
         count = np.arange(300) * most // 299
         found = run(code, {"P": np.zeros((300, 3)), "count": count}, any_target)
-        np.testing.assert_array_equal(found["total"], count * (count - 1) // 2 * np.arange(300))
+        np.testing.assert_array_equal(found["total"].T, [count, count * (count - 1) // 2, count * np.arange(300)])
 
 
 @pytest.mark.parametrize("length", [3, 7, 9, 13, 16])

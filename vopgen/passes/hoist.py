@@ -51,8 +51,8 @@ def _find_shared(block: Block, shared: dict[Value, None], always_runs: bool) -> 
 
 
 def _stays(value: Value) -> bool:
-    """What little is worked out from the size of the scratch table would have to be prepared for every launch."""
-    return value.op in _OF_THE_ELEMENT or value.attr is Workspace.SCRATCH
+    """A CUDA thread may have scratch tables of its own, whose sizes are not those that the kernel is given."""
+    return value.op in _OF_THE_ELEMENT or value.attr is Workspace.SCRATCH or value.attr is Workspace.SCRATCH_TOPS
 
 
 def _needs_only(value: Value, shared: dict[Value, None]) -> bool:

@@ -13,7 +13,7 @@ from vopgen.geometry import Attribute, group_key
 from vopgen.ir import Value
 from vopgen.library.conversion import conversion_cost, convert, described
 from vopgen.patterns import matching
-from vopgen.program import Column, Form, Geometry, concat, each, filled, indices, take
+from vopgen.program import Column, Form, Geometry, concat, each, filled, indices, require, take
 from vopgen.program.casts import widened
 from vopgen.program.geometry import form_of
 from vopgen.program.maps import Output, kernel_over
@@ -70,6 +70,11 @@ def required(geometry: Geometry, owner: Owner, name: str, types: Collection[Type
         if geometry.type_of(owner, name) not in types:
             raise Error(f"the attribute {name!r} must be {' or '.join(map(described, types))}")
     return column
+
+
+def require_as_many_points(first: Geometry, other: Geometry) -> None:
+    """For two inputs whose points are matched by number."""
+    require(first.count().equals(other.count()), "its inputs have {:,} and {:,} points", first.count(), other.count())
 
 
 def found(geometry: Geometry, owner: Owner, name: str, among: Iterable[Owner] = PRECEDENCE) -> Column | None:

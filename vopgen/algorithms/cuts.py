@@ -8,8 +8,8 @@ from vopgen.algorithms.connectivity import vertex_primitives, vertices_after
 from vopgen.algorithms.conversion import STRANDS, as_polygons
 from vopgen.algorithms.derive import Blend, derive
 from vopgen.algorithms.primitives import sides_of, take_primitives
-from vopgen.algorithms.removal import without_unused_points
-from vopgen.algorithms.runs import any_of, expand, marked, reduce, where
+from vopgen.algorithms.removal import without_orphans
+from vopgen.algorithms.runs import any_of, expand, reduce, where
 from vopgen.geometry.intrinsics import SOURCES
 from vopgen.ir import Operand, Value
 from vopgen.library.arithmetic import clamp, distance, divide, dot, lerp
@@ -72,11 +72,6 @@ def through(
     )
 
 
-def less_orphans(before: Geometry, after: Geometry) -> Geometry:
-    """Less the points that have lost all their vertices."""
-    return without_unused_points(after, marked(before.topology.points, after.count()))
-
-
 class Spans(NamedTuple):
     """Parts of primitives, from a start to an end that count edges. Those may pass the seam of a closed one."""
 
@@ -105,7 +100,7 @@ class Spans(NamedTuple):
             vertex = mesh.offsets[primitives[span]] + ir.select(edge < sides, edge, edge - sides)
             return vertex, reach - ir.floor(reach), is_cut & is_new(span, is_first, is_last)
 
-        return less_orphans(geometry, through(geometry, runs.offsets, closed, runs.total, place, primitives))
+        return without_orphans(geometry, through(geometry, runs.offsets, closed, runs.total, place, primitives))
 
 
 def snapped(reach: Value) -> Value:

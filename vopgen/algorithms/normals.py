@@ -1,5 +1,7 @@
 """Normals of polygons, which are clockwise seen from the front. An open curve has none."""
 
+from collections.abc import Callable
+
 from vopgen import ir
 from vopgen.algorithms.attributes import assign, found
 from vopgen.algorithms.connectivity import (
@@ -143,3 +145,16 @@ def with_affected_normals(geometry: Geometry, points: Column | None) -> Geometry
         return geometry
     touched, whole = (converted(geometry, points, Owner.POINT, Owner.PRIMITIVE, every=each) for each in (False, True))
     return with_fresh_normals(geometry, both(touched, inverted(whole)))
+
+
+def with_normals_changed(
+    geometry: Geometry, change: Callable[[Value], Value], chosen: Callable[[Owner], Column | None]
+) -> Geometry:
+    """Those that it has. `chosen` gives the flags for their class."""
+    owner = Owner.VERTEX if geometry.column(Owner.VERTEX, "N") else Owner.POINT
+    if geometry.type_of(owner, "N") is not Type.VECTOR:
+        return geometry
+    normals = geometry.columns[owner, "N"]
+    return assign(
+        geometry, owner, "N", each(normals.count, lambda at: change(normals[at]), like=normals), chosen(owner)
+    )

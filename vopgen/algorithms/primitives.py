@@ -7,6 +7,7 @@ from vopgen import ir
 from vopgen.algorithms.connectivity import topology_tables, vertex_primitives
 from vopgen.algorithms.derive import derive
 from vopgen.algorithms.runs import expand, scattered
+from vopgen.algorithms.selection import is_chosen
 from vopgen.ir import Value
 from vopgen.program import (
     Column,
@@ -39,6 +40,10 @@ def polygons(count: Number, sides: Number, point: Callable[[Value, Value], Value
     """Primitives of one size. `point(primitive, which)` is the point of each vertex."""
     offsets = each(scalar(count) + 1, lambda primitive: primitive * sides)
     return Topology(offsets, each(scalar(count) * sides, lambda at: point(*split(at, sides))), filled(count, closed))
+
+
+def lines_between(starts: Column, ends: Column) -> Topology:
+    return polygons(starts.count, 2, lambda at, which: ir.select(which > 0, ends[at], starts[at]), closed=False)
 
 
 def lattice(rows: Scalar, columns: Scalar, surface: str, wraps: tuple[bool, bool] = (False, False)) -> Topology:
@@ -94,6 +99,11 @@ def shifted(column: Column, amount: Scalar, count: Scalar | None = None) -> Colu
 def sides_of(mesh: Topology, primitive: Value) -> Value:
     """Inside a kernel, how many vertices a primitive has."""
     return mesh.offsets[primitive + 1] - mesh.offsets[primitive]
+
+
+def having_sides(mesh: Topology, chosen: Column | None, *, least: int) -> Column:
+    """Flags for the chosen primitives that have at least so many vertices."""
+    return each(mesh.closed.count, lambda at: is_chosen(chosen, at) & (sides_of(mesh, at) > least - 1))
 
 
 def places_of(geometry: Geometry, owner: Owner) -> Column:

@@ -157,8 +157,21 @@ def any_flagged(a: Column | None, b: Column) -> Column:
     return b if a is None else each(b.count, lambda at: a[at] | b[at])
 
 
+def intersection(flags: Sequence[Column]) -> Column:
+    return each(flags[0].count, lambda at: functools.reduce(operator.and_, (own[at] for own in flags)))
+
+
+def union(flags: Sequence[Column]) -> Column:
+    return each(flags[0].count, lambda at: functools.reduce(operator.or_, (own[at] for own in flags)))
+
+
 def as_flags(geometry: Geometry, owner: Owner, chosen: Column | None) -> Column:
     return chosen or filled(geometry.count(owner), 1)
+
+
+def flags_of(geometry: Geometry, group: Pattern, owner: Owner) -> Column:
+    """As `select`, with flags even for an empty group."""
+    return as_flags(geometry, owner, select(geometry, group, owner))
 
 
 def is_chosen(chosen: Column | None, at: Value) -> Value:

@@ -89,6 +89,10 @@ class Geometry:
         attribute = self.attributes.get((owner, name))
         return attribute.type if attribute and not attribute.is_array else None
 
+    def typed_column(self, owner: Owner, name: str, type: Type) -> Column | None:
+        """None unless the attribute is of that type."""
+        return self.columns[owner, name] if self.type_of(owner, name) is type else None
+
     def names(self, owner: Owner) -> list[str]:
         """Those of a class's attributes, without its groups and intrinsics."""
         return [

@@ -1,6 +1,6 @@
 """SOPs that make, move and delete attributes."""
 
-from vopgen.algorithms.attributes import KEYS, assign, conformed, renamed, required
+from vopgen.algorithms.attributes import KEYS, assign, conformed, renamed, require_as_many_points, required
 from vopgen.algorithms.derive import at_default
 from vopgen.algorithms.normals import normals_of
 from vopgen.algorithms.promotion import METHODS, PICKING, as_arrays, combined, picked, pooled, touching
@@ -11,7 +11,7 @@ from vopgen.geometry import Attribute, Role
 from vopgen.ir import Value
 from vopgen.library.conversion import convert
 from vopgen.patterns import matches
-from vopgen.program import Column, Geometry, each, require, take
+from vopgen.program import Column, Geometry, each, take
 from vopgen.sops.casts import stored_as
 from vopgen.tracing import (
     ANY_TYPE,
@@ -231,12 +231,7 @@ def attribpromote(parms: Parms, geometry: Geometry) -> Geometry:
 def rest(parms: Parms, geometry: Geometry, other: Geometry | None) -> Geometry:
     """Stores `P`, or the second input's, in an attribute; or takes it back, or swaps the two."""
     name, source = parms.restattribname, other or geometry
-    require(
-        source.count().equals(geometry.count()),
-        "its inputs have {:,} and {:,} points",
-        geometry.count(),
-        source.count(),
-    )
+    require_as_many_points(geometry, source)
     if parms.mode != "store":
         if parms.nml != "off":
             raise Error("parm nml: normals can only be stored, and not taken back")

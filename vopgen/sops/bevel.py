@@ -10,26 +10,12 @@ from vopgen.algorithms.normals import folds, with_fresh_normals
 from vopgen.algorithms.primitives import places_of
 from vopgen.algorithms.removal import without_orphans
 from vopgen.algorithms.runs import reduce
-from vopgen.algorithms.selection import any_flagged, as_flags, both, class_of, converted, inverted, select
+from vopgen.algorithms.selection import any_flagged, both, class_of, converted, flags_of, inverted
 from vopgen.geometry.primitives import PLACED, POLYGONS
 from vopgen.ir import Value
 from vopgen.library.arithmetic import distance, divide
 from vopgen.program import Column, Geometry, Number, each, filled, greatest
-from vopgen.tracing import (
-    Class,
-    Fixed,
-    FixedMenu,
-    Float,
-    Group,
-    Int,
-    Menu,
-    Name,
-    Parms,
-    Tabs,
-    Toggle,
-    optional,
-    sop,
-)
+from vopgen.tracing import Class, Fixed, FixedMenu, Float, Group, Int, Menu, Name, Parms, Tabs, Toggle, optional, sop
 from vopgen.types import Owner, Type
 
 _SHARED = {
@@ -48,7 +34,7 @@ def _chosen(
 ) -> tuple[Column, Column]:
     """Flags for the half-edges and for the points."""
     owner = class_of(geometry, parms.group, Owner.PRIMITIVE) if parms.group else otherwise
-    chosen = as_flags(geometry, owner, select(geometry, parms.group, owner))
+    chosen = flags_of(geometry, parms.group, owner)
     if owner is Owner.POINT:
         return filled(geometry.count(Owner.VERTEX), 0), chosen
     edges = converted(geometry, chosen, owner, Owner.EDGE)

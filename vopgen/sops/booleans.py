@@ -1,11 +1,14 @@
 """Boolean."""
 
+from functools import partial
+
 from vopgen import ir
 from vopgen.algorithms.attributes import with_group
 from vopgen.algorithms.clusters import leaders, welded
 from vopgen.algorithms.merging import merge
 from vopgen.algorithms.meshing.booleans import A, B, Tag, combined, seam_curves
 from vopgen.algorithms.meshing.mesh import rebuild
+from vopgen.algorithms.normals import with_normals_changed
 from vopgen.algorithms.removal import without_unused_points
 from vopgen.algorithms.selection import both, converted, is_chosen, select
 from vopgen.algorithms.splitting import cusped
@@ -13,7 +16,7 @@ from vopgen.geometry.primitives import OUTLINES, PLACED, POLYGONS
 from vopgen.ir import Value
 from vopgen.program import Column, Geometry, each, scalar
 from vopgen.tracing import Fixed, Float, Group, Menu, Name, Parms, Toggle, optional, sop
-from vopgen.types import Owner, Type
+from vopgen.types import Owner
 
 # Each group's parm, its default name, and the tags that its polygons have and lack.
 _GROUPS = {
@@ -95,7 +98,8 @@ def boolean(parms: Parms, first: Geometry, second: Geometry | None) -> Geometry:
     )
     made = _with_groups(parms, made.with_positions(positions), tags, seams)
     if parms.correctnormals:
-        made = _with_normals_turned(made, _tagged(tags, Tag.REVERSED))
+        turned = partial(converted, made, _tagged(tags, Tag.REVERSED), Owner.PRIMITIVE, every=True)
+        made = with_normals_changed(made, lambda normal: 0.0 - normal, turned)
     edges = each(seams.count, lambda at: seams[at] > 0)
     if parms.uniqueseams:
         made = cusped(made, edges)
@@ -122,12 +126,3 @@ def _with_groups(parms: Parms, geometry: Geometry, tags: Column, seams: Column) 
         if group := parms[f"{name}seamedges"]:
             geometry = with_group(geometry, Owner.EDGE, group, _tagged(seams, sets, (A | B) ^ sets))
     return geometry
-
-
-def _with_normals_turned(geometry: Geometry, polygons: Column) -> Geometry:
-    owner = Owner.VERTEX if geometry.column(Owner.VERTEX, "N") else Owner.POINT
-    if geometry.type_of(owner, "N") is not Type.VECTOR:
-        return geometry
-    normals, flags = geometry.columns[owner, "N"], converted(geometry, polygons, Owner.PRIMITIVE, owner, every=True)
-    turned = each(normals.count, lambda at: ir.select(flags[at] > 0, 0.0 - normals[at], normals[at]), like=normals)
-    return geometry.with_column(owner, "N", turned)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from vopgen import ir
-from vopgen.algorithms.attributes import KEYS, assign, first_touching, required
+from vopgen.algorithms.attributes import KEYS, assign, first_touching, require_as_many_points, required
 from vopgen.algorithms.bounds import box_around
 from vopgen.algorithms.centroids import box_centres, centres_of_mass, hull_centres
 from vopgen.algorithms.components import connected
@@ -22,7 +22,7 @@ from vopgen.library import matrices, quaternions, random, transforms
 from vopgen.library.arithmetic import dot, multiply
 from vopgen.library.searches import LARGEST_FLOAT
 from vopgen.patterns import matching
-from vopgen.program import Column, Geometry, Scalar, each, filled, indices, least, repeat, require, take
+from vopgen.program import Column, Geometry, Scalar, each, filled, indices, least, repeat, take
 from vopgen.tracing import (
     ANY_TYPE,
     Class,
@@ -173,7 +173,7 @@ def old_explodedview(parms: Parms, geometry: Geometry) -> Geometry:
 )
 def extracttransform(parms: Parms, rest: Geometry, target: Geometry) -> Geometry:
     """A point for each piece, with the transform that best takes its points to those of the second input."""
-    require(rest.count().equals(target.count()), "its inputs have {:,} and {:,} points", rest.count(), target.count())
+    require_as_many_points(rest, target)
     name, owner = parms.pieceattrib, parms.pieceattribclass
     keys = filled(rest.count(), 0)
     if name:

@@ -9,7 +9,7 @@ from vopgen.algorithms.meshing.mesh import rebuild
 from vopgen.algorithms.meshing.slicing import halved
 from vopgen.algorithms.removal import keep, remove_primitives
 from vopgen.algorithms.runs import marked, tally
-from vopgen.algorithms.selection import any_flagged, as_flags, converted, select
+from vopgen.algorithms.selection import any_flagged, converted, flags_of
 from vopgen.algorithms.splitting import parted
 from vopgen.geometry import group_key
 from vopgen.geometry.primitives import PLACED, POLYGONS
@@ -36,7 +36,7 @@ def _clipped(parms: Parms, geometry: Geometry, places: Column, tolerance: Number
         return dot(places[at] - parms.origin, euclid.unit_or(parms.dir, euclid.axis(1))) - ir.lift(parms.dist)
 
     heights, group = each(places.count, height), parms.group
-    chosen = as_flags(geometry, Owner.PRIMITIVE, select(geometry, group, Owner.PRIMITIVE))
+    chosen = flags_of(geometry, group, Owner.PRIMITIVE)
     made, sources, slabs, on_plane = halved(geometry, heights, chosen, tolerance, parms.limits.elements)
     sides, parts = (
         each(sources.count, lambda at: (slabs[at] * 2 + 1) * chosen[sources[at]]),

@@ -9,7 +9,7 @@ from vopgen.algorithms.derive import derive
 from vopgen.algorithms.edges import Edges
 from vopgen.algorithms.merging import merge
 from vopgen.algorithms.nearest import point_tree
-from vopgen.algorithms.primitives import polygons
+from vopgen.algorithms.primitives import lines_between
 from vopgen.algorithms.removal import only_points, without_unused_points
 from vopgen.algorithms.routes import routes
 from vopgen.algorithms.runs import expand, where
@@ -233,9 +233,7 @@ def connectadjacentpieces(parms: Parms, geometry: Geometry) -> Geometry:
 
     each(positions.count, write)
     a, b = Edges.between(runs.owners, others.column, positions.count).pairs
-    made = only_points(geometry).with_topology(
-        polygons(a.count, 2, lambda at, end: ir.select(end > 0, b[at], a[at]), closed=False)
-    )
+    made = only_points(geometry).with_topology(lines_between(a, b))
     if parms.lengthattrib:
         made = assign(
             made, Owner.PRIMITIVE, parms.lengthattrib, lambda at: distance(positions[a[at]], positions[b[at]])

@@ -11,7 +11,7 @@ from vopgen.algorithms.merging import merge
 from vopgen.algorithms.primitives import shifted
 from vopgen.algorithms.removal import keep, keep_points, without_unused_points
 from vopgen.algorithms.runs import where
-from vopgen.algorithms.selection import Pattern, as_flags, class_of, select
+from vopgen.algorithms.selection import Pattern, class_of, flags_of, select
 from vopgen.algorithms.transforms import transformed
 from vopgen.errors import Error, located
 from vopgen.geometry import ELEMENTS, POSITIONS, group_name
@@ -249,7 +249,7 @@ def copyxform(parms: Parms, geometry: Geometry) -> Geometry:
     made = transformed(made, lambda owner, at: matrices[owners[owner][at]], dict.fromkeys(ELEMENTS))
     numbers = shifted(owners[Owner.PRIMITIVE], scalar(skipped))
     if skipped:
-        chosen = as_flags(geometry, Owner.PRIMITIVE, select(geometry, parms.sourcegroup, Owner.PRIMITIVE))
+        chosen = flags_of(geometry, parms.sourcegroup, Owner.PRIMITIVE)
         made, numbers = merge([geometry, made]), concat([shifted(chosen, scalar(-1)), numbers])
     if parms.newgroupprefix and (total := parms.known("ncy")) > MOST_GROUPS:
         raise Error(f"parm newgroups: {total:,} groups are more than the limit of {MOST_GROUPS:,}; use copyattrib")

@@ -1,8 +1,6 @@
 """The tests by which Group and Delete pick elements, each with its parms."""
 
-import functools
-import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from vopgen import ir
 from vopgen.algorithms import grouping
@@ -11,7 +9,7 @@ from vopgen.algorithms.conversion import as_polygons, faceted, refused
 from vopgen.algorithms.edges import Edges
 from vopgen.algorithms.nearest import surface_tree
 from vopgen.algorithms.normals import normals_of
-from vopgen.algorithms.selection import as_flags, converted, select
+from vopgen.algorithms.selection import converted, flags_of, intersection, union
 from vopgen.errors import Error
 from vopgen.geometry.primitives import OUTLINES, PLACED
 from vopgen.ir import Value
@@ -71,14 +69,10 @@ CHANCE: dict[str, Parm] = {
 _SLACK = 1e-5  # of a limit, so that rounding does not lose what lies exactly on it
 
 
-def joined(tests: Sequence[Column], how: Callable[[Value, Value], Value] = operator.and_) -> Column:
-    return each(tests[0].count, lambda at: functools.reduce(how, (test[at] for test in tests)))
-
-
 def by_number(parms: Parms, geometry: Geometry, owner: Owner) -> Column:
     """By a pattern, a range or an expression. For the last two, edges go by their primitives."""
     if parms.groupop.endswith("pattern"):
-        return as_flags(geometry, owner, select(geometry, parms.pattern, owner))
+        return flags_of(geometry, parms.pattern, owner)
     own = Owner.PRIMITIVE if owner is Owner.EDGE else owner
     is_range = parms.groupop.endswith("range")
     given = varying(parms, "range" if is_range else "filter", geometry, own)
@@ -153,13 +147,13 @@ def by_edges(parms: Parms, geometry: Geometry, owner: Owner) -> Column:
         tests.append(
             (grouping.edges_by_corner if parms.edgeanglebetweenedges else grouping.edges_by_fold)(geometry, passes)
         )
-    edges = ([joined(tests)] if tests else []) + ([grouping.unshared_edges(geometry)] if parms.unshared else [])
+    edges = ([intersection(tests)] if tests else []) + ([grouping.unshared_edges(geometry)] if parms.unshared else [])
     found = [converted(geometry, flags, Owner.EDGE, owner) for flags in edges]
     if parms.edgestep is not None:
-        start = as_flags(geometry, Owner.POINT, select(geometry, parms.edgeptgrp, Owner.POINT))
+        start = flags_of(geometry, parms.edgeptgrp, Owner.POINT)
         steps = grouping.steps_from(geometry, start, Owner.POINT, parms.edgestep)
         found.append(converted(geometry, each(steps.count, lambda at: steps[at] >= 0), Owner.POINT, owner, every=True))
-    return joined(found, operator.or_) if found else filled(geometry.count(owner), 0)
+    return union(found) if found else filled(geometry.count(owner), 0)
 
 
 def by_chance(parms: Parms, geometry: Geometry, owner: Owner) -> Column:

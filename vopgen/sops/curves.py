@@ -5,15 +5,14 @@ from dataclasses import replace
 from vopgen import ir
 from vopgen.algorithms.attributes import assign
 from vopgen.algorithms.connectivity import vertex_primitives
-from vopgen.algorithms.conversion import STRANDS, as_polygons
 from vopgen.algorithms.curves import Curves, chords, tangent
+from vopgen.algorithms.cuts import as_polylines
 from vopgen.algorithms.derive import Blend, derive
 from vopgen.algorithms.merging import merge
-from vopgen.algorithms.primitives import sides_of, take_primitives
+from vopgen.algorithms.primitives import having_sides, take_primitives
 from vopgen.algorithms.removal import only_points, remove_primitives
 from vopgen.algorithms.runs import expand, where
-from vopgen.algorithms.selection import inverted, is_chosen, select
-from vopgen.geometry.intrinsics import SOURCES
+from vopgen.algorithms.selection import inverted, select
 from vopgen.geometry.primitives import OUTLINES, PLACED
 from vopgen.ir import Value
 from vopgen.library import random
@@ -62,11 +61,9 @@ def resample(parms: Parms, geometry: Geometry) -> Geometry:
     outputs = parms.onlypoints or any(parms[name] for name in _OUTPUTS)
     if not geometry.has_primitives or (parms.length is None and parms.segs is None and not outputs):
         return geometry
-    if geometry.types & STRANDS:
-        geometry = as_polygons(geometry, None, select(geometry, parms.group, Owner.PRIMITIVE), STRANDS)
-        geometry = take_primitives(geometry, sort(geometry.columns[SOURCES[Owner.PRIMITIVE]]))
+    geometry = as_polylines(geometry, select(geometry, parms.group, Owner.PRIMITIVE))
     group, mesh = select(geometry, parms.group, Owner.PRIMITIVE), geometry.topology
-    chosen = each(mesh.closed.count, lambda at: is_chosen(group, at) & (sides_of(mesh, at) > 1))
+    chosen = having_sides(mesh, group, least=2)
     numbers = where(chosen)
     curves = _resampled(
         parms, Curves(replace(take_primitives(geometry, numbers), volumes={}), parms.treatpolysas), numbers

@@ -8,11 +8,11 @@ from vopgen.algorithms.attributes import NUMBERS, found, required
 from vopgen.algorithms.connectivity import vertex_primitives, vertices_after, vertices_before
 from vopgen.algorithms.conversion import refused
 from vopgen.algorithms.curves import Curves
-from vopgen.algorithms.cuts import WHOLE, Spans, as_polylines, divided, less_orphans, needed_vertices, snapped
+from vopgen.algorithms.cuts import WHOLE, Spans, as_polylines, divided, needed_vertices, snapped
 from vopgen.algorithms.derive import Blend, derive
 from vopgen.algorithms.merging import merge
-from vopgen.algorithms.primitives import sides_of, split
-from vopgen.algorithms.removal import keep, only_points, remove_primitives
+from vopgen.algorithms.primitives import having_sides, sides_of, split
+from vopgen.algorithms.removal import keep, only_points, remove_primitives, without_orphans
 from vopgen.algorithms.runs import Lists, expand, group_by, marked, where
 from vopgen.algorithms.selection import converted, inverted, is_chosen, select
 from vopgen.errors import Error, unknown
@@ -33,21 +33,7 @@ from vopgen.program import (
     scan,
     take,
 )
-from vopgen.tracing import (
-    FixedMenu,
-    Float,
-    Group,
-    Int,
-    Menu,
-    Parm,
-    Parms,
-    Tabs,
-    Text,
-    Toggle,
-    optional,
-    sop,
-    varying,
-)
+from vopgen.tracing import FixedMenu, Float, Group, Int, Menu, Parm, Parms, Tabs, Text, Toggle, optional, sop, varying
 from vopgen.types import Owner, Type
 
 _RANGE = {
@@ -62,7 +48,7 @@ def _curves_in(parms: Parms, geometry: Geometry, name: str = "group") -> Column:
     """Flags for the chosen primitives that have an edge. A mesh would be cut as a surface, so it is refused."""
     group, mesh = select(geometry, parms[name], Owner.PRIMITIVE), geometry.topology
     refused(geometry, LATTICES, group)
-    return each(mesh.closed.count, lambda at: is_chosen(group, at) & (sides_of(mesh, at) > 1))
+    return having_sides(mesh, group, least=2)
 
 
 def _edges(geometry: Geometry, primitive: Value) -> Value:
@@ -378,7 +364,7 @@ def refine(parms: Parms, geometry: Geometry) -> Geometry:
         fixed = each(
             owners.count, lambda at: (chosen[owners[at]] < 1) | (reaches(at)[0] > 0.0) | (reaches(at)[1] < 0.0)
         )
-        return less_orphans(geometry, keep(geometry, vertices=needed_vertices(geometry, fixed, parms.tolu)))
+        return without_orphans(geometry, keep(geometry, vertices=needed_vertices(geometry, fixed, parms.tolu)))
 
     def row(vertex: Value) -> tuple[Value, Value, Value]:
         """Of the cuts inside an edge: where the first is, the step to the next, and how many there are."""

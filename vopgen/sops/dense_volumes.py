@@ -19,20 +19,7 @@ from vopgen.errors import Error
 from vopgen.ir import Value
 from vopgen.library.arithmetic import clamp, divide, lerp
 from vopgen.library.volumes import Grid
-from vopgen.program import (
-    Column,
-    Geometry,
-    Scalar,
-    Volume,
-    ceil,
-    choose,
-    each,
-    filled,
-    floor,
-    greatest,
-    least,
-    read,
-)
+from vopgen.program import Column, Geometry, Scalar, Volume, ceil, choose, each, filled, floor, greatest, least, read
 from vopgen.tracing import ANY_TYPE, Fixed, Float, Group, Int, Ints, Menu, Parms, Toggle, Vector, optional, sop, varying
 from vopgen.types import Owner, Type
 
@@ -250,7 +237,7 @@ def volumeresize(parms: Parms, geometry: Geometry, around: Geometry | None) -> G
     def resized(volume: Volume) -> Volume:
         def box(_: Value) -> tuple[Value, Value]:
             if around and parms.usepoints:
-                radii = around.type_of(Owner.POINT, "pscale") is Type.FLOAT and around.column(Owner.POINT, "pscale")
+                radii = around.typed_column(Owner.POINT, "pscale", Type.FLOAT)
                 with ir.outside():
                     ends = each(
                         around.count(),

@@ -13,11 +13,11 @@ from vopgen.algorithms.edges import Edges
 from vopgen.algorithms.nearest import point_tree, surface_tree
 from vopgen.algorithms.normals import normals_of, point_normals
 from vopgen.algorithms.potentials import arrival_times, harmonic, heat_distances
-from vopgen.algorithms.primitives import polygons
+from vopgen.algorithms.primitives import lines_between
 from vopgen.algorithms.promotion import combined
 from vopgen.algorithms.removal import keep
 from vopgen.algorithms.runs import group_by, reduce, tally
-from vopgen.algorithms.selection import as_flags, both, converted, is_chosen, select
+from vopgen.algorithms.selection import both, converted, flags_of, is_chosen, select
 from vopgen.algorithms.surface_paths import paths
 from vopgen.errors import Error
 from vopgen.geometry.primitives import OUTLINES, PLACED
@@ -59,7 +59,7 @@ _OUTPUTS: dict[str, Parm] = {
 
 
 def _points(parms: Parms, geometry: Geometry, name: str) -> Column:
-    return as_flags(geometry, Owner.POINT, select(geometry, parms[name], Owner.POINT))
+    return flags_of(geometry, parms[name], Owner.POINT)
 
 
 def _with_distances(parms: Parms, geometry: Geometry, away: Column, reached: Column | None = None) -> Geometry:
@@ -343,5 +343,4 @@ def _parents(parms: Parms, geometry: Geometry) -> tuple[Column, Column | None]:
 def _edges_among(geometry: Geometry, points: Column) -> Geometry:
     """The same points, with a line for each edge between flagged ones."""
     these, those = Edges.of(geometry, converted(geometry, points, Owner.POINT, Owner.EDGE, every=True)).pairs
-    lines = polygons(these.count, 2, lambda at, which: ir.select(which > 0, those[at], these[at]), closed=False)
-    return Geometry.of(geometry.positions, lines)
+    return Geometry.of(geometry.positions, lines_between(these, those))

@@ -3,7 +3,7 @@
 from typing import Any
 
 from vopgen import ir
-from vopgen.algorithms.attributes import assign, first_touching
+from vopgen.algorithms.attributes import assign, first_touching, require_as_many_points
 from vopgen.algorithms.bounds import corners
 from vopgen.algorithms.connectivity import twins, vertex_primitives
 from vopgen.algorithms.conversion import limited_to
@@ -18,7 +18,7 @@ from vopgen.algorithms.normals import with_fresh_normals
 from vopgen.algorithms.primitives import places_of, turned_over
 from vopgen.algorithms.removal import remove_primitives, without_orphans, without_unused_points
 from vopgen.algorithms.runs import any_of, where
-from vopgen.algorithms.selection import as_flags, both, converted, inverted, select
+from vopgen.algorithms.selection import both, converted, flags_of, inverted, select
 from vopgen.algorithms.splitting import dual, parted
 from vopgen.algorithms.triangles import triangulated
 from vopgen.geometry import group_key, group_name
@@ -69,7 +69,7 @@ def divide_(parms: Parms, geometry: Geometry, rest: Geometry | None) -> Geometry
     geometry = geometry.with_column(*_CHOSEN, both(chosen, geometry.of_types(POLYGONS)))
     if parms.convex:
         if rest:
-            require(rest.count().equals(geometry.count()), "the second input must have as many points as the first")
+            require_as_many_points(geometry, rest)
         geometry = _convexed(parms, geometry, (rest or geometry).positions)
     if parms.brick:
         geometry = _bricked(parms, geometry)
@@ -227,7 +227,7 @@ def edgedivide(parms: Parms, geometry: Geometry) -> Geometry:
 )
 def polyfill(parms: Parms, geometry: Geometry) -> Geometry:
     """Fills holes. Quads need an even number of edges, and `quads` lays them as one strip, with no new points."""
-    edges, mode = as_flags(geometry, Owner.EDGE, select(geometry, parms.group, Owner.EDGE)), parms.fillmode
+    edges, mode = flags_of(geometry, parms.group, Owner.EDGE), parms.fillmode
     made, _, (normals, skipped) = rebuild(
         geometry, filled_in, edges, parms.corneroffset if "quad" in mode else 0, mode=mode
     )

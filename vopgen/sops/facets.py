@@ -2,7 +2,6 @@
 
 import functools
 import operator
-from collections.abc import Callable
 
 from vopgen import ir
 from vopgen.algorithms.attributes import assign, first_touching, of_vertices
@@ -10,14 +9,21 @@ from vopgen.algorithms.clusters import leaders, welded
 from vopgen.algorithms.components import patches
 from vopgen.algorithms.connectivity import point_vertices, twins, vertex_primitives
 from vopgen.algorithms.conversion import limited_to
-from vopgen.algorithms.normals import folds, point_normals, primitive_normals, where_any, with_fresh_normals
+from vopgen.algorithms.normals import (
+    folds,
+    point_normals,
+    primitive_normals,
+    where_any,
+    with_fresh_normals,
+    with_normals_changed,
+)
 from vopgen.algorithms.places import with_knots_reversed
 from vopgen.algorithms.primitives import places_of, turned_over
 from vopgen.algorithms.promotion import combined
 from vopgen.algorithms.removal import keep, remove_points, remove_primitives, without_repeats, without_unused_points
 from vopgen.algorithms.repair import degenerate, oriented, overlapping, without_inline_points
 from vopgen.algorithms.runs import group_by
-from vopgen.algorithms.selection import as_flags, both, class_of, converted, inverted, is_chosen, select
+from vopgen.algorithms.selection import both, class_of, converted, flags_of, inverted, is_chosen, select
 from vopgen.algorithms.splitting import cusped, fans, split_points
 from vopgen.errors import Error
 from vopgen.geometry import ELEMENTS, Attribute, group_key
@@ -80,7 +86,7 @@ def facet(parms: Parms, geometry: Geometry) -> Geometry:
     if parms.prenml:
         geometry = _with_point_normals(geometry, chosen(Owner.POINT))
     if parms.unit:
-        geometry = _with_normals_changed(geometry, normalize, chosen)
+        geometry = with_normals_changed(geometry, normalize, chosen)
     if parms.unique:
         geometry = split_points(geometry, None, chosen(Owner.VERTEX))
     if parms.cons.endswith("points"):
@@ -103,25 +109,13 @@ def facet(parms: Parms, geometry: Geometry) -> Geometry:
     if parms.postnml:
         geometry = _with_point_normals(geometry, chosen(Owner.POINT))
     if parms.reversenml:
-        geometry = _with_normals_changed(geometry, lambda normal: 0.0 - normal, chosen)
+        geometry = with_normals_changed(geometry, lambda normal: 0.0 - normal, chosen)
     return geometry.without([key])
 
 
 def _with_point_normals(geometry: Geometry, within: Column | None) -> Geometry:
     normals = where_any(point_normals(geometry), geometry.column(Owner.POINT, "N"))
     return assign(geometry, Owner.POINT, "N", normals, within, Attribute.named("N", Type.VECTOR))
-
-
-def _with_normals_changed(
-    geometry: Geometry, change: Callable[[Value], Value], chosen: Callable[[Owner], Column | None]
-) -> Geometry:
-    owner = Owner.VERTEX if geometry.column(Owner.VERTEX, "N") else Owner.POINT
-    if geometry.type_of(owner, "N") is not Type.VECTOR:
-        return geometry
-    normals = geometry.columns[owner, "N"]
-    return assign(
-        geometry, owner, "N", each(normals.count, lambda at: change(normals[at]), like=normals), chosen(owner)
-    )
 
 
 def _flattened(geometry: Geometry, chosen: Column | None) -> Geometry:
@@ -145,7 +139,7 @@ def _flattened(geometry: Geometry, chosen: Column | None) -> Geometry:
 )
 def edgecusp(parms: Parms, geometry: Geometry) -> Geometry:
     """Splits the points along some edges. The ends of a path stay whole, unless they lie on a border."""
-    geometry = cusped(geometry, as_flags(geometry, Owner.EDGE, select(geometry, parms.group, Owner.EDGE)))
+    geometry = cusped(geometry, flags_of(geometry, parms.group, Owner.EDGE))
     return with_fresh_normals(geometry) if geometry.column(Owner.POINT, "N") and parms.updatenorms else geometry
 
 

@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from vopgen.algorithms.primitives import sides_of
-from vopgen.algorithms.selection import converted, is_chosen, select
+from vopgen.algorithms.primitives import having_sides
+from vopgen.algorithms.selection import converted, select
 from vopgen.algorithms.splitting import split_points
 from vopgen.data import Array
 from vopgen.errors import Error
 from vopgen.geometry.bases import text_of
 from vopgen.geometry.intrinsics import HIGHEST_ORDER
 from vopgen.geometry.primitives import CURVES, POLYGONS, PrimType
-from vopgen.program import Geometry, each, host
+from vopgen.program import Geometry, host
 from vopgen.tracing import Fixed, FixedMenu, Group, Int, Menu, Parms, sop
 from vopgen.types import Owner, Type
 
@@ -63,7 +63,7 @@ def _interpolated(
 def fit(parms: Parms, geometry: Geometry) -> Geometry:
     """Makes each polygon or curve the NURBS curve that passes through its points, and has as many."""
     group, mesh = select(geometry, parms.group, Owner.PRIMITIVE), geometry.topology
-    chosen = each(mesh.closed.count, lambda at: is_chosen(group, at) & (sides_of(mesh, at) > 1))
+    chosen = having_sides(mesh, group, least=2)
     geometry = split_points(geometry, chosen=converted(geometry, chosen, Owner.PRIMITIVE, Owner.VERTEX))
     columns = geometry.positions, mesh.offsets, geometry.topology.points, mesh.closed, chosen
     positions, orders, bases = _interpolated(*columns, parms.orderu, power=_POWERS[parms.dataparmu])

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from vopgen import ir
-from vopgen.algorithms.attributes import assign, found, required
+from vopgen.algorithms.attributes import assign, found, require_as_many_points, required
 from vopgen.algorithms.bounds import box_around
 from vopgen.algorithms.conversion import as_polygons
 from vopgen.algorithms.deformation import following
@@ -102,8 +102,7 @@ def _new_points(parms: Parms, mesh: Geometry, rest: Geometry | None) -> Geometry
     chosen = select(mesh, parms.group, owner)
     chosen = chosen and converted(mesh, chosen, owner, Owner.PRIMITIVE, every=True)
     if rest:
-        problem = "its inputs have {:,} and {:,} points"
-        require(mesh.count().equals(rest.count()), problem, mesh.count(), rest.count())
+        require_as_many_points(mesh, rest)
         still = mesh.with_positions(rest.positions.as_long_as(mesh.count()))
     if parms.mode == "surface":
         if not rest:

@@ -3,14 +3,7 @@
 from vopgen import ir
 from vopgen.algorithms.attributes import KEYS, PRECEDENCE, assign, first_touching, found, required
 from vopgen.algorithms.copies import placement
-from vopgen.algorithms.deformation import (
-    KERNELS,
-    by_matrices,
-    cage_field,
-    displaced,
-    following,
-    metaball_weight,
-)
+from vopgen.algorithms.deformation import KERNELS, by_matrices, cage_field, displaced, following, metaball_weight
 from vopgen.algorithms.lookups import counterparts
 from vopgen.algorithms.nearest import point_tree
 from vopgen.algorithms.normals import with_affected_normals
@@ -209,10 +202,7 @@ def xformpieces(parms: Parms, geometry: Geometry, template: Geometry, rest: Geom
         return matrices.invert(whole) if parms.invertxform else whole
 
     result = by_matrices(geometry, matrix, within, parms.attribstotransform)
-    speeds, spins = (
-        template.column(Owner.POINT, each) if template.type_of(Owner.POINT, each) is Type.VECTOR else None
-        for each in "vw"
-    )
+    speeds, spins = (template.typed_column(Owner.POINT, each, Type.VECTOR) for each in "vw")
     if parms.pointvels != "none" and speeds:
         arms = each(count, lambda at: result.positions[at] - template.positions[sources[at]])
         velocities = each(

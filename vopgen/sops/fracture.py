@@ -59,9 +59,7 @@ def _broken(
 
 
 def _named(geometry: Geometry, fracture: _Fracture, prefix: str, *, appends: bool = False) -> Geometry:
-    held = (
-        geometry.column(Owner.PRIMITIVE, "name") if geometry.type_of(Owner.PRIMITIVE, "name") is Type.STRING else None
-    )
+    held = geometry.typed_column(Owner.PRIMITIVE, "name", Type.STRING)
 
     def name(at: Value) -> Value:
         own = strings.concat.value(ir.text(prefix), strings.itoa.value(fracture.pieces[at]))

@@ -12,7 +12,7 @@ from vopgen.algorithms.lengths import lengths_reached
 from vopgen.algorithms.normals import point_normals, primitive_normals
 from vopgen.algorithms.primitives import places_of
 from vopgen.algorithms.runs import where
-from vopgen.algorithms.selection import as_flags, converted, select
+from vopgen.algorithms.selection import converted, flags_of, select
 from vopgen.algorithms.transforms import transformed
 from vopgen.errors import Error, unknown
 from vopgen.geometry import ELEMENTS, Attribute, Role
@@ -234,7 +234,7 @@ _OUTPUTS = {"translation": "P", "quaternion": "orient", "transform3": "transform
 def orientalongcurve(parms: Parms, geometry: Geometry) -> Geometry:
     """Gives curves frames that twist as little as they can, with Z along them and Y up."""
     owner, placed = parms["class"], placed_along(parms, geometry, normalizes=parms.normalize)
-    chosen = as_flags(geometry, Owner.PRIMITIVE, select(geometry, parms.group, Owner.PRIMITIVE))
+    chosen = flags_of(geometry, parms.group, Owner.PRIMITIVE)
     vertices = first_touching(geometry, Owner.VERTEX, owner)
     names = axis_names(parms) | {part: parms[f"{part}name"] for part in _OUTPUTS}
     return with_frames(
@@ -269,7 +269,7 @@ def orientalongcurve(parms: Parms, geometry: Geometry) -> Geometry:
 )
 def copytocurves(parms: Parms, source: Geometry, curves: Geometry) -> Geometry:
     """A copy of the first input on each vertex of the second, in the frame that Orientation along Curve gives it."""
-    chosen = as_flags(curves, Owner.PRIMITIVE, select(curves, parms.curvegroup, Owner.PRIMITIVE))
+    chosen = flags_of(curves, parms.curvegroup, Owner.PRIMITIVE)
     vertices = where(take(chosen, vertex_primitives(curves.topology)))
     points = take(curves.topology.points, vertices)
     made = copies_for(parms, source, curves, points, parms.idattrib)

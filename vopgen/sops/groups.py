@@ -1,10 +1,9 @@
 """SOPs that make and delete groups."""
 
-import operator
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from vopgen.algorithms.selection import as_flags, both, converted, select
+from vopgen.algorithms.selection import as_flags, both, converted, intersection, select, union
 from vopgen.errors import Error, located
 from vopgen.geometry import group_key, group_name
 from vopgen.geometry.primitives import PrimType
@@ -98,9 +97,9 @@ def _members(parms: Parms, geometry: Geometry, owner: Owner, bounding: Geometry 
         ]
     if parms.groupnormal:
         tests = [*tests, criteria.by_normal(parms, geometry, owner, is_two_way=parms.oppositenormals)]
-    found = [criteria.joined(tests)] if tests else []
+    found = [intersection(tests)] if tests else []
     found += [criteria.by_edges(parms, geometry, owner)] if parms.groupedges else []
-    return criteria.joined(found, operator.or_) if found else filled(geometry.count(owner), 0)
+    return union(found) if found else filled(geometry.count(owner), 0)
 
 
 @sop(
@@ -178,9 +177,7 @@ def old_group(parms: Parms, geometry: Geometry, bounding: Geometry | None) -> Ge
         tests = [flags] if (flags := select(geometry, parms.group, owner)) else []
         if parms.groupnumber and (parms.groupop != "grppattern" or parms.pattern or not parms.groupedges):
             tests.append(criteria.by_number(parms, geometry, owner))
-        members = criteria.joined(
-            [_members(parms, geometry, owner, bounding, tests), *of_geotype(parms, geometry, owner)]
-        )
+        members = intersection([_members(parms, geometry, owner, bounding, tests), *of_geotype(parms, geometry, owner)])
         with located("parm crname"):
             geometry = merged_into(geometry, owner, Name("").value([name]), members, parms.mergeop)
     terms = [(f"op{n - 1}" * (n > 1), f"not{n}", f"grp{n}") for n in range(1, 5)]

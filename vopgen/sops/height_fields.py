@@ -14,11 +14,10 @@ from vopgen.formats.names import identifiers
 from vopgen.geometry.primitives import POLYGONS
 from vopgen.geometry.volumes import unnumbered
 from vopgen.ir import Value
-from vopgen.library.arithmetic import clamp, divide, lerp, normalize
-from vopgen.library.interpolation import bias, gain
+from vopgen.library.arithmetic import divide, lerp, normalize
 from vopgen.program import Geometry, Volume, counted, each, filled, floor, greatest, least, require, scalar
 from vopgen.program.volume import Placement
-from vopgen.sops.noise import fractal_parms, noise_at, older_warps
+from vopgen.sops.noise import fractal_parms, graded_noise, older_warps
 from vopgen.sops.volumes import new_volumes
 from vopgen.tracing import ANY_TYPE, Fixed, Float, Int, Menu, Name, Parms, Toggle, Vector, optional, sop
 from vopgen.types import Owner, Type
@@ -113,10 +112,7 @@ def heightfield_noise(parms: Parms, geometry: Geometry, masks: Geometry | None) 
 
     def noise(position: Value) -> Value:
         place = divide(position + parms.offset, parms.elementsize * parms.elementscale)
-        value = noise_at(parms, place, None, Type.FLOAT, parms.fold)
-        for name, grade in (("bias", bias), ("gain", gain)):
-            value = value if parms[name] is None else grade(value, parms[name])
-        value = clamp(1.0 - value if parms.complement else value, parms.clipmin, parms.clipmax)
+        value = graded_noise(parms, place, None)
         return (value - 0.5 if parms.centernoise else value) * parms.amp  # type: ignore[no-any-return]
 
     def changed(layer: Volume) -> Volume:

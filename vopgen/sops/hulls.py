@@ -7,7 +7,7 @@ from vopgen.algorithms.meshing.islands import PLANES, unwrapped
 from vopgen.algorithms.meshing.mesh import rebuild
 from vopgen.algorithms.normals import with_fresh_normals
 from vopgen.algorithms.removal import only_points, without_unused_points
-from vopgen.algorithms.selection import as_flags, converted, select
+from vopgen.algorithms.selection import as_flags, converted, flags_of, select
 from vopgen.geometry import Attribute
 from vopgen.geometry.primitives import OUTLINES, PLACED
 from vopgen.ir import Value
@@ -18,7 +18,6 @@ from vopgen.program import Geometry, Scalar, each, read, vector
 from vopgen.tracing import ANY_TYPE, Fixed, Float, Group, Menu, Name, Parms, Toggle, Vector, sop
 from vopgen.types import Owner, Type
 
-_ORDERS = "xyz xzy yxz yzx zxy zyx"
 _UP = (0.0, 1.0, 0.0)
 
 
@@ -50,7 +49,7 @@ def _plane(parms: Parms, is_set: bool, origin: str, distance: str, normal: str) 
 )
 def shrinkwrap(parms: Parms, geometry: Geometry) -> Geometry:
     """The convex hull of some points, in space or in a plane."""
-    chosen, is_flat = as_flags(geometry, Owner.POINT, select(geometry, parms.group, Owner.POINT)), parms.type == "xy"
+    chosen, is_flat = flags_of(geometry, parms.group, Owner.POINT), parms.type == "xy"
     plane = _plane(parms, is_flat and parms.planesrc == "setplane", "planeorigin", "planedist", "planenormal")
     source = only_points(geometry) if parms.preserveattribs else Geometry.of(geometry.positions)
     made, _, (positions,) = rebuild(source, hull, chosen, parms.shrinkamount, *plane, is_flat=is_flat)
@@ -86,7 +85,7 @@ def shrinkwrap(parms: Parms, geometry: Geometry) -> Geometry:
 )
 def triangulate2d(parms: Parms, geometry: Geometry) -> Geometry:
     """Joins points by Delaunay triangles in a plane, with no constraints."""
-    chosen, places = as_flags(geometry, Owner.POINT, select(geometry, parms.points, Owner.POINT)), geometry.positions
+    chosen, places = flags_of(geometry, parms.points, Owner.POINT), geometry.positions
     plane = _plane(parms, parms.planepossrc == "setprojplane", "origin", "dist", "dir")
     if parms.planepossrc == "useattrib":
         given = required(geometry, Owner.POINT, parms.pos2attrib, (Type.VECTOR2, Type.VECTOR), "pos2attrib")
@@ -111,7 +110,7 @@ def triangulate2d(parms: Parms, geometry: Geometry) -> Geometry:
         "layout": Menu("strip square", "square"),
         "scale": Menu("none uniform stretch", "uniform"),
         "spacing": Float(0.0, 0.0),
-        "rOrd": Menu(_ORDERS),
+        "rOrd": Menu(list(euler.ORDERS)),
         "r": Vector(),
     },
     ignored="planegroup",
@@ -122,7 +121,7 @@ def uvunwrap(parms: Parms, geometry: Geometry) -> Geometry:
     """Projects each polygon on the plane that it faces most, and lays the islands in rows, not as Houdini does."""
 
     def turned(at: Value) -> Value:
-        order = ir.lift(_ORDERS.split().index(parms.rOrd))
+        order = ir.lift(euler.ORDERS.index(parms.rOrd))
         return multiply(geometry.positions[at], transpose(euler.to_matrix(parms.r, order, in_degrees=True)))
 
     chosen = select(geometry, parms.group, Owner.PRIMITIVE)

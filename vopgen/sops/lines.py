@@ -12,10 +12,10 @@ from vopgen.algorithms.frames import Frames, bend, tangents
 from vopgen.algorithms.lengths import lengths_reached
 from vopgen.algorithms.merging import merge
 from vopgen.algorithms.paths import as_lines, as_paths, first_hedges, valences
-from vopgen.algorithms.primitives import polygons, sides_of
+from vopgen.algorithms.primitives import lines_between, polygons, sides_of
 from vopgen.algorithms.removal import keep, remove_primitives, without_unused_points
 from vopgen.algorithms.runs import marked, where
-from vopgen.algorithms.selection import as_flags, select
+from vopgen.algorithms.selection import flags_of, select
 from vopgen.algorithms.sheets import Faces, Sheets, spread
 from vopgen.geometry.primitives import OUTLINES, PrimType
 from vopgen.ir import Value
@@ -42,9 +42,7 @@ def beside_the_rest(parms: Parms, geometry: Geometry, made: Geometry) -> Geometr
         return replace(made, volumes=geometry.volumes)
     return merge(
         [
-            remove_primitives(
-                geometry, as_flags(geometry, Owner.PRIMITIVE, select(geometry, parms.group, Owner.PRIMITIVE))
-            ),
+            remove_primitives(geometry, flags_of(geometry, parms.group, Owner.PRIMITIVE)),
             made,
         ]
     )
@@ -78,10 +76,7 @@ def convertline(parms: Parms, geometry: Geometry) -> Geometry:
         a, b = (take(ends, hedges) for ends in hedge_ends(source.topology))
         lows, highs = each(a.count, lambda at: [ir.minimum(a[at], b[at]), ir.maximum(a[at], b[at])])
         order = sort(lows, highs)
-        lines = polygons(
-            a.count, 2, lambda at, end: ir.select(end > 0, highs[order[at]], lows[order[at]]), closed=False
-        )
-        made = source.with_topology(lines)
+        made = source.with_topology(lines_between(take(lows, order), take(highs, order)))
     if parms.lengthname:
         mesh = made.topology
         reached = lengths_reached(mesh, made.positions)

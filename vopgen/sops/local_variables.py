@@ -18,6 +18,7 @@ from vopgen.library import euler, matrices, transforms
 from vopgen.library.arithmetic import multiply
 from vopgen.library.conversion import convert
 from vopgen.program import Column, Geometry, Volume, each, vector
+from vopgen.sops.copies import composed
 from vopgen.sops.cuts import CLOSURES, ends
 from vopgen.sops.polygons import reverse
 from vopgen.tracing import (
@@ -221,12 +222,9 @@ def _transformed(parms: Parms, geometry: Geometry, within: Column | None, templa
     )
 
     def matrix(at: Value) -> Value:
-        orders = ir.lift(transforms.ORDERS.index(parms.xOrd)), ir.lift(euler.ORDERS.index(parms.rOrd))
         parts = transforms.Parts(move(at), turn(at), size(at), shear(at))
         return ir.select(
-            is_chosen(within, at),
-            transforms.compose(*orders, parts, pivot(at), tilt(at), in_degrees=True),
-            matrices.identity(Type.MATRIX),
+            is_chosen(within, at), composed(parms, parts, pivot(at), tilt(at)), matrices.identity(Type.MATRIX)
         )
 
     own, users = each(geometry.count(Owner.PRIMITIVE), matrix), point_primitives(geometry.topology, geometry.count())

@@ -163,6 +163,14 @@ def noise_at(parms: Parms, place: Value, time: Value | None, type: Type, folds: 
     return unified.folded(value, mean) if folds else value
 
 
+def graded_noise(parms: Parms, place: Value, time: Value | None) -> Value:
+    """A float of `noise_at` that is folded, biased, gained, complemented and clipped, as for terrain."""
+    value = noise_at(parms, place, time, Type.FLOAT, parms.fold)
+    for name, grade in (("bias", bias), ("gain", gain)):
+        value = value if parms[name] is None else grade(value, parms[name])
+    return clamp(1.0 - value if parms.complement else value, parms.clipmin, parms.clipmax)
+
+
 def noise_field(parms: Parms, geometry: Geometry, owner: Owner, type: Type) -> Callable[[Value], Value]:
     """Each element's noise, as the parms of `NOISE` describe it."""
     places = _locations(parms, geometry, owner, "locationattrib")
@@ -428,10 +436,7 @@ def mountain(parms: Parms, geometry: Geometry) -> Geometry:
 
     def height(position: Value) -> Value:
         time = None if parms.is_zero("time") else divide(parms.time, parms.pulselength)
-        value = noise_at(parms, _older_place(parms, position), time, Type.FLOAT, parms.fold)
-        for name, grade in (("bias", bias), ("gain", gain)):
-            value = value if parms[name] is None else grade(value, parms[name])
-        value = clamp(1.0 - value if parms.complement else value, parms.clipmin, parms.clipmax)
+        value = graded_noise(parms, _older_place(parms, position), time)
         return (value - 0.5 * parms.centernoise) * parms.height  # type: ignore[no-any-return]
 
     result = _raised(geometry, height, select(geometry, parms.group, Owner.POINT))

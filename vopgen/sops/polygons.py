@@ -13,28 +13,14 @@ from vopgen.algorithms.primitives import joined, reordered, turned_over, with_pr
 from vopgen.algorithms.promotion import sort_keys
 from vopgen.algorithms.removal import only_points, without_unused_points
 from vopgen.algorithms.runs import Lists, constants, expand, rank, where
-from vopgen.algorithms.selection import Pattern, as_flags, is_chosen, select
+from vopgen.algorithms.selection import Pattern, as_flags, flags_of, is_chosen, select
 from vopgen.errors import located
 from vopgen.geometry.primitives import CURVES, LATTICES, OUTLINES, PLACED
 from vopgen.ir import Value
 from vopgen.library.arithmetic import modulo
 from vopgen.library.group_terms import TERM, Range, group_names, written_ranges
 from vopgen.program import Column, Geometry, Topology, compact, concat, each, filled, take
-from vopgen.tracing import (
-    ANY_TYPE,
-    Count,
-    Fixed,
-    Group,
-    Int,
-    Menu,
-    Name,
-    Parms,
-    Tabs,
-    Text,
-    Toggle,
-    Vector,
-    sop,
-)
+from vopgen.tracing import ANY_TYPE, Count, Fixed, Group, Int, Menu, Name, Parms, Tabs, Text, Toggle, Vector, sop
 from vopgen.types import Owner, Type
 
 
@@ -100,7 +86,7 @@ def _whole(points: Column) -> Lists:
 
 
 def _members(geometry: Geometry, group: Pattern) -> Column:
-    return where(as_flags(geometry, Owner.POINT, select(geometry, group, Owner.POINT)))
+    return where(flags_of(geometry, group, Owner.POINT))
 
 
 def _by_group(parms: Parms, geometry: Geometry) -> list[Lists]:
@@ -171,7 +157,7 @@ def reverse(parms: Parms, geometry: Geometry) -> Geometry:
     if parms.vtxsort == "samevertex" or not geometry.has_primitives:
         return geometry
     if parms.vtxsort in ("reversev", "swapuv"):  # which leave polygons and curves as they are
-        flags = as_flags(geometry, Owner.PRIMITIVE, select(geometry, parms.group, Owner.PRIMITIVE))
+        flags = flags_of(geometry, parms.group, Owner.PRIMITIVE)
         return refused(geometry, LATTICES, flags, "reorder the rows of")
     geometry = limited_to(geometry, OUTLINES | PLACED)
     chosen = select(geometry, parms.group, Owner.PRIMITIVE)

@@ -9,7 +9,7 @@ from vopgen.algorithms.attributes import assign, renamed, with_group
 from vopgen.algorithms.components import connected
 from vopgen.algorithms.edges import Edges
 from vopgen.algorithms.pieces import places_in_pieces
-from vopgen.algorithms.selection import as_flags, both, class_of, converted, inverted, is_chosen, select
+from vopgen.algorithms.selection import as_flags, both, class_of, converted, flags_of, inverted, is_chosen, select
 from vopgen.errors import located
 from vopgen.geometry import ELEMENTS, group_key
 from vopgen.geometry.primitives import OUTLINES, PLACED
@@ -302,7 +302,7 @@ def _in_range(parms: Parms, n: int, geometry: Geometry) -> Column:
 def groupexpand(parms: Parms, geometry: Geometry) -> Geometry:
     """Grows a group, or with negative steps shrinks it. Points grow along edges, and primitives through points."""
     owner = class_of(geometry, parms.group)
-    flags = as_flags(geometry, owner, select(geometry, parms.group, owner))
+    flags = flags_of(geometry, parms.group, owner)
     by_edges = owner is Owner.PRIMITIVE and parms.primshareedge
     if parms.floodfill and not (parms.stepattrib or by_edges or owner is Owner.EDGE):
         return merged_into(geometry, owner, parms.outputgroup, grouping.flooded(geometry, flags, owner))

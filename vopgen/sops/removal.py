@@ -1,6 +1,5 @@
 """SOPs that delete elements."""
 
-import operator
 from dataclasses import replace
 
 from vopgen import ir
@@ -8,13 +7,15 @@ from vopgen.algorithms.normals import area_vectors, with_fresh_normals
 from vopgen.algorithms.removal import keep, only_points, remove_points, remove_primitives, without_unused_points
 from vopgen.algorithms.selection import (
     Pattern,
-    as_flags,
     class_of,
     converted,
+    flags_of,
+    intersection,
     inverted,
     known_volumes,
     points_of,
     select,
+    union,
 )
 from vopgen.algorithms.volumes import with_volumes_left
 from vopgen.errors import Error
@@ -24,20 +25,7 @@ from vopgen.library.arithmetic import length
 from vopgen.program import Column, Geometry, each, filled
 from vopgen.sops import criteria
 from vopgen.sops.groups import of_geotype, without_empty_groups
-from vopgen.tracing import (
-    ANY_TYPE,
-    Class,
-    Fixed,
-    Float,
-    Group,
-    Late,
-    Menu,
-    Parms,
-    Text,
-    Toggle,
-    group_parms,
-    sop,
-)
+from vopgen.tracing import ANY_TYPE, Class, Fixed, Float, Group, Late, Menu, Parms, Text, Toggle, group_parms, sop
 from vopgen.types import Owner
 
 
@@ -78,7 +66,7 @@ def _without_group(geometry: Geometry, group: Pattern, *, keeps_it: bool) -> Geo
     volumes, before = known_volumes(geometry, group), geometry
     if group and owner is not Owner.PRIMITIVE:
         volumes = None if geometry.volume_rows else []
-    geometry = _without(geometry, owner, as_flags(geometry, owner, select(geometry, group, owner)), keeps_it=keeps_it)
+    geometry = _without(geometry, owner, flags_of(geometry, group, owner), keeps_it=keeps_it)
     if volumes is None:
         return geometry
     geometry = replace(geometry, is_only_volumes=before.is_only_volumes)
@@ -167,7 +155,7 @@ def delete(parms: Parms, geometry: Geometry) -> Geometry | Late:
         geometry = _without_group(geometry, replace(parms.group, owner=owner), keeps_it=keeps_it)
     else:
         tests.append(select(geometry, parms.group, owner) or filled(geometry.count(owner), 0))
-        chosen = criteria.joined([criteria.joined(tests, operator.or_), *types])
+        chosen = intersection([union(tests), *types])
         if owner is Owner.EDGE:
             chosen, owner = converted(geometry, chosen, owner, Owner.POINT), Owner.POINT
         if keeps_points:

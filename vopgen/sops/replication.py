@@ -135,7 +135,7 @@ def pointreplicate(parms: Parms, source: Geometry, custom: Geometry | None) -> G
     runs = _made_by_each(parms, source, parms.nptsperpt, is_scaled=parms.genfromattrib)
     made, place = _born_of(source, runs, parms.attribstocopy or ""), placer(source, implies_normals=False)
     shape = (custom or parms.geometry(parms.sop.strip())).positions if parms.shape == "sop" else None
-    speeds = source.column(Owner.POINT, "v") if source.type_of(Owner.POINT, "v") is Type.VECTOR else None
+    speeds = source.typed_column(Owner.POINT, "v", Type.VECTOR)
 
     def frame(point: Value) -> Value:
         x, y, z, origin = matrices.rows(place(point))

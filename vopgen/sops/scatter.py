@@ -10,7 +10,7 @@ from vopgen.algorithms.derive import Blend, Origin, carried
 from vopgen.algorithms.grids import grid_of
 from vopgen.algorithms.runs import any_of, where
 from vopgen.algorithms.sampling import Cells, Dice, Draws, even, in_cube, in_simplex, independent
-from vopgen.algorithms.selection import as_flags, is_chosen, select
+from vopgen.algorithms.selection import flags_of, is_chosen, select
 from vopgen.algorithms.triangles import simplices
 from vopgen.algorithms.volumes import picked
 from vopgen.errors import Error, unknown
@@ -39,20 +39,7 @@ from vopgen.program import (
 )
 from vopgen.program.tracing import compute
 from vopgen.program.volume import as_matrix
-from vopgen.tracing import (
-    ANY_TYPE,
-    Fixed,
-    FixedMenu,
-    Float,
-    Group,
-    Int,
-    Name,
-    Parms,
-    Text,
-    Toggle,
-    optional,
-    sop,
-)
+from vopgen.tracing import ANY_TYPE, Fixed, FixedMenu, Float, Group, Int, Name, Parms, Text, Toggle, optional, sop
 from vopgen.types import Owner, Type
 
 _INHERITED = {
@@ -220,7 +207,7 @@ def _scattered(parms: Parms, geometry: Geometry, request: _Request) -> Geometry:
     if request.density_name or request.number_name or request.uvw_name:
         raise Error("in a volume, attributes for the density or the source primitive are not supported")
     flags, numbers = (
-        as_flags(geometry, Owner.PRIMITIVE, select(geometry, parms.group, Owner.PRIMITIVE)),
+        flags_of(geometry, parms.group, Owner.PRIMITIVE),
         geometry.intrinsic("volume"),
     )
     if not geometry.is_only_volumes:

@@ -3,14 +3,14 @@
 from dataclasses import replace
 
 from vopgen import ir
-from vopgen.algorithms.attributes import with_group
+from vopgen.algorithms.attributes import require_as_many_points, with_group
 from vopgen.algorithms.derive import derive
 from vopgen.algorithms.merging import merge
 from vopgen.algorithms.normals import area_vectors
-from vopgen.algorithms.primitives import SURFACES, polygons, sides_of
+from vopgen.algorithms.primitives import SURFACES, having_sides, polygons, sides_of
 from vopgen.algorithms.removal import keep, without_repeats
 from vopgen.algorithms.runs import any_of, expand, marked, reduce, where
-from vopgen.algorithms.selection import inverted, is_chosen, select
+from vopgen.algorithms.selection import inverted, select
 from vopgen.algorithms.sheets import Sheets
 from vopgen.errors import Error
 from vopgen.geometry.intrinsics import HIGHEST_ORDER
@@ -28,7 +28,7 @@ _WRAPS = "nonewv wv ifprimwv"
 
 def _faces_in(parms: Parms, geometry: Geometry, name: str) -> Column:
     group, mesh = select(geometry, parms[name], Owner.PRIMITIVE), geometry.topology
-    return each(mesh.closed.count, lambda at: is_chosen(group, at) & (sides_of(mesh, at) > 0))
+    return having_sides(mesh, group, least=1)
 
 
 def _in_place_of(parms: Parms, geometry: Geometry, used: Column, made: Geometry) -> Geometry:
@@ -127,7 +127,7 @@ def polyloft(parms: Parms, geometry: Geometry, rest: Geometry | None) -> Geometr
     """Triangles from each polygon to the next, along the shorter diagonal as the points lie in any second input."""
     mesh, how = geometry.topology, parms.stdswitcher and parms.closeu
     if rest:
-        require(rest.count().equals(geometry.count()), "its two inputs must have as many points as each other")
+        require_as_many_points(geometry, rest)
     geometry = geometry.with_topology(mesh)
     positions = rest.positions if rest else geometry.positions
     members = where(_faces_in(parms, geometry, "group"))

@@ -3,7 +3,7 @@
 import math
 
 from vopgen import ir
-from vopgen.algorithms.attributes import assign, required
+from vopgen.algorithms.attributes import assign, require_as_many_points, required
 from vopgen.algorithms.conversion import faceted
 from vopgen.algorithms.deformation import local_maps
 from vopgen.algorithms.nearest import place_on, point_tree, surface_tree
@@ -19,7 +19,7 @@ from vopgen.library import random
 from vopgen.library.arithmetic import clamp, divide, dot, length, multiply, normalize
 from vopgen.library.conversion import convert
 from vopgen.patterns import matching
-from vopgen.program import Column, Geometry, Scalar, choose, each, greatest, least, repeat, require, take
+from vopgen.program import Column, Geometry, Scalar, choose, each, greatest, least, repeat, take
 from vopgen.sops.noise import numbers_of
 from vopgen.tracing import (
     ANY_TYPE,
@@ -295,9 +295,7 @@ def relax(parms: Parms, geometry: Geometry, surface: Geometry | None) -> Geometr
 )
 def deltamush(parms: Parms, geometry: Geometry, rest: Geometry) -> Geometry:
     """Smooths a deformed mesh, and puts back the detail that the same smoothing takes from its rest shape."""
-    require(
-        rest.count().equals(geometry.count()), "its inputs have {:,} and {:,} points", geometry.count(), rest.count()
-    )
+    require_as_many_points(geometry, rest)
     chosen, around = select(geometry, parms.group, Owner.POINT), Neighbourhood.by_edges(geometry)
     around = around.by_length(rest.positions) if parms.method == "edgelength" else around
     freedom = _freedom(geometry, chosen, [border_points(geometry, of_curves=False)] if parms.pinborder else [], None)

@@ -172,7 +172,7 @@ def _sharpness(parms: Parms, geometry: Geometry, creases: Geometry | None) -> Co
 def crease(parms: Parms, geometry: Geometry) -> Geometry:
     """Sets how many levels of subdivision leave some edges sharp."""
     chosen, name = select(geometry, parms.group, Owner.EDGE), parms.creaseattrib
-    held = geometry.column(Owner.VERTEX, name) if geometry.type_of(Owner.VERTEX, name) is Type.FLOAT else None
+    held = geometry.typed_column(Owner.VERTEX, name, Type.FLOAT)
 
     def weight(at: Value) -> Value:
         if parms.op == "delete":

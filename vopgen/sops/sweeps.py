@@ -13,7 +13,7 @@ from vopgen.algorithms.primitives import places_of, polygons, sides_of, split
 from vopgen.algorithms.promotion import combined
 from vopgen.algorithms.removal import keep, without_repeats
 from vopgen.algorithms.runs import Lists, any_of, marked, where
-from vopgen.algorithms.selection import as_flags, select
+from vopgen.algorithms.selection import flags_of
 from vopgen.algorithms.sheets import Faces, Sheets, spread
 from vopgen.algorithms.transforms import transformed
 from vopgen.errors import Error, unknown
@@ -21,15 +21,7 @@ from vopgen.geometry import POSITIONS, group_name
 from vopgen.geometry.primitives import CURVES, OUTLINES, is_hidden
 from vopgen.ir import Value
 from vopgen.library import arrays, euclid, matrices, transforms
-from vopgen.library.arithmetic import (
-    clamp,
-    cross,
-    distance,
-    divide,
-    lerp,
-    multiply,
-    radians,
-)
+from vopgen.library.arithmetic import clamp, cross, distance, divide, lerp, multiply, radians
 from vopgen.library.conversion import convert
 from vopgen.library.trigonometry import sincospi
 from vopgen.patterns import matches
@@ -37,21 +29,7 @@ from vopgen.program import Column, Geometry, Number, counted, each, indices, req
 from vopgen.sops.frames import FRAME_EXAMPLES, frame_parms, instancing, placed_along
 from vopgen.sops.lines import chosen_part
 from vopgen.sops.sheets import Joining, around, progress_along, surface_of, surface_parms, with_uvs
-from vopgen.tracing import (
-    Fixed,
-    Float,
-    Group,
-    Int,
-    Menu,
-    Name,
-    Parms,
-    Ramp,
-    Text,
-    Toggle,
-    optional,
-    sop,
-    varying,
-)
+from vopgen.tracing import Fixed, Float, Group, Int, Menu, Name, Parms, Ramp, Text, Toggle, optional, sop, varying
 from vopgen.types import Owner, Type
 
 _NUMBERS = {"ptrow": "ptrow", "ptcol": "ptcol", "primrow": "primrow", "primcol": "primcol"}
@@ -397,9 +375,7 @@ def _old_frames(parms: Parms, backbones: Geometry, references: Geometry | None) 
     for name, column in {"PT": numbers, "PATH": owners, "PCT": shares}.items():
         known = known.with_column(Owner.VERTEX, f"${name}", column)
     size, twist, roll = (varying(parms, name, known, Owner.VERTEX) for name in ("scale", "twist", "roll"))
-    aims = references and take(
-        references.positions, where(as_flags(references, Owner.POINT, select(references, parms.refgrp, Owner.POINT)))
-    )
+    aims = references and take(references.positions, where(flags_of(references, parms.refgrp, Owner.POINT)))
     own = instancing(backbones) if parms.xformbyattribs else None
     is_aimed = own and backbones.type_of(Owner.POINT, "N") is Type.VECTOR
     whole = placer(backbones, implies_normals=False)

@@ -13,7 +13,7 @@ from vopgen.algorithms.lookups import Lookup, counterparts
 from vopgen.algorithms.nearest import point_tree, surface_tree
 from vopgen.algorithms.primitives import sides_of
 from vopgen.algorithms.runs import Lists, where
-from vopgen.algorithms.selection import as_flags, both, is_chosen, select
+from vopgen.algorithms.selection import as_flags, both, flags_of, is_chosen, select
 from vopgen.errors import Error, located, unknown
 from vopgen.geometry import group_key
 from vopgen.ir import Operand, Value
@@ -115,7 +115,7 @@ def attribcopy(parms: Parms, geometry: Geometry, source: Geometry | None) -> Geo
 def _counterparts(parms: Parms, geometry: Geometry, source: Geometry, owner: Owner) -> Column:
     if owner is Owner.DETAIL:
         return filled(1, 0)
-    sources = where(as_flags(source, owner, select(source, parms.srcgroup, owner)))
+    sources = where(flags_of(source, parms.srcgroup, owner))
     within = select(geometry, parms.destgroup, owner)
     keys = parms.attributetomatch and required(geometry, owner, parms.attributetomatch, KEYS, "attributetomatch")
     turns = scan(as_flags(geometry, owner, within))[0]

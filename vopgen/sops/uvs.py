@@ -23,6 +23,7 @@ from vopgen.library.arithmetic import divide, dot, length, modulo
 from vopgen.library.conversion import convert
 from vopgen.library.trigonometry import atan2, sincos_degrees
 from vopgen.program import Column, Geometry, each, take
+from vopgen.sops.copies import composed
 from vopgen.tracing import (
     ANY_TYPE,
     Class,
@@ -191,9 +192,7 @@ def uvquickshade(parms: Parms, geometry: Geometry) -> Geometry:
 
 
 def _matrix(parms: Parms, size: Value, shear: Value) -> Value:
-    orders = ir.lift(transforms.ORDERS.index(parms.xOrd)), ir.lift(euler.ORDERS.index(parms.rOrd))
-    parts = transforms.Parts(parms.t, parms.r, size, shear)
-    return transforms.compose(*orders, parts, parms.p, ir.zero(Type.VECTOR), in_degrees=True)
+    return composed(parms, transforms.Parts(parms.t, parms.r, size, shear), parms.p, ir.zero(Type.VECTOR))
 
 
 @sop(

@@ -15,7 +15,7 @@ from vopgen.algorithms.regions import bits, cubic_voxels, is_level_set, on_regio
 from vopgen.algorithms.removal import only_points
 from vopgen.algorithms.runs import expand, reduce, where
 from vopgen.algorithms.sampling import Dice
-from vopgen.algorithms.selection import as_flags, select
+from vopgen.algorithms.selection import flags_of, select
 from vopgen.algorithms.splats import Splats
 from vopgen.algorithms.volumes import by_names, picked, samples
 from vopgen.data import GridClass
@@ -263,8 +263,8 @@ def volumetrail(parms: Parms, geometry: Geometry, other: Geometry) -> Geometry:
     volumes = list(picked(other, by_names(other, parms.velfield)).values())
     if sum(each.kind.type.size for each in volumes) < 3:
         raise Error("its second input needs a volume of vectors, or three of floats")
-    starts = where(as_flags(geometry, Owner.POINT, select(geometry, parms.group, Owner.POINT)))
-    scales = geometry.type_of(Owner.POINT, "traillen") is Type.FLOAT and geometry.column(Owner.POINT, "traillen")
+    starts = where(flags_of(geometry, parms.group, Owner.POINT))
+    scales = geometry.typed_column(Owner.POINT, "traillen", Type.FLOAT)
 
     def follow(trail: Value, visit: Callable[[Value, Value, Value], None]) -> Value:
         whole = parms.traillen * (scales[starts[trail]] if scales else 1.0)
@@ -410,7 +410,7 @@ def volumerasterizeattributes(parms: Parms, given: Geometry) -> Geometry:
     `minfilter` widens is fainter by as much.
     """
     like, is_box = cubic_voxels(parms.voxelsize), parms.filter == "box"
-    chosen = where(as_flags(given, Owner.POINT, select(given, parms.points, Owner.POINT)))
+    chosen = where(flags_of(given, parms.points, Owner.POINT))
     is_blurred = given.type_of(Owner.POINT, "v") is Type.VECTOR and parms.velocityblur
     copies = parms.blursamples if is_blurred else scalar(1)
     sources = each(counted(chosen.count * copies, "samples"), lambda at: chosen[at / copies])

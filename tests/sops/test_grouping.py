@@ -156,7 +156,7 @@ def test_names_become_groups():
 
 
 def test_a_split_that_fails_is_blamed_for_that_and_not_for_its_second_output():
-    nodes = {"row": {"type": "grid"}, "s": {"type": "split", "inputs": ["row"], "parms": {"grouptype": "edges"}}}
-    with pytest.raises(Error, match="deleting edges") as raised:
+    nodes = {"row": {"type": "grid"}, "s": {"type": "split", "inputs": ["row"], "parms": {"group": "0v1"}}}
+    with pytest.raises(Error, match="deleting vertices") as raised:
         cooked(nodes | {"out": {"type": "null", "inputs": ["s.1"]}})
     assert "output" not in str(raised.value)

@@ -36,6 +36,12 @@ def members(pattern, owner="point", given=MESH, **parms):
         ("@mark_point=1", "primitive", [0]),
         ("@ptnum=1", "vertex", [1, 4]),
         ("none", "primitive", []),
+        ("*:4", "primitive", [0, 4, 8]),
+        ("*:2,5 ^0", "primitive", [1, 5, 6, 10]),
+        ("0-5 ^!3-9", "point", [3, 4, 5]),
+        ("!!3", "point", [3]),
+        ("20-99999999999 -1", "point", [20, 21, 22]),
+        ("@elemnum<2", "primitive", [0, 1]),
         (
             " ".join(f"{n}-{n + 1}" for n in range(0, 3000, 7)) + " 10-20:10 8-9",
             "point",
@@ -56,15 +62,42 @@ def test_a_name_that_finds_nothing_is_a_warning():
 @pytest.mark.parametrize(
     ("parms", "message"),
     [
-        ({"group": "p0-1"}, "deleting edges is not supported"),
         ({"group": "3v1"}, "deleting vertices"),
-        ({"group": "rim", "grouptype": "edges"}, "deleting edges"),
+        ({"group": "@mark_point=99999999999"}, "too large for 32 bits"),
         ({"group": "@P.y > 0"}, "no spaces"),
     ],
 )
 def test_what_cannot_be_selected_is_named(parms, message):
     with pytest.raises(Error, match=message):
         chain(MESH, ("blast", parms))
+
+
+@pytest.mark.parametrize("pattern", ["0 && 1", "0-1 odd*^3", "0 1 ^ 1"])
+def test_a_term_of_no_form_is_explained(pattern):
+    with pytest.warns(UserWarning, match="stands for nothing. Spaces part the terms"):
+        assert members(pattern) == [0, 1]
+
+
+def test_a_range_may_end_at_the_last_point_of_nothing(interpreted):
+    everything = {"group": {"expand": "0-`npoints(0)-1`"}, "grouptype": "points"}
+    assert len(chain(("null", {}), ("blast", everything)).positions) == 0
+    assert faces(chain(ROW, ("add", {"keep": 1, "prims": 1, "prim0": "-2-1 *:4"}))) == [[0, 1, 0, 4, 8]]
+
+
+@pytest.mark.parametrize(("test", "kept"), [("==", [2]), (">=", [2]), ("<", [0, 1]), ("!=", [0, 1]), (">", [])])
+def test_a_test_meets_the_number_that_backticks_read(interpreted, test, kept):
+    """Six digits of 4.6666665 would be 4.66667, which is more than any."""
+    sizes = ("attribwrangle", {"snippet": "f@size = (@ptnum + 12) / 3.0; @P = @ptnum;"})
+    largest = {"group": {"expand": f'@size{test}`point(0, 2, "size", 0)`'}, "negate": 1}
+    assert (
+        chain(("line", {"points": 3}), sizes, ("add", {"keep": 1}), ("blast", largest)).positions[:, 0].tolist() == kept
+    )
+
+
+def test_blast_deletes_the_points_of_edges(interpreted):
+    places = chain(ROW).positions
+    assert chain(ROW, ("blast", {"group": "p0-5"})).positions.tolist() == np.delete(places, [0, 5], 0).tolist()
+    assert chain(ROW, ("blast", {"group": "p1-2-7", "negate": 1})).positions.tolist() == places[[1, 2, 7]].tolist()
 
 
 def test_groups_by_bounds_normals_and_borders():

@@ -24,6 +24,7 @@ from vopgen.geometry.volumes import Field, fields
 from vopgen.ir import Value
 from vopgen.ir.ops import INT_MAX
 from vopgen.library.group_terms import (
+    ANY_NUMBER,
     OF_PRIMITIVES,
     PATH,
     TERM,
@@ -35,13 +36,14 @@ from vopgen.library.group_terms import (
     is_numbers,
     range_table,
     ranges,
+    signs,
 )
 from vopgen.patterns import fits
 from vopgen.program import Column, Geometry, concat, each, filled, take
 from vopgen.types import Owner, Type
 
 NUMBERS = {Owner.POINT: "ptnum", Owner.PRIMITIVE: "primnum", Owner.VERTEX: "vtxnum"}
-_BY_NUMBER = re.compile(rf"[!^]*(p?\d+(?!\w\w*[a-z_])|@({'|'.join(NUMBERS.values())})\b)")
+_BY_NUMBER = re.compile(rf"[!^]*(p?\d+(?!\w\w*[a-z_])|\*:|@({'|'.join([*NUMBERS.values(), ANY_NUMBER])})\b)")
 _CLASSES = (*ELEMENTS, Owner.EDGE)
 _MOST_SPELT_OUT = 8  # ranges; more are looked up in a table
 _TESTS: dict[str, Callable[[Value, Value], Value]] = {
@@ -231,7 +233,7 @@ class Element:
         return sources[self.number] if sources else self.number
 
     def find(self, name: str) -> Value | None:
-        if name == NUMBERS.get(self.owner) or name == f"{INTRINSIC}indexorder":
+        if name in (NUMBERS.get(self.owner), ANY_NUMBER, f"{INTRINSIC}indexorder"):
             return self.known_as
         if name.startswith(INTRINSIC):
             from vopgen.algorithms.intrinsics import intrinsic  # which needs much that needs this module
@@ -288,8 +290,9 @@ def _combined(pattern: str, hits: Callable[[str], Value]) -> Value:
     member = ir.lift(pattern.lstrip().startswith("^"))
     for term in _terms(pattern):
         with located(f"group {term[:60]!r}"):
-            found = hits(term.lstrip("^!"))
-            member = member & ~found if term[0] == "^" else member | (~found if term[0] == "!" else found)
+            bare, removes, negates = signs(term)
+            found = ~hits(bare) if negates else hits(bare)
+            member = member & ~found if removes else member | found
     return member
 
 
@@ -361,9 +364,14 @@ def _hits(element: Element, term: str) -> Value:
     member, known = ir.lift(False), element.groups()
     for name in group_names(term, element.geometry.groups(element.owner)) or group_names(term, known):
         flag = element.find(group_key(element.owner, name)[1])
-        problem = unknown(f"{element.owner} group", name, known)
+        problem = unknown(f"{element.owner} group", name, known) if re.fullmatch(r"\w+", name) else _stray(name)
         member |= element.lacks(name, problem) if flag is None else ir.ne(flag, 0)
     return member
+
+
+def _stray(term: str) -> str:
+    what = f"{term!r} is no number, test or name, and" if term else "a ! or ^ that a space follows"
+    return f"{what} stands for nothing. Spaces part the terms, which add up; `A ^!B` picks what is in both"
 
 
 def _among(number: Value, text: str, fed: Fed | None = None) -> Value:

@@ -15,12 +15,14 @@ from vopgen.patterns import fits, matching
 from vopgen.types import Type
 
 TERM = re.compile(r'[!^]*@(?:[^\s",]|"[^"]*"|,(?![\s@!^]|$))+|(?:\{[^{}]*\}|[^\s",]|"[^"]*"|,(?=[\d-]))+')
-_RANGE = re.compile(r"(-?\d{1,9})(?:-(\d{1,9})(?::(?:(\d{1,9}),)?([1-9]\d{0,8}))?)?")
-_LONG_RANGE = re.compile(_RANGE.pattern.replace("1,9", "1,18"))
+_RANGE = re.compile(r"(-?\d{1,18})(?:-(-?\d{1,18})(?::(?:(\d{1,9}),)?([1-9]\d{0,8}))?)?")
+_NUMBERS = re.compile(r"-?\d|\*:\d")  # how they start
+_WILDCARDS = re.compile(r"(?:[\w*?]|\[[^]]*])+")
 PATH = re.compile(r"p(\d{1,9}(?:-\d{1,9})+)")  # the edges from point to point
 OF_PRIMITIVES = re.compile(r"(\d[-\d:,]*)([ev])(\*|\d[-\d:,]*)")  # some edges or vertices of some primitives
 _COMPARISON = re.compile(r"@((?:intrinsic:)?\w+)(\.[xyzwrgbauv]|\[[0-3]\])?(==|=|!=|<=|>=|<|>)(.+)")
 _COMPONENTS = {letter: at for letters in ("xyzw", "rgba", "uv", "0123") for at, letter in enumerate(letters)}
+ANY_NUMBER = "elemnum"  # stands for the number of an element of any class
 HEADER = 3  # words: whether it starts with everything, and the lowest and highest numbers that can be members
 
 Test = IntEnum("Test", "NEVER RANGE NONZERO EQUAL LESS AT_MOST MORE AT_LEAST TEXT WILDCARD")
@@ -59,7 +61,8 @@ class Comparison(NamedTuple):
         return None
 
     def place_in(self, type: Type) -> int:
-        if (place := _COMPONENTS[self.component]) >= type.size:
+        is_of_uvw = self.component == "w" and type.size == 3
+        if (place := 2 if is_of_uvw else _COMPONENTS[self.component]) >= type.size:
             raise Error(f"{self.name!r} has no component {self.component!r}")
         return place
 
@@ -87,7 +90,13 @@ def fits_wildcards(wanted: str, text: str) -> int:
 
 def is_numbers(term: str) -> bool:
     """Whether a term gives elements by number."""
-    return term[:1].isdigit() and not OF_PRIMITIVES.fullmatch(term)
+    return bool(_NUMBERS.match(term)) and not OF_PRIMITIVES.fullmatch(term)
+
+
+def signs(term: str) -> tuple[str, bool, bool]:
+    """A term without its `^` and `!`, whether it takes elements away, and whether those are the ones that it misses."""
+    bare = term.lstrip("^!")
+    return bare, term[0] == "^", term.removesuffix(bare).count("!") % 2 == 1
 
 
 def group_names(term: str, known: Iterable[str]) -> list[str]:
@@ -96,7 +105,7 @@ def group_names(term: str, known: Iterable[str]) -> list[str]:
         return matching(term[1:-1], known)
     if re.search("[{}]", term):
         raise Error("braces must enclose a whole term, as in {arm* ^arm3}")
-    return matching(term, known) if has_wildcards(term) or "[" in term else [term]
+    return matching(term, known) if re.search(r"[*?[]", term) and _WILDCARDS.fullmatch(term) else [term]
 
 
 class Range(NamedTuple):
@@ -110,10 +119,14 @@ class Range(NamedTuple):
 
 def written_ranges(text: str) -> Iterator[Range]:
     """As `ranges`, but one that was written backwards has its ends that way."""
+    most = ir.by_precision(INT_MAX - 1, 10**18)
     for part in re.findall(r"[^,\s]+:\d+,\d+(?![\d-])|[^,\s]+", text.strip('" ')) or [""]:
-        if not (match := ir.by_precision(_RANGE, _LONG_RANGE).fullmatch(part)):
+        if not (match := _RANGE.fullmatch(part.replace("*:", f"0-{most}:"))):
             raise Error("expected numbers or ranges such as 3, 0-9, 0-99:2 or 0-99:2,5")
-        yield Range(int(match[1]), int(match[2] or match[1]), int(match[4] or 1), int(match[3] or 1))
+        first, last = int(match[1]), int(match[2] or match[1])
+        if abs(first) > most:
+            raise Error(f"{first} is too large for 32 bits")
+        yield Range(first, min(max(last, -most), most), int(match[4] or 1), int(match[3] or 1))
 
 
 def ranges(text: str) -> Iterator[Range]:
@@ -151,13 +164,14 @@ def group_table(pattern: str, listing: str) -> list[int]:
     spans = [(0, INT_MAX)] * starts_full
     words: list[int] = []
     for number, term in enumerate(terms):
+        bare, removes, negates = signs(term)
         with located(f"group {term!r}"):
-            rows, inverts = _rows(term.lstrip("^!"), number, columns)
-        inverts ^= term[0] == "!"
+            rows, inverts = _rows(bare, number, columns)
+        inverts ^= negates
         *first, last = rows or [Row(Test.NEVER)]
-        for row in (*first, last._replace(ending=Ending.REMOVE if term[0] == "^" else Ending.ADD, inverts=inverts)):
+        for row in (*first, last._replace(ending=Ending.REMOVE if removes else Ending.ADD, inverts=inverts)):
             words += map(int, row)
-        if term[0] != "^":
+        if not removes:
             is_numbers = not inverts and all(row.test == Test.RANGE and not row.column for row in rows)
             spans += [(row.low, row.high) for row in rows] if is_numbers else [(0, INT_MAX)]
     lows, highs = zip(*spans or [(0, -1)], strict=True)
@@ -186,9 +200,9 @@ def _rows(term: str, number: int, columns: dict[str, tuple[int, Type]]) -> tuple
             name.removeprefix(GROUP_PREFIX): at for name, (at, _) in columns.items() if name.startswith(GROUP_PREFIX)
         }
         return [Row(Test.NONZERO, groups[name]) for name in group_names(term, groups) if name in groups], False
-    if comparison.name not in columns:
+    if not (found := columns.get(comparison.name, (0, Type.INT) if comparison.name == ANY_NUMBER else None)):
         return [], False
-    (column, type), test = columns[comparison.name], comparison.test
+    (column, type), test = found, comparison.test
     if type is Type.STRING:
         tests = [Test.WILDCARD if has_wildcards(text) else Test.TEXT for text in comparison.texts()]
         return [Row(each, column, number, which) for which, each in enumerate(tests)], test == "!="

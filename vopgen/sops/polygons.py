@@ -18,7 +18,7 @@ from vopgen.errors import located
 from vopgen.geometry.primitives import CURVES, LATTICES, OUTLINES, PLACED
 from vopgen.ir import Value
 from vopgen.library.arithmetic import modulo
-from vopgen.library.group_terms import TERM, Range, group_names, written_ranges
+from vopgen.library.group_terms import TERM, Range, group_names, is_numbers, written_ranges
 from vopgen.program import Column, Geometry, Topology, compact, concat, each, filled, take
 from vopgen.tracing import ANY_TYPE, Count, Fixed, Group, Int, Menu, Name, Parms, Tabs, Text, Toggle, Vector, sop
 from vopgen.types import Owner, Type
@@ -110,7 +110,7 @@ def _by_group(parms: Parms, geometry: Geometry) -> list[Lists]:
 def _listed(parms: Parms, geometry: Geometry, n: int, text: str) -> Lists:
     """The points of a pattern in the order that it gives them. Those that do not exist are left out."""
     parts: list[Column] = []
-    for are_numbers, run in itertools.groupby(TERM.findall(text), lambda term: term[0].isdigit()):
+    for are_numbers, run in itertools.groupby(TERM.findall(text), is_numbers):
         terms = " ".join(run)
         with located(f"parm prim{n}"):
             parts.append(
@@ -125,7 +125,7 @@ def _in_ranges(geometry: Geometry, ranges: list[Range]) -> Column:
     first, last, step, kept = map(constants, zip(*ranges, strict=True))
 
     def ends(at: Value) -> tuple[Value, Value]:
-        return ir.minimum(first[at], last[at]), ir.minimum(
+        return ir.maximum(ir.minimum(first[at], last[at]), 0), ir.minimum(
             ir.maximum(first[at], last[at]), ir.lift(geometry.count()) - 1
         )
 

@@ -47,7 +47,7 @@ def blast(parms: Parms, geometry: Geometry) -> Geometry | Late:
     """Deletes a group, or with `negate` all else. What is left keeps its order.
 
     Primitives take with them the points that only they use. Points take their vertices, and any primitive that is then
-    left with too few.
+    left with too few. Edges stand for their points.
     """
     geometry = _without_group(geometry, _typed(parms), keeps_it=parms.negate)
     geometry = with_fresh_normals(geometry) if parms.computenorms else geometry
@@ -61,8 +61,8 @@ def _typed(parms: Parms) -> Pattern:
 
 def _without_group(geometry: Geometry, group: Pattern, *, keeps_it: bool) -> Geometry:
     owner = class_of(geometry, group) if group else group.owner or Owner.POINT
-    if owner in (Owner.VERTEX, Owner.EDGE):
-        raise Error(f"parm group: deleting {'vertices' if owner is Owner.VERTEX else 'edges'} is not supported")
+    if owner is Owner.VERTEX:
+        raise Error("parm group: deleting vertices is not supported")
     volumes, before = known_volumes(geometry, group), geometry
     if group and owner is not Owner.PRIMITIVE:
         volumes = None if geometry.volume_rows else []
@@ -74,8 +74,9 @@ def _without_group(geometry: Geometry, group: Pattern, *, keeps_it: bool) -> Geo
 
 
 def _without(geometry: Geometry, owner: Owner, chosen: Column, *, keeps_it: bool) -> Geometry:
-    if owner is Owner.POINT:
-        return remove_points(geometry, inverted(chosen) if keeps_it else chosen)
+    if owner is not Owner.PRIMITIVE:
+        points = converted(geometry, chosen, owner, Owner.POINT)
+        return remove_points(geometry, inverted(points) if keeps_it else points)
     return without_unused_points(keep(geometry, primitives=chosen)) if keeps_it else remove_primitives(geometry, chosen)
 
 

@@ -38,6 +38,7 @@ _COMMENT_OR_STRING = re.compile(r'//.*|/\*[\s\S]*?(?:\*/|\Z)|("(?:[^"\\\n]|\\.)*
 
 
 MOST_TURNS = 100_000  # of all the loops in one expression
+_TEST = re.compile(r"(?<!\S)[!^]*@[\w:.\[\]]+[=!<>]=?\Z")  # of a group field, up to its value
 DETAIL_VARIABLE = "@"  # names the function that reads `@name` where there is no element, or gives None
 
 
@@ -87,7 +88,10 @@ def evaluate_tree(tree: Tree, context: Context) -> Value:
 
 
 def expand(text: str, context: Context, *, code: bool = False) -> str:
-    """Unknown variables stay as they are. So do backticks in the comments of `code` that hold no expression."""
+    """Unknown variables stay as they are. So do backticks in the comments of `code` that hold no expression.
+
+    A number has six digits. In a group's test it has them all, or else `@area==` its own maximum would pick nothing.
+    """
     pieces, done = [], 0
     comments = [found.span() for found in _COMMENT_OR_STRING.finditer(text) if not found[1]] if code else []
     for match in _EXPANSION.finditer(text):
@@ -101,7 +105,10 @@ def expand(text: str, context: Context, *, code: bool = False) -> str:
                     raise
         elif not escaped:
             value = context.variable(name or braced)
-        pieces += [text[done : match.start()], match[0] if value is None else as_text(value)]
+        before, after = text[done : match.start()], text[match.end() : match.end() + 1]
+        if isinstance(value, float) and not value.is_integer() and _TEST.search(before) and not after.strip():
+            value = repr(float(value))
+        pieces += [before, match[0] if value is None else as_text(value)]
         done = match.end()
     return joined(*pieces, text[done:])
 

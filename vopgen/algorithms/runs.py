@@ -147,8 +147,8 @@ def offsets_of(rising: Column, count: Number) -> Column:
 
     def start(number: Value) -> Value:
         """One that does not occur starts where the next does, which is mostly close by."""
-        (ahead,) = ir.loop([number], lambda at: (found[at] < 0) & (at < number + _NEAR), lambda at: [at + 1])
-        known = ir.select(ahead < count, found[ahead], rising.count)
+        last = ir.minimum(number + _NEAR, count)
+        known = found[ir.loop([number], lambda at: (found[at] < 0) & (at < last), lambda at: [at + 1])[0]]
         return ir.branch(known < 0, lambda: [count_below(rising, number)], lambda: [known])[0]
 
     each(rising.count, note)

@@ -150,3 +150,8 @@ def renamed(pattern: str, new_pattern: str | None, names: Iterable[str]) -> dict
             if not new_names[name].isidentifier():
                 raise Error(f"{new_names[name]!r} is not a valid name")
     return new_names
+
+
+def numbers_of(geometry: Geometry, owner: Owner, name: str) -> Column | None:
+    column = found(geometry, owner, name)
+    return column if column and not (column.form.items or column.type.is_interned or column.type.is_matrix) else None

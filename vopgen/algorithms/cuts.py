@@ -4,12 +4,13 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from vopgen import ir
-from vopgen.algorithms.connectivity import vertex_primitives, vertices_after
+from vopgen.algorithms.connectivity import vertex_primitives, vertices_after, vertices_before
 from vopgen.algorithms.conversion import STRANDS, as_polygons
 from vopgen.algorithms.derive import Blend, derive
 from vopgen.algorithms.primitives import sides_of, take_primitives
 from vopgen.algorithms.removal import without_orphans
-from vopgen.algorithms.runs import any_of, expand, reduce, where
+from vopgen.algorithms.runs import Lists, any_of, expand, marked, reduce, where
+from vopgen.algorithms.selection import is_chosen
 from vopgen.geometry.intrinsics import SOURCES
 from vopgen.ir import Operand, Value
 from vopgen.library.arithmetic import clamp, distance, divide, dot, lerp
@@ -18,6 +19,7 @@ from vopgen.program import (
     Geometry,
     Number,
     Topology,
+    Writable,
     compact,
     concat,
     each,
@@ -28,7 +30,7 @@ from vopgen.program import (
     sort,
     take,
 )
-from vopgen.types import Owner
+from vopgen.types import Owner, Type
 
 WHOLE = -1.0  # as the start of a span, for a primitive that stays as it is
 
@@ -152,3 +154,63 @@ def needed_vertices(geometry: Geometry, fixed: Column, tolerance: Number) -> Col
 
     start = each(after.count, lambda at: ir.ne(fixed[at], 0) | (after[at] < 0) | ir.eq(at, mesh.offsets[owners[at]]))
     return loop((start, filled(after.count, 1)), lambda now: any_of(now[1]), more)[0]
+
+
+def broken(geometry: Geometry, breaks: Column | None, gone: Column | None, *, keeps_closed: bool) -> Geometry:
+    """The runs of edges between the vertices that are `breaks`, or between the half-edges that are `gone`."""
+    mesh = geometry.topology
+    owners, after, before = vertex_primitives(mesh), vertices_after(mesh), vertices_before(mesh)
+    touched = marked(owners, mesh.closed.count, breaks or gone)
+
+    def bounds(at: Value) -> list[Value]:
+        """Whether a run starts at a vertex, and whether one ends there."""
+        leaves, arrives = (
+            (edge >= 0) & ~(is_chosen(gone, edge) if gone else ir.lift(False))
+            for edge in (ir.select(after[at] >= 0, at, -1), before[at])
+        )
+        is_break, is_touched = is_chosen(breaks, at) if breaks else False, touched[owners[at]] > 0
+        starts = ir.select(is_touched, leaves & (~arrives | is_break), ir.eq(at, mesh.offsets[owners[at]]))
+        return [starts, is_touched & arrives & (~leaves | is_break)]
+
+    are_starts, are_ends = each(owners.count, bounds)
+    starts, ends, (ends_before, _) = where(are_starts), where(are_ends), scan(are_ends)
+
+    def span(at: Value) -> list[Value]:
+        vertex = starts[at]
+        curve, end = owners[vertex], ends_before[vertex + 1]
+        first = mesh.offsets[curve]
+        last = ir.select(
+            end < ends_before[mesh.offsets[curve + 1]], ends[end], ends[ends_before[first]] + sides_of(mesh, curve)
+        )
+        is_touched = touched[curve] > 0
+        closed = mesh.closed[curve] & ir.to_int(~is_touched | keeps_closed)
+        return [curve, ir.select(is_touched, ir.to_float(vertex - first), WHOLE), ir.to_float(last - first), closed]
+
+    spans = Spans(*each(starts.count, span))
+    return spans.cut_from(geometry, lambda at, is_first, _: is_first & ir.ne(are_ends[starts[at]], 0))
+
+
+def flips_to_chain(geometry: Geometry, sets: Lists) -> Column:
+    """Whether each curve must be reversed, to start near where the one before it ends."""
+    mesh, flips = geometry.topology, Writable(filled(sets.items.count, 0))
+
+    def ends_of(member: Value) -> list[Value]:
+        curve = sets.items[member]
+        return [geometry.positions[mesh.points[at]] for at in (mesh.offsets[curve], mesh.offsets[curve + 1] - 1)]
+
+    def chain(number: Value) -> None:
+        first = sets.offsets[number]
+
+        def follow(which: Value, last: Value) -> list[Value]:
+            start, end = ends_of(first + which)
+            gaps = [ir.minimum(*(distance(own, other) for other in ends_of(first + 1))) for own in (start, end)]
+            is_flipped = ir.select(
+                which > 0, distance(end, last) < distance(start, last), (gaps[0] < gaps[1]) & (sets.length(number) > 1)
+            )
+            flips[first + which] = ir.to_int(is_flipped)
+            return [ir.select(is_flipped, start, end)]
+
+        ir.repeat(sets.length(number), [ir.zero(Type.VECTOR)], follow)
+
+    each(sets.offsets.count - 1, chain)
+    return flips.column

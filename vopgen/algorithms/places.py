@@ -325,3 +325,24 @@ class Places:
             for each, wraps in zip((uvw.x, uvw.y), self.wraps(primitive), strict=True)
         )
         return ir.vector(u, v, uvw.z)
+
+
+def at_places(source: Geometry, owner: Owner, name: str, primitives: Column, uvws: Column) -> Column:
+    """An attribute's values at places on primitives. Only floats of points and vertices are blended."""
+    column, mesh = source.columns[owner, name], source.topology
+    if owner in (Owner.PRIMITIVE, Owner.DETAIL):
+        return take(column, primitives if owner is Owner.PRIMITIVE else each(primitives.count, lambda _: ir.lift(0)))
+
+    places = Places(source)
+
+    def element(vertex: Value) -> Value:
+        return mesh.points[vertex] if owner is Owner.POINT else vertex
+
+    def blended(at: Value) -> Value:
+        if (owner, name) == (Owner.POINT, "P"):
+            return places.position(primitives[at], uvws[at])
+        return places.blended(primitives[at], uvws[at], lambda vertex: column[element(vertex)])
+
+    if column.type.is_floating and not column.form.items:
+        return each(primitives.count, blended)
+    return take(column, each(primitives.count, lambda at: element(places.heaviest(primitives[at], uvws[at]))))

@@ -167,3 +167,28 @@ def offset(volume: Volume, distance: Scalar, alpha: Alpha = None) -> Volume:
         return tracked(filtered(now, lambda grid: along(grid, 0, 0) + change, alpha))
 
     return repeat(count, volume, step)
+
+
+def reduced_along(how: str, axis: int, radius: Scalar, grid: Grid) -> Value:
+    """Along one axis. Sums and means are those of the line through the voxels' values."""
+    if how in ("max", "min", "median"):
+        steps = ir.to_int(radius + 0.5)
+        if how == "median":
+            return median(steps * 2 + 1, lambda at: along(grid, axis, at - steps), grid.type)
+        combine = ir.maximum if how == "max" else ir.minimum
+        return ir.repeat(
+            steps * 2 + 1, [along(grid, axis, 0)], lambda at, best: [combine(best, along(grid, axis, at - steps))]
+        )[0]
+
+    def area_up_to(place: Value) -> Value:
+        """Under a tent that is 1 at 0, and 0 from 1 away."""
+        rest = 1.0 - ir.minimum(ir.absolute(place), 1.0)
+        return ir.select(place < 0.0, rest * rest * 0.5, 1.0 - rest * rest * 0.5)
+
+    def add(at: Value, so_far: Value) -> list[Value]:
+        away = ir.to_float(at - steps)
+        return [so_far + along(grid, axis, at - steps) * (area_up_to(radius - away) - area_up_to(0.0 - radius - away))]
+
+    steps = ir.to_int(ir.ceil(radius.lifted()))
+    (area,) = ir.repeat(steps * 2 + 1, [ir.zero(grid.type)], add)
+    return ir.select(radius > 1e-3, area / (radius * 2.0) if how == "mean" else area, along(grid, axis, 0))

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from vopgen import ir
-from vopgen.algorithms.attributes import KEYS, NUMBERS, assign, required
+from vopgen.algorithms.attributes import KEYS, NUMBERS, assign, numbers_of, required
 from vopgen.algorithms.bounds import corners
 from vopgen.algorithms.primitives import places_of
 from vopgen.algorithms.selection import select
@@ -14,19 +14,18 @@ from vopgen.library import colours, random
 from vopgen.library.arithmetic import clamp, divide, dot, lerp, modulo
 from vopgen.library.conversion import convert
 from vopgen.program import Geometry, each, filled, now
-from vopgen.sops.noise import (
+from vopgen.sops.noise_parms import (
     BLEND,
     CLASSES,
     FALLING,
     NOISE,
     NOISE_EXAMPLE,
     OPERATIONS,
-    before,
     blended,
     clamped,
     in_scope,
     noise_field,
-    numbers_of,
+    old_values,
 )
 from vopgen.tracing import (
     ANY_TYPE,
@@ -139,7 +138,7 @@ def _shares(parms: Parms, geometry: Geometry, owner: Owner, type: Type = Type.FL
 def _adjusted(parms: Parms, geometry: Geometry, type: Type, pattern: Callable[[Owner], Field]) -> Geometry:
     """`pattern` is for all but a constant and another attribute."""
     owner, name, held = parms["class"], parms.attrib, Type.FLOAT if type is Type.INT else type
-    old, blend = before(geometry, owner, name, held), blended(parms, geometry, owner)
+    old, blend = old_values(geometry, owner, name, held), blended(parms, geometry, owner)
     is_changed = parms.adjustvalue and not (parms.operation == "init" and geometry.column(owner, name))
     other = is_changed and parms.valuetype == "attrib" and numbers_of(geometry, owner, parms.adjustmentattrib.strip())
     if other is None:

@@ -6,13 +6,13 @@ from vopgen.algorithms.normals import normals_of
 from vopgen.algorithms.promotion import METHODS, PICKING, as_arrays, combined, picked, pooled, touching
 from vopgen.algorithms.runs import rank
 from vopgen.algorithms.selection import select
+from vopgen.algorithms.storage import stored_as
 from vopgen.errors import Error, located, unknown
 from vopgen.geometry import Attribute, Role
 from vopgen.ir import Value
 from vopgen.library.conversion import convert
 from vopgen.patterns import matches
 from vopgen.program import Column, Geometry, each, take
-from vopgen.sops.casts import stored_as
 from vopgen.tracing import (
     ANY_TYPE,
     Class,

@@ -15,7 +15,7 @@ from vopgen.library.interpolation import smooth
 from vopgen.library.trigonometry import atan2, sincos_degrees
 from vopgen.program import Geometry, require
 from vopgen.sops.displacement import scaled_by
-from vopgen.sops.noise import FALLING
+from vopgen.sops.noise_parms import FALLING
 from vopgen.tracing import (
     ANY_TYPE,
     Float,

@@ -9,20 +9,18 @@ from vopgen.algorithms.centroids import box_centres, centres_of_mass, hull_centr
 from vopgen.algorithms.components import connected
 from vopgen.algorithms.conversion import as_polygons
 from vopgen.algorithms.deformation import best_rotation
-from vopgen.algorithms.nearest import point_tree
+from vopgen.algorithms.k_means import k_means
 from vopgen.algorithms.pieces import piece_numbers
 from vopgen.algorithms.promotion import combined
 from vopgen.algorithms.runs import Lists, group_by
-from vopgen.algorithms.sampling import Dice
 from vopgen.algorithms.selection import points_of
 from vopgen.geometry import group_key
 from vopgen.geometry.intrinsics import SOURCES
 from vopgen.ir import Operand, Value
 from vopgen.library import matrices, quaternions, random, transforms
 from vopgen.library.arithmetic import dot, multiply
-from vopgen.library.searches import LARGEST_FLOAT
 from vopgen.patterns import matching
-from vopgen.program import Column, Geometry, Scalar, each, filled, indices, least, repeat, take
+from vopgen.program import Column, Geometry, Scalar, each, filled, indices, least, take
 from vopgen.tracing import (
     ANY_TYPE,
     Class,
@@ -223,22 +221,8 @@ _IDLE = "kmeanpp control_weight1 threshold_weight *_thresh *_threshold"
 
 
 def _clustered(parms: Parms, geometry: Geometry) -> tuple[Column, Lists]:
-    """Each point's cluster and each cluster's points, by k-means from points drawn at random."""
     values = required(geometry, Owner.POINT, parms.control_attrib1, [Type.VECTOR], "control_attrib1")
-    count = least(parms.num_clusters, values.count)
-
-    def nearest(centres: Column) -> Column:
-        tree = point_tree(Geometry.of(centres))
-        return each(values.count, lambda at: ir.maximum(tree.nearest_point(values[at], LARGEST_FLOAT), 0))
-
-    def step(_: Scalar, centres: Column) -> Column:
-        lists = group_by(nearest(centres), count)
-        means = combined(values, lists, "mean")
-        return each(count, lambda at: ir.select(lists.length(at) > 0, means[at], centres[at]))
-
-    first = each(count, lambda at: values[Dice(parms.random_seed).shuffled(at, values.count)])
-    clusters = nearest(repeat(parms.iterations, first, step))
-    return clusters, group_by(clusters, count)
+    return k_means(values, parms.num_clusters, parms.iterations, parms.random_seed)
 
 
 def _at_centres(geometry: Geometry, lists: Lists, name: str) -> Geometry:

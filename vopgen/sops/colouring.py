@@ -1,43 +1,15 @@
 """Graph Color."""
 
-import numpy as np
-
 from vopgen import ir
 from vopgen.algorithms.attributes import assign
+from vopgen.algorithms.colouring import coloured
 from vopgen.algorithms.connectivity import hedge_rings, vertex_primitives
 from vopgen.algorithms.primitives import take_points, take_primitives
 from vopgen.algorithms.promotion import as_arrays
 from vopgen.algorithms.runs import Lists, rank
-from vopgen.data import Array
-from vopgen.program import Geometry, each, host, indices
+from vopgen.program import Geometry, each, indices
 from vopgen.tracing import ANY_TYPE, Menu, Name, Parms, Toggle, optional, sop
-from vopgen.types import Owner, Type
-
-_SHARED_COLOURS = 64
-
-
-@host(Type.INT)
-def _coloured(members: Array, cliques: Array, count: int) -> Array:
-    """No two members of a clique get one colour. Each colour is a maximal independent set, found by Luby's method.
-
-    What is left after `_SHARED_COLOURS` gets a colour each, so that a long curve does not take a round for each point.
-    """
-    colours, ranks = np.full(count, -1, np.int32), np.random.default_rng(0).permutation(count)
-    size = int(cliques.max(initial=0)) + 1
-    for colour in range(_SHARED_COLOURS):
-        is_free = colours < 0
-        own, theirs = members, cliques
-        while is_free.any():
-            own, theirs = own[is_free[own]], theirs[is_free[own]]
-            best, is_taken, wins = np.full(size, -1), np.zeros(size, bool), is_free.copy()
-            np.maximum.at(best, theirs, ranks[own])
-            wins[own[best[theirs] > ranks[own]]] = False
-            colours[wins], is_taken[theirs[wins[own]]] = colour, True
-            is_free &= ~wins
-            is_free[own[is_taken[theirs]]] = False
-    left = np.flatnonzero(colours < 0)
-    colours[left] = _SHARED_COLOURS + np.arange(len(left))
-    return colours
+from vopgen.types import Owner
 
 
 @sop(
@@ -65,7 +37,7 @@ def graphcolor(parms: Parms, geometry: Geometry) -> Geometry:
         cliques = each(
             edges.count, lambda at: ir.select((mesh.closed[primitives[at]] > 0) & (edges[at] >= 0), edges[at], at)
         )
-    colours = _coloured(members, cliques, count).as_long_as(count)
+    colours = coloured(members, cliques, count).as_long_as(count)
     geometry, sets = assign(geometry, owner, parms.attrib, colours), rank(colours)
     if not parms.sortoutput:
         return geometry

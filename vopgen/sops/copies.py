@@ -1,26 +1,24 @@
 """Copy to Points, in both its versions, and Copy and Transform."""
 
-import operator
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
 from vopgen import ir
-from vopgen.algorithms.attributes import KEYS, assign, conformed, first_touching, found, required, with_group
-from vopgen.algorithms.conversion import faceted
-from vopgen.algorithms.copies import Copies, copies, copies_of_pieces, placer
+from vopgen.algorithms.attributes import KEYS, assign, first_touching, required, with_group
+from vopgen.algorithms.copies import Copies, copies, copies_of_pieces
+from vopgen.algorithms.instancing import Rule, inheriting, on_points
 from vopgen.algorithms.merging import merge
 from vopgen.algorithms.primitives import shifted
 from vopgen.algorithms.removal import keep, keep_points, without_unused_points
 from vopgen.algorithms.runs import where
 from vopgen.algorithms.selection import Pattern, class_of, flags_of, select
 from vopgen.algorithms.transforms import transformed
-from vopgen.errors import Error, located
-from vopgen.geometry import ELEMENTS, POSITIONS, group_name
+from vopgen.errors import Error
+from vopgen.geometry import ELEMENTS
 from vopgen.ir import Value
-from vopgen.library import euler, transforms
-from vopgen.patterns import matches
+from vopgen.library import transforms
 from vopgen.program import Column, Geometry, concat, each, greatest, indices, scalar, take
 from vopgen.sops.packed import DISPLAY, packed_as_asked
-from vopgen.sops.transforms import POSE, pose_parms
+from vopgen.sops.transforms import POSE, composed, pose_parms, repeated
 from vopgen.tracing import (
     ANY_TYPE,
     Class,
@@ -40,7 +38,6 @@ from vopgen.tracing import (
 )
 from vopgen.types import Owner
 
-_METHODS: dict[str, Callable[[Value, Value], Value]] = {"mult": operator.mul, "add": operator.add, "sub": operator.sub}
 _PLACING = "^N,^up,^pscale,^scale,^orient,^rot,^pivot,^trans,^transform"
 _OLD_RULES = {
     f"{stem}{suffix}": (owner, method)
@@ -62,7 +59,6 @@ RULE_PARMS = {
 }
 _SHARED = {"targetgroup": Group(), "pack": Toggle(), **DISPLAY, "transform": Toggle(True)}
 MOST_GROUPS = 1000
-Rule = tuple[str, Owner, str]  # a pattern of the target's point attributes, the class that they go to, and how
 
 
 @sop(
@@ -133,39 +129,6 @@ def copies_for(parms: Parms, source: Geometry, target: Geometry, points: Column,
     return made._replace(geometry=made.geometry.without([(Owner.PRIMITIVE, piece)] if parms.pack and piece else []))
 
 
-def on_points(
-    made: Copies, target: Geometry, points: Column, *, turns: bool, implies_normals: bool, are_single: bool = False
-) -> Geometry:
-    """Each copy on its point. If they `are_single` elements, a column of matrices would save nothing."""
-    geometry = made.geometry.with_bits(POSITIONS, max(made.geometry.positions.bits, target.positions.bits))
-    if not turns:
-        moves, own = take(target.positions, points), geometry.positions
-        return geometry.with_positions(
-            each(own.count, lambda at: own[at] + moves[made.owners[Owner.POINT][at]], like=own)
-        )
-    place = placer(faceted(target), implies_normals=implies_normals)
-    if are_single:
-        return transformed(geometry, lambda _, at: place(points[at]), dict.fromkeys(ELEMENTS))
-    matrices = each(points.count, lambda at: place(points[at]), like=target.positions)
-    return transformed(geometry, lambda owner, at: matrices[made.owners[owner][at]], dict.fromkeys(ELEMENTS))
-
-
-def inheriting(made: Copies, target: Geometry, points: Column, rules: Iterable[Rule]) -> Geometry:
-    geometry = made.geometry
-    applied = {
-        key: (owner, method)
-        for pattern, owner, method in rules
-        for key in target.attributes
-        if key[0] is Owner.POINT and key[1] != "P" and matches(pattern, group_name(key) or key[1])
-    }
-    for key, (owner, method) in applied.items():
-        if method != "none":
-            with located(f"the attribute {key[1]!r}"):
-                values = take(take(target.columns[key], points), made.owners[owner])
-                geometry = _applied(geometry, owner, key[1], values, method, target)
-    return geometry
-
-
 def part_to_copy(parms: Parms, source: Geometry, group: Pattern) -> Geometry:
     if source.volumes and not source.volume_rows:
         raise Error("copying volumes that are apart is not supported")
@@ -194,22 +157,6 @@ def _of_pieces(source: Geometry, target: Geometry, points: Column, name: str) ->
     return copies_of_pieces(
         source, owner, required(source, owner, name, [wanted.type], "idattrib"), take(wanted, points)
     )
-
-
-def _applied(geometry: Geometry, owner: Owner, name: str, values: Column, method: str, target: Geometry) -> Geometry:
-    """What the copies lack counts as 1 for multiplying, and else as 0. Groups intersect, unite and subtract."""
-    attribute, own = target.attributes[Owner.POINT, name], found(geometry, owner, name, ELEMENTS)
-    if method in _METHODS and not attribute.is_array and not attribute.type.is_interned and (own or method == "sub"):
-        held, given = own and conformed(own, attribute), values
-        is_group = group_name((owner, name)) is not None
-
-        def value(at: Value) -> Value:
-            result = _METHODS[method](held[at] if held else ir.zero(given.type), given[at])
-            return result > 0 if is_group else result
-
-        values = each(given.count, value, like=held or given)
-    rivals = [] if group_name((owner, name)) else [(other, name) for other in ELEMENTS if other is not owner]
-    return geometry.without(rivals).with_column(owner, name, values, attribute)
 
 
 @sop(
@@ -287,20 +234,3 @@ def duplicate(parms: Parms, geometry: Geometry) -> Geometry:
     matrices, everything = each(parms.ncy, matrix), dict.fromkeys(ELEMENTS)
     made = transformed(made, lambda owner, at: matrices[owners[owner][at]], everything, keeps_length=parms.vlength)
     return merge([geometry, made])
-
-
-def repeated(parts: transforms.Parts, times: Value) -> transforms.Parts:
-    def square(rest: Value, base: Value, so_far: Value) -> list[Value]:
-        return [rest >> 1, base * base, ir.select(ir.ne(rest & 1, 0), so_far * base, so_far)]
-
-    move, turn, size, shear = parts
-    size, count = (
-        ir.loop([times, size, ir.vector(1.0, 1.0, 1.0)], lambda rest, *_: rest > 0, square)[2],
-        ir.to_float(times),
-    )
-    return transforms.Parts(move * count, turn * count, size, shear * count)
-
-
-def composed(parms: Parms, parts: transforms.Parts, pivot: Value, pivot_turn: Value) -> Value:
-    orders = ir.lift(transforms.ORDERS.index(parms.xOrd)), ir.lift(euler.ORDERS.index(parms.rOrd))
-    return transforms.compose(*orders, parts, pivot, pivot_turn, in_degrees=True)

@@ -8,7 +8,7 @@ from vopgen.algorithms.attributes import NUMBERS, found, required
 from vopgen.algorithms.connectivity import vertex_primitives, vertices_after, vertices_before
 from vopgen.algorithms.conversion import refused
 from vopgen.algorithms.curves import Curves
-from vopgen.algorithms.cuts import WHOLE, Spans, as_polylines, divided, needed_vertices, snapped
+from vopgen.algorithms.cuts import WHOLE, Spans, as_polylines, broken, divided, flips_to_chain, needed_vertices, snapped
 from vopgen.algorithms.derive import Blend, derive
 from vopgen.algorithms.merging import merge
 from vopgen.algorithms.primitives import having_sides, sides_of, split
@@ -18,21 +18,8 @@ from vopgen.algorithms.selection import converted, inverted, is_chosen, select
 from vopgen.errors import Error, unknown
 from vopgen.geometry.primitives import CURVES, LATTICES, OUTLINES, PLACED, POLYGONS
 from vopgen.ir import Value
-from vopgen.library.arithmetic import clamp, distance, divide, length, lerp
-from vopgen.program import (
-    Column,
-    Geometry,
-    Topology,
-    Writable,
-    compact,
-    concat,
-    each,
-    filled,
-    indices,
-    least,
-    scan,
-    take,
-)
+from vopgen.library.arithmetic import clamp, divide, length, lerp
+from vopgen.program import Column, Geometry, Topology, compact, concat, each, filled, indices, least, take
 from vopgen.tracing import FixedMenu, Float, Group, Int, Menu, Parm, Parms, Tabs, Text, Toggle, optional, sop, varying
 from vopgen.types import Owner, Type
 
@@ -243,7 +230,7 @@ def polycut(parms: Parms, geometry: Geometry) -> Geometry:
     elif not removes:
         breaks = flags
     gone = None if breaks else each(flags.count, lambda at: flags[at] | flags[after[at]] * int(is_at_points))
-    return _broken(geometry, breaks, gone, keeps_closed=parms.keepclosed)
+    return broken(geometry, breaks, gone, keeps_closed=parms.keepclosed)
 
 
 def _either_end(mesh: Topology, edges: Column) -> Column:
@@ -287,40 +274,6 @@ def _faults(parms: Parms, geometry: Geometry) -> tuple[Column, Callable[[Value, 
 
     counts = each(after.count, count)
     return counts, share
-
-
-def _broken(geometry: Geometry, breaks: Column | None, gone: Column | None, *, keeps_closed: bool) -> Geometry:
-    """The runs of edges between the vertices that are `breaks`, or between the half-edges that are `gone`."""
-    mesh = geometry.topology
-    owners, after, before = vertex_primitives(mesh), vertices_after(mesh), vertices_before(mesh)
-    touched = marked(owners, mesh.closed.count, breaks or gone)
-
-    def bounds(at: Value) -> list[Value]:
-        """Whether a run starts at a vertex, and whether one ends there."""
-        leaves, arrives = (
-            (edge >= 0) & ~(is_chosen(gone, edge) if gone else ir.lift(False))
-            for edge in (ir.select(after[at] >= 0, at, -1), before[at])
-        )
-        is_break, is_touched = is_chosen(breaks, at) if breaks else False, touched[owners[at]] > 0
-        starts = ir.select(is_touched, leaves & (~arrives | is_break), ir.eq(at, mesh.offsets[owners[at]]))
-        return [starts, is_touched & arrives & (~leaves | is_break)]
-
-    are_starts, are_ends = each(owners.count, bounds)
-    starts, ends, (ends_before, _) = where(are_starts), where(are_ends), scan(are_ends)
-
-    def span(at: Value) -> list[Value]:
-        vertex = starts[at]
-        curve, end = owners[vertex], ends_before[vertex + 1]
-        first = mesh.offsets[curve]
-        last = ir.select(
-            end < ends_before[mesh.offsets[curve + 1]], ends[end], ends[ends_before[first]] + sides_of(mesh, curve)
-        )
-        is_touched = touched[curve] > 0
-        closed = mesh.closed[curve] & ir.to_int(~is_touched | keeps_closed)
-        return [curve, ir.select(is_touched, ir.to_float(vertex - first), WHOLE), ir.to_float(last - first), closed]
-
-    spans = Spans(*each(starts.count, span))
-    return spans.cut_from(geometry, lambda at, is_first, _: is_first & ir.ne(are_ends[starts[at]], 0))
 
 
 @sop(
@@ -425,7 +378,7 @@ def join(parms: Parms, geometry: Geometry) -> Geometry:
         return geometry
     chosen, mesh = _curves_in(parms, geometry), geometry.topology
     sets = in_sets(parms, "joinop", chosen)
-    members, flips = sets.items, _flips(geometry, sets) if parms.proximity else filled(sets.items.count, 0)
+    members, flips = sets.items, flips_to_chain(geometry, sets) if parms.proximity else filled(sets.items.count, 0)
     firsts = marked(sets.offsets, members.count)
 
     def vertex(member: Value, which: Value) -> Value:
@@ -466,29 +419,3 @@ def join(parms: Parms, geometry: Geometry) -> Geometry:
         source, points=origin.through(mesh.points), vertices=origin, primitives=take(members, heads), topology=topology
     )
     return merge([geometry if parms.prim else remove_primitives(geometry, chosen), made])
-
-
-def _flips(geometry: Geometry, sets: Lists) -> Column:
-    """Whether each curve must be reversed, to start near where the one before it ends."""
-    mesh, flips = geometry.topology, Writable(filled(sets.items.count, 0))
-
-    def ends_of(member: Value) -> list[Value]:
-        curve = sets.items[member]
-        return [geometry.positions[mesh.points[at]] for at in (mesh.offsets[curve], mesh.offsets[curve + 1] - 1)]
-
-    def chain(number: Value) -> None:
-        first = sets.offsets[number]
-
-        def follow(which: Value, last: Value) -> list[Value]:
-            start, end = ends_of(first + which)
-            gaps = [ir.minimum(*(distance(own, other) for other in ends_of(first + 1))) for own in (start, end)]
-            is_flipped = ir.select(
-                which > 0, distance(end, last) < distance(start, last), (gaps[0] < gaps[1]) & (sets.length(number) > 1)
-            )
-            flips[first + which] = ir.to_int(is_flipped)
-            return [ir.select(is_flipped, start, end)]
-
-        ir.repeat(sets.length(number), [ir.zero(Type.VECTOR)], follow)
-
-    each(sets.offsets.count - 1, chain)
-    return flips.column

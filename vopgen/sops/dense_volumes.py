@@ -14,12 +14,11 @@ from vopgen.algorithms.regions import combined, on_region, region_of, with_activ
 from vopgen.algorithms.removal import keep_points
 from vopgen.algorithms.resampling import cropped, index_box, region_as_in
 from vopgen.algorithms.volumes import chosen_volumes, each_volume, in_components, in_vectors, is_dense, with_volumes
-from vopgen.algorithms.voxel_filters import along, filtered, median, passes
+from vopgen.algorithms.voxel_filters import along, filtered, passes, reduced_along
 from vopgen.errors import Error
 from vopgen.ir import Value
 from vopgen.library.arithmetic import clamp, divide, lerp
-from vopgen.library.volumes import Grid
-from vopgen.program import Column, Geometry, Scalar, Volume, ceil, choose, each, filled, floor, greatest, least, read
+from vopgen.program import Column, Geometry, Volume, ceil, choose, each, filled, floor, greatest, least, read
 from vopgen.tracing import ANY_TYPE, Fixed, Float, Group, Int, Ints, Menu, Parms, Toggle, Vector, optional, sop, varying
 from vopgen.types import Owner, Type
 
@@ -133,31 +132,6 @@ _REDUCTIONS: dict[str, tuple[Callable[[Value], Value] | None, str]] = {
 }
 
 
-def _reduced(how: str, axis: int, radius: Scalar, grid: Grid) -> Value:
-    """Along one axis. Sums and means are those of the line through the voxels' values."""
-    if how in ("max", "min", "median"):
-        steps = ir.to_int(radius + 0.5)
-        if how == "median":
-            return median(steps * 2 + 1, lambda at: along(grid, axis, at - steps), grid.type)
-        combine = ir.maximum if how == "max" else ir.minimum
-        return ir.repeat(
-            steps * 2 + 1, [along(grid, axis, 0)], lambda at, best: [combine(best, along(grid, axis, at - steps))]
-        )[0]
-
-    def area_up_to(place: Value) -> Value:
-        """Under a tent that is 1 at 0, and 0 from 1 away."""
-        rest = 1.0 - ir.minimum(ir.absolute(place), 1.0)
-        return ir.select(place < 0.0, rest * rest * 0.5, 1.0 - rest * rest * 0.5)
-
-    def add(at: Value, so_far: Value) -> list[Value]:
-        away = ir.to_float(at - steps)
-        return [so_far + along(grid, axis, at - steps) * (area_up_to(radius - away) - area_up_to(0.0 - radius - away))]
-
-    steps = ir.to_int(ir.ceil(radius.lifted()))
-    (area,) = ir.repeat(steps * 2 + 1, [ir.zero(grid.type)], add)
-    return ir.select(radius > 1e-3, area / (radius * 2.0) if how == "mean" else area, along(grid, axis, 0))
-
-
 @sop(
     "volumeblur",
     inputs=1,
@@ -197,7 +171,7 @@ def volumeblur(parms: Parms, geometry: Geometry) -> Geometry:
         def once(now: Volume) -> Volume:
             now = filtered(now, lambda grid: prepare(along(grid, 0, 0))) if prepare else now
             for axis, radius in enumerate(radii):
-                now = filtered(now, functools.partial(_reduced, how, axis, radius))
+                now = filtered(now, functools.partial(reduced_along, how, axis, radius))
             return (
                 filtered(now, lambda grid: ir.sqrt(ir.maximum(along(grid, 0, 0), 0.0)))
                 if parms.reduction == "rms"

@@ -26,7 +26,7 @@ from vopgen.library.arithmetic import cross, distance, divide, dot, length, norm
 from vopgen.library.conversion import convert
 from vopgen.library.searches import LARGEST_FLOAT, is_inside
 from vopgen.program import Column, Geometry, each, filled, indices, take
-from vopgen.sops.noise import FALLING
+from vopgen.sops.noise_parms import FALLING
 from vopgen.tracing import (
     ANY_TYPE,
     AS_POLYGONS,

@@ -11,7 +11,7 @@ from vopgen.algorithms.edges import Edges
 from vopgen.algorithms.extrusion import Extrusion, edge_moves, edge_sheets
 from vopgen.algorithms.merging import merge
 from vopgen.algorithms.normals import area_vectors, point_normals, vertex_normals
-from vopgen.algorithms.primitives import sides_of, split, take_primitives, turned_over
+from vopgen.algorithms.primitives import having_sides, sides_of, split, take_primitives, turned_over
 from vopgen.algorithms.promotion import combined
 from vopgen.algorithms.removal import only_points, without_unused_points
 from vopgen.algorithms.runs import any_of, holds_for_any, reduce, where
@@ -249,7 +249,7 @@ def _faces(parms: Parms, geometry: Geometry) -> Column:
         mesh.closed.count, lambda at: is_chosen(group, at) & (mesh.closed[at] < 1) & (sides_of(mesh, at) > 1)
     )
     require(~has_curves, "extruding open curves is not supported")
-    return each(mesh.closed.count, lambda at: is_chosen(group, at) & (sides_of(mesh, at) > 2))
+    return having_sides(mesh, group, least=3)
 
 
 def _only(geometry: Geometry, chosen: Column) -> Geometry:

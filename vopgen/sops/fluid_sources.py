@@ -9,6 +9,7 @@ from vopgen.algorithms.conversion import as_polygons
 from vopgen.algorithms.deformation import following
 from vopgen.algorithms.distance_fields import Surface, distances_in, level_set
 from vopgen.algorithms.grids import grid_of, world_box
+from vopgen.algorithms.lattice_places import lattice_places
 from vopgen.algorithms.nearest import point_tree
 from vopgen.algorithms.regions import cubic_voxels
 from vopgen.algorithms.removal import keep, only_points
@@ -20,7 +21,6 @@ from vopgen.ir.slots import Clock
 from vopgen.library.arithmetic import clamp, divide
 from vopgen.program import Geometry, Volume, ceil, choose, each, filled, floor, greatest, now, require, scalar
 from vopgen.sops.scatter import spread_over
-from vopgen.sops.volume_points import lattice_places
 from vopgen.sops.volumes import new_volumes, on_host
 from vopgen.tracing import (
     ANY_TYPE,

@@ -8,6 +8,7 @@ from vopgen.algorithms.connectivity import point_vertices, vertex_primitives, ve
 from vopgen.algorithms.copies import placer
 from vopgen.algorithms.curves import chords
 from vopgen.algorithms.frames import TANGENTS, Frames, bend, curve_normals, shares_along, tangents, without_gaps
+from vopgen.algorithms.instancing import inheriting, on_points
 from vopgen.algorithms.lengths import lengths_reached
 from vopgen.algorithms.normals import point_normals, primitive_normals
 from vopgen.algorithms.primitives import places_of
@@ -22,7 +23,7 @@ from vopgen.library import euclid, euler, matrices, quaternions, transforms
 from vopgen.library.arithmetic import cross, divide, dot, multiply, normalize, sign
 from vopgen.library.conversion import convert
 from vopgen.program import Column, Geometry, each, filled, take
-from vopgen.sops.copies import RULE_PARMS, copies_for, inheriting, on_points, rules_of
+from vopgen.sops.copies import RULE_PARMS, copies_for, rules_of
 from vopgen.sops.packed import DISPLAY
 from vopgen.tracing import Class, Fixed, Float, Group, Int, Menu, Name, Parm, Parms, Text, Toggle, Vector, optional, sop
 from vopgen.types import Owner, Type

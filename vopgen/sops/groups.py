@@ -1,16 +1,15 @@
 """SOPs that make and delete groups."""
 
-from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
+from vopgen.algorithms.named_groups import GROUP_CLASSES, MERGES, merged_into, regrouped, without_groups
 from vopgen.algorithms.selection import as_flags, both, converted, intersection, select, union
 from vopgen.errors import Error, located
-from vopgen.geometry import group_key, group_name
+from vopgen.geometry import group_name
 from vopgen.geometry.primitives import PrimType
-from vopgen.patterns import matching
 from vopgen.program import Column, Geometry, filled
 from vopgen.sops import criteria
-from vopgen.sops.regrouping import CLASSES, MERGES, OPERATION, combination, merged_into, regrouped
+from vopgen.sops.regrouping import OPERATION, combination
 from vopgen.tracing import (
     ANY_TYPE,
     Class,
@@ -183,7 +182,7 @@ def old_group(parms: Parms, geometry: Geometry, bounding: Geometry | None) -> Ge
     terms = [(f"op{n - 1}" * (n > 1), f"not{n}", f"grp{n}") for n in range(1, 5)]
     geometry = before = regrouped(
         combination(parms, geometry, parms.grpequal, parms.combineentity, terms),
-        CLASSES,
+        GROUP_CLASSES,
         (parms.oldname, parms.newname),
     )
     source, target = _CONVERTED[parms.cnvfromtype], _CONVERTED[parms.cnvtotype]
@@ -192,13 +191,7 @@ def old_group(parms: Parms, geometry: Geometry, bounding: Geometry | None) -> Ge
         return converted(before, flags, source, target, every=parms.primswithallpts and target is not Owner.POINT)
 
     geometry = regrouped(geometry, [source], (parms.convertg, parms.cnvtname), target, change, keeps_old=parms.preserve)
-    return without_groups(geometry, CLASSES, parms.destroyname)
-
-
-def without_groups(geometry: Geometry, owners: Iterable[Owner], pattern: str) -> Geometry:
-    return geometry.without(
-        group_key(owner, name) for owner in owners for name in matching(pattern, geometry.groups(owner))
-    )
+    return without_groups(geometry, GROUP_CLASSES, parms.destroyname)
 
 
 @sop(
@@ -219,7 +212,7 @@ def groupdelete(parms: Parms, geometry: Geometry) -> Geometry | Late:
     """Deletes the groups whose names fit a pattern, and with `removegrp` those that are empty."""
     for n in (n for n in parms.deletions if parms[f"enable{n}"]):
         owner = Class.owner(parms[f"grouptype{n}"])
-        geometry = without_groups(geometry, [owner] if owner else CLASSES, parms[f"group{n}"])
+        geometry = without_groups(geometry, [owner] if owner else GROUP_CLASSES, parms[f"group{n}"])
     return without_empty_groups(geometry) if parms.removegrp else geometry
 
 

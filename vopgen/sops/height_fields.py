@@ -17,7 +17,7 @@ from vopgen.ir import Value
 from vopgen.library.arithmetic import divide, lerp, normalize
 from vopgen.program import Geometry, Volume, counted, each, filled, floor, greatest, least, require, scalar
 from vopgen.program.volume import Placement
-from vopgen.sops.noise import fractal_parms, graded_noise, older_warps
+from vopgen.sops.noise_parms import fractal_parms, graded_noise, older_warps
 from vopgen.sops.volumes import new_volumes
 from vopgen.tracing import ANY_TYPE, Fixed, Float, Int, Menu, Name, Parms, Toggle, Vector, optional, sop
 from vopgen.types import Owner, Type

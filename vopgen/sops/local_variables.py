@@ -18,9 +18,9 @@ from vopgen.library import euler, matrices, transforms
 from vopgen.library.arithmetic import multiply
 from vopgen.library.conversion import convert
 from vopgen.program import Column, Geometry, Volume, each, vector
-from vopgen.sops.copies import composed
 from vopgen.sops.cuts import CLOSURES, ends
 from vopgen.sops.polygons import reverse
+from vopgen.sops.transforms import composed
 from vopgen.tracing import (
     ANY_TYPE,
     Count,

@@ -1,26 +1,42 @@
 """SOPs that add noise. It has Houdini's range and feature size, and another pattern."""
 
-import operator
 from collections.abc import Callable
 
 from vopgen import ir
-from vopgen.algorithms.attributes import assign, found
+from vopgen.algorithms.attributes import assign
 from vopgen.algorithms.normals import normals_of, with_fresh_normals
-from vopgen.algorithms.primitives import places_of
 from vopgen.algorithms.runs import count_below
 from vopgen.algorithms.selection import select
-from vopgen.errors import Error
-from vopgen.geometry.schema import default_of
 from vopgen.ir import Operand, Value
 from vopgen.ir.slots import Clock
-from vopgen.library import assumptions, distributions
-from vopgen.library.arithmetic import clamp, divide, lerp, normalize, sqrt
+from vopgen.library import distributions
+from vopgen.library.arithmetic import clamp, divide, lerp, normalize
 from vopgen.library.conversion import convert
 from vopgen.library.exponentials import pow
 from vopgen.library.interpolation import bias, gain
-from vopgen.library.noise import fractal, unified
+from vopgen.library.noise import fractal
 from vopgen.patterns import matches, matching
 from vopgen.program import Column, Geometry, each, now
+from vopgen.sops.noise_parms import (
+    BLEND,
+    CLASSES,
+    DETAIL,
+    DEVIATION,
+    FALLING,
+    NOISE,
+    NOISE_EXAMPLE,
+    OPERATIONS,
+    blended,
+    clamped,
+    fractal_parms,
+    graded_noise,
+    in_scope,
+    locations,
+    noise_at,
+    noise_field,
+    old_values,
+    older_warps,
+)
 from vopgen.tracing import (
     ANY_TYPE,
     Class,
@@ -42,147 +58,7 @@ from vopgen.tracing import (
 )
 from vopgen.types import Owner, Type
 
-CLASSES = Class("point vertex primitive detail")
-OPERATIONS: dict[str, Callable[[Value, Value], Value]] = {
-    "set": lambda old, new: new,
-    "add": operator.add,
-    "sub": operator.sub,
-    "mult": operator.mul,
-    "min": ir.minimum,
-    "max": ir.maximum,
-}
-_BASES = "value_fast sparse alligator perlin flow simplex worleyFA worleyFB mworleyFA mworleyFB cworleyFA cworleyFB"
-_OTHER_BASES = "pperlin pflow perlin_cloud simplex_cloud fast_simplex_cloud"
-_DEVIATION = 0.105  # of Mountain's noise, as measured, whatever its fractal
 _STEPS = 64  # in which a ramp is taken as a distribution
-
-
-def fractal_parms(
-    kind: str, octaves: float, lacunarity: float = 2.01234, roughness: float = 0.5, basis: str = "simplex"
-) -> dict[str, Parm]:
-    return {
-        "basis": Menu(f"{_BASES} {_OTHER_BASES}", basis, _OTHER_BASES),
-        "elementsize": Float(1.0),
-        "elementscale": Vector((1.0,) * 3),
-        "fractal": Menu(list(unified.FRACTALS), kind),
-        "oct": Float(octaves, 0.0, fractal.MOST_OCTAVES),
-        "lac": Float(lacunarity),
-        "rough": Float(roughness),
-        "flowrot": Float(),
-        **dict.fromkeys(("accuml", "accumg"), Toggle()),
-    }
-
-
-def older_warps(amount: float) -> dict[str, Parm]:
-    warps = optional("dolwarp", "disp", Float(amount)) | optional("dogwarp", "gflow", Float(amount))
-    return warps | {"dispfreq": Float(1.0), "offset": Vector()}
-
-
-class _Detail(Menu):
-    """The button beside a number that shows a parm for each component. A scene may save its icon's name for off."""
-
-    def value(self, parts: object) -> str:
-        return "on" if parts in ((1,), (1.0,), ("1",), ("on",)) else "off"
-
-
-DETAIL = _Detail("off on")
-NOISE: dict[str, Parm] = {
-    **fractal_parms("fBm", 3.0),
-    "locationattrib": Name("P"),
-    "elementsizetype": DETAIL,
-    "offset": Float(),
-    "offsettype": DETAIL,
-    "offsetv": Vector(),
-    **optional("animated", "pulseduration", Float(1.0)),
-    "disp": Float(),
-    "dispesize": Float(1.0),
-    "gflow": Float(),
-    "usenoiseexpression": Fixed(False),
-}
-NOISE_EXAMPLE = {"basis": "flow", "disp": 0.2, "gflow": 0.1, "elementsizetype": 1, "offsettype": 1}
-NOISE_EXAMPLE |= {"elementscale": 2, "offsetv": 1, "oct": 2}
-BLEND: dict[str, Parm] = {
-    "doblend": Toggle(),
-    "blendmode": Menu("value attrib"),
-    "blendweight": Float(1.0),
-    "blendattrib": Name("mask"),
-}
-
-
-def blended(parms: Parms, geometry: Geometry, owner: Owner) -> Callable[[Value, Value, Value], Value]:
-    """What goes from an element's old value towards its new one, as `BLEND` says."""
-    if not parms.doblend:
-        return lambda at, old, new: new
-    if parms.blendmode == "value":
-        return lambda at, old, new: lerp(old, new, parms.blendweight)
-    weights = numbers_of(geometry, owner, parms.blendattrib)
-    return lambda at, old, new: lerp(old, new, convert(weights[at], Type.FLOAT)) if weights else new
-
-
-def numbers_of(geometry: Geometry, owner: Owner, name: str) -> Column | None:
-    column = found(geometry, owner, name)
-    return column if column and not (column.form.items or column.type.is_interned or column.type.is_matrix) else None
-
-
-def _locations(parms: Parms, geometry: Geometry, owner: Owner, parm: str) -> Column:
-    name = parms[parm]
-    column = places_of(geometry, owner) if name == "P" else numbers_of(geometry, owner, name)
-    if not column:
-        raise Error(f"parm {parm}: there is no attribute {name!r} of numbers")
-    return column
-
-
-def noise_at(parms: Parms, place: Value, time: Value | None, type: Type, folds: bool = False) -> Value:
-    """From 0 to 1, at a place in elements. Adding octaves leaves its deviation about as it was."""
-    parms.differs_in = "noise"
-    place = place if time is None else ir.vector(*ir.components(place), time)
-    flow = parms.flowrot if parms.basis == "flow" else ir.lift(0.0)
-    basis = unified.Basis(parms.basis, type, flow, ir.lift(False), ir.zero(place.type))
-
-    def warp(name: str, accumulates: str) -> unified.Warp:
-        is_off = parms[name] is None or parms.is_zero(name)
-        return unified.Warp(ir.lift(0.0) if is_off else parms[name], ir.lift(not is_off and parms[accumulates]))
-
-    lattice, frequency = warp("disp", "accuml"), ir.lift(1.0)
-    if not lattice.amount.is_constant:
-        frequency = parms.dispfreq if parms.declared.parm("dispfreq") else divide(1.0, parms.dispesize)
-    kind = parms.fractal
-    octaves, lacunarity, roughness = (
-        [ir.lift(1.0)] * 3 if kind == "none" else (ir.maximum(parms.oct, 1.0), parms.lac, parms.rough)
-    )
-    warps, mean = unified.Warps(lattice, frequency, warp("gflow", "accumg")), ir.lift(basis.mean)
-    value, _ = unified.Fractal(kind, octaves, lacunarity, roughness).at(place, basis, warps, lambda x: x, mean)
-
-    def add(i: Value, weight: Value, total: Value, squares: Value) -> list[Value]:
-        share = weight * ir.minimum(octaves - ir.to_float(i), 1.0)
-        return [weight * ir.absolute(roughness), total + share, squares + share * share]
-
-    _, total, squares = ir.repeat(ir.to_int(ir.ceil(octaves)), [1.0, 0.0, 0.0], add)
-    stretch = total / sqrt(squares) * (_DEVIATION / assumptions.UNIFIED_DEVIATION if basis.mean == 0.5 else 1.0)
-    value = clamp(mean + (value - mean) * stretch, 0.0, 1.0)
-    return unified.folded(value, mean) if folds else value
-
-
-def graded_noise(parms: Parms, place: Value, time: Value | None) -> Value:
-    """A float of `noise_at` that is folded, biased, gained, complemented and clipped, as for terrain."""
-    value = noise_at(parms, place, time, Type.FLOAT, parms.fold)
-    for name, grade in (("bias", bias), ("gain", gain)):
-        value = value if parms[name] is None else grade(value, parms[name])
-    return clamp(1.0 - value if parms.complement else value, parms.clipmin, parms.clipmax)
-
-
-def noise_field(parms: Parms, geometry: Geometry, owner: Owner, type: Type) -> Callable[[Value], Value]:
-    """Each element's noise, as the parms of `NOISE` describe it."""
-    places = _locations(parms, geometry, owner, "locationattrib")
-    seconds = now(Clock.TIME) / parms.pulseduration if parms.animated else None
-
-    def noise(at: Value) -> Value:
-        size = parms.elementsize * (parms.elementscale if parms.elementsizetype == "on" else 1.0)
-        offset = parms.offset + (parms.offsetv if parms.offsettype == "on" else 0.0)
-        place = divide(convert(places[at], Type.VECTOR) + offset, size)
-        return noise_at(parms, place, None if seconds is None else seconds.lifted(), type)
-
-    return noise
 
 
 def _older_place(parms: Parms, position: Value) -> Value:
@@ -195,23 +71,6 @@ def _targets(geometry: Geometry, owner: Owner, pattern: str, type: Type) -> dict
     new = [word for word in pattern.replace(",", " ").split() if word.isidentifier() and matches(pattern, word)]
     types = dict.fromkeys(new, type) | types
     return {name: each for name, each in types.items() if each in (Type.FLOAT, Type.VECTOR)}
-
-
-def before(geometry: Geometry, owner: Owner, name: str, type: Type) -> Callable[[Value], Value]:
-    """An attribute's values as a type; or if there is none, its default."""
-    column = numbers_of(geometry, owner, name)
-    return lambda at: convert(column[at], type) if column else ir.constant(default_of(name, type), type)
-
-
-def clamped(parms: Parms, value: Value, least: str = "clampminvalue", most: str = "clampmaxvalue") -> Value:
-    for name, limit in ((least, ir.maximum), (most, ir.minimum)):
-        value = value if parms[name] is None else limit(value, convert(parms[name], value.type))
-    return value
-
-
-def in_scope(scope: int, old: Value, new: Value) -> Value:
-    """The components whose bits are set are the new ones."""
-    return ir.make(old.type, [(new if scope >> at & 1 else old)[at] for at in range(old.type.size)])
 
 
 def _ranges(name: str, default: float, each_default: float) -> dict[str, Parm]:
@@ -245,7 +104,6 @@ _DETAILED = (
     | {"midvaluev": 1}
 )
 _PLAIN = {"fractal": "none", "basis": "value_fast"}
-FALLING = ({"position": 0, "value": 1}, {"position": 1, "value": 0})
 
 
 @sop(
@@ -295,7 +153,7 @@ def attribnoise(parms: Parms, geometry: Geometry) -> Geometry:
     owner, is_vector = parms["class"], parms.attribtype == "vec"
     type, along = Type.VECTOR if is_vector else Type.FLOAT, parms.displaceattrib if is_vector else None
     ways = along and (
-        normals_of(geometry, owner) if along == "N" else _locations(parms, geometry, owner, "displaceattrib")
+        normals_of(geometry, owner) if along == "N" else locations(parms, geometry, owner, "displaceattrib")
     )
     field, blend = noise_field(parms, geometry, owner, Type.FLOAT if ways else type), blended(parms, geometry, owner)
 
@@ -305,7 +163,7 @@ def attribnoise(parms: Parms, geometry: Geometry) -> Geometry:
         return convert(parms.remapramp.at(value), Type.FLOAT) if parms.remapramp else value
 
     def changed(name: str, type: Type) -> Callable[[Value], Value]:
-        old = before(geometry, owner, name, type)
+        old = old_values(geometry, owner, name, type)
 
         def value(at: Value) -> Value:
             noise = _spread(parms, ir.per_component(graded, field(at)), is_vector)
@@ -337,7 +195,7 @@ def _as_distributed(parms: Parms) -> Callable[[Value], Value]:
     sums = each(_STEPS + 1, below)
 
     def remapped(noise: Value) -> Value:
-        wanted = distributions.erfc((0.5 - noise) / (_DEVIATION * 2**0.5)) * 0.5 * sums[_STEPS]
+        wanted = distributions.erfc((0.5 - noise) / (DEVIATION * 2**0.5)) * 0.5 * sums[_STEPS]
         step = clamp(count_below(sums, wanted) - 1, 0, _STEPS - 1)
         return (ir.to_float(step) + divide(wanted - sums[step], sums[step + 1] - sums[step])) / _STEPS
 
@@ -377,7 +235,7 @@ def _as_distributed(parms: Parms) -> Callable[[Value], Value]:
 def old_attribnoise(parms: Parms, geometry: Geometry) -> Geometry:
     """Attribute Noise before Houdini 18.5. The noise has another pattern than Houdini's."""
     owner, size = parms["class"], parms.signature[-1]
-    type, places = Type.VECTOR if size == "3" else Type.FLOAT, _locations(parms, geometry, owner, "locattrib")
+    type, places = Type.VECTOR if size == "3" else Type.FLOAT, locations(parms, geometry, owner, "locattrib")
     seconds = now(Clock.TIME) / parms.pulseduration if parms.animated else None
     remapped = parms.pdf and _as_distributed(parms)
 
@@ -392,7 +250,7 @@ def old_attribnoise(parms: Parms, geometry: Geometry) -> Geometry:
         return (value - 0.5 * parms.centernoise) * level("amp")  # type: ignore[no-any-return]
 
     def changed(name: str, type: Type) -> Callable[[Value], Value]:
-        old, operation = before(geometry, owner, name, type), OPERATIONS[parms.mode]
+        old, operation = old_values(geometry, owner, name, type), OPERATIONS[parms.mode]
         return lambda at: clamped(parms, operation(old(at), convert(noise(at), type)), "minval", "maxval")
 
     result, within = geometry, None if owner is Owner.DETAIL else select(geometry, parms.group, owner)

@@ -8,7 +8,7 @@ from vopgen.algorithms.connectivity import topology_tables
 from vopgen.algorithms.conversion import as_polygons, source_place
 from vopgen.algorithms.nearest import place_on, point_tree, surface_tree
 from vopgen.algorithms.normals import normals_of
-from vopgen.algorithms.places import Places
+from vopgen.algorithms.places import at_places
 from vopgen.algorithms.selection import both, select
 from vopgen.errors import Error
 from vopgen.geometry import group_key
@@ -39,27 +39,6 @@ from vopgen.types import Owner, Type
 _FAR = 1e19
 _IMPORTED = {Owner.POINT: "pt", Owner.VERTEX: "vertex", Owner.PRIMITIVE: "primitive", Owner.DETAIL: "detail"}
 _INTERPOLATED = {Owner.DETAIL: "detail", Owner.PRIMITIVE: "prim", Owner.POINT: "point", Owner.VERTEX: "vert"}
-
-
-def at_places(source: Geometry, owner: Owner, name: str, primitives: Column, uvws: Column) -> Column:
-    """An attribute's values at places on primitives. Only floats of points and vertices are blended."""
-    column, mesh = source.columns[owner, name], source.topology
-    if owner in (Owner.PRIMITIVE, Owner.DETAIL):
-        return take(column, primitives if owner is Owner.PRIMITIVE else each(primitives.count, lambda _: ir.lift(0)))
-
-    places = Places(source)
-
-    def element(vertex: Value) -> Value:
-        return mesh.points[vertex] if owner is Owner.POINT else vertex
-
-    def blended(at: Value) -> Value:
-        if (owner, name) == (Owner.POINT, "P"):
-            return places.position(primitives[at], uvws[at])
-        return places.blended(primitives[at], uvws[at], lambda vertex: column[element(vertex)])
-
-    if column.type.is_floating and not column.form.items:
-        return each(primitives.count, blended)
-    return take(column, each(primitives.count, lambda at: element(places.heaviest(primitives[at], uvws[at]))))
 
 
 @sop(

@@ -11,7 +11,7 @@ from vopgen.library import arrays, directions, distributions, random
 from vopgen.library.arithmetic import clamp, divide, lerp, normalize, radians
 from vopgen.library.conversion import convert
 from vopgen.program import Geometry
-from vopgen.sops.noise import OPERATIONS, before
+from vopgen.sops.noise_parms import OPERATIONS, old_values
 from vopgen.tracing import (
     ANY_TYPE,
     Class,
@@ -117,7 +117,7 @@ def attribrandomize(parms: Parms, geometry: Geometry) -> Geometry:
     type = FLOATING_BY_SHAPE[(size,) * (size > 1)]
     held = geometry.type_of(owner, name)
     stored = held if held in (*_NUMBERS, Type.INT) and (size == 1 or held.size >= size) else type
-    old = before(geometry, owner, name, Type.FLOAT if stored is Type.INT else stored)
+    old = old_values(geometry, owner, name, Type.FLOAT if stored is Type.INT else stored)
 
     def given(parm: str) -> Callable[[Value], Value] | None:
         return required(geometry, owner, text, _NUMBERS, parm).__getitem__ if (text := parms[parm].strip()) else None

@@ -1,46 +1,27 @@
 """SOPs that make groups from other groups, from ranges and from names."""
 
 import operator
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
 from vopgen import ir
 from vopgen.algorithms import grouping
-from vopgen.algorithms.attributes import assign, renamed, with_group
+from vopgen.algorithms.attributes import assign
 from vopgen.algorithms.components import connected
-from vopgen.algorithms.edges import Edges
+from vopgen.algorithms.named_groups import GROUP_CLASSES, MERGES, merged_into, regrouped
 from vopgen.algorithms.pieces import places_in_pieces
 from vopgen.algorithms.selection import as_flags, both, class_of, converted, flags_of, inverted, is_chosen, select
 from vopgen.errors import located
-from vopgen.geometry import ELEMENTS, group_key
 from vopgen.geometry.primitives import OUTLINES, PLACED
 from vopgen.ir import Value
 from vopgen.ir.ops import INT_MAX
 from vopgen.library.arithmetic import modulo
-from vopgen.patterns import matching
 from vopgen.program import Column, Geometry, each, filled, greatest, scalar, scan
 from vopgen.tracing import ANY_TYPE, Class, Count, Fixed, Group, Int, Menu, Name, Parms, Text, Toggle, optional, sop
 from vopgen.types import Owner
 
-CLASSES = (*ELEMENTS, Owner.EDGE)
-MERGES: dict[str, Callable[[Value, Value], Value]] = {
-    "replace": lambda old, new: new,
-    "union": operator.or_,
-    "intersect": operator.and_,
-    "subtract": lambda old, new: old & (new ^ 1),
-}
 _OPERATIONS = {"or": operator.or_, "and": operator.and_, "xor": operator.xor, "sub": MERGES["subtract"]}
 OPERATION = Menu(["none", *_OPERATIONS])
 _ANY_CLASS = Class("any points prims edges vertices")
-
-
-def merged_into(geometry: Geometry, owner: Owner, name: str, flags: Column, how: str = "replace") -> Geometry:
-    """With a group that one of `MERGES` makes of what it held and some flags."""
-    if how != "replace":
-        old, new = geometry.column(*group_key(owner, name)) or filled(flags.count, 0), flags
-        flags = each(new.count, lambda at: MERGES[how](old[at], new[at]))
-    return with_group(
-        geometry, owner, name, both(Edges.of(geometry).flags(geometry), flags) if owner is Owner.EDGE else flags
-    )
 
 
 def combination(
@@ -50,7 +31,7 @@ def combination(
     if not (name := name.strip()):
         return geometry
     used = [term for term in terms if not term[0] or parms[term[0]] != "none"]
-    held = [each for each in CLASSES if name in geometry.groups(each)]
+    held = [each for each in GROUP_CLASSES if name in geometry.groups(each)]
     owner = owner or class_of(geometry, parms[used[0][2]], held[0] if held else Owner.PRIMITIVE)
     flags = filled(geometry.count(owner), 0)
     for operation, negation, group in used:
@@ -88,33 +69,8 @@ def groupcombine(parms: Parms, geometry: Geometry) -> Geometry:
     return geometry
 
 
-def regrouped(
-    geometry: Geometry,
-    sources: Iterable[Owner],
-    names: tuple[str, str],
-    target: Owner | None = None,
-    change: Callable[[Column, Owner], Column] = lambda flags, _: flags,
-    *,
-    keeps_old: bool = False,
-    as_attributes: bool = False,
-) -> Geometry:
-    """The groups that fit the first of the `names`, changed, under the second, and perhaps in another class."""
-    found = [
-        (source, old, new)
-        for source in sources
-        if matching(names[0], geometry.groups(source))
-        for old, new in renamed(names[0], names[1].strip() or None, geometry.groups(source)).items()
-    ]
-    result = geometry.without(group_key(source, old) for source, old, _ in found if not keeps_old)
-    for source, old, new in found:
-        flags, owner = change(geometry.columns[group_key(source, old)], source), target or source
-        is_attribute = as_attributes and owner is not Owner.EDGE
-        result = assign(result, owner, new, flags) if is_attribute else merged_into(result, owner, new, flags)
-    return result
-
-
 def _classes(owner: Owner | None) -> Iterable[Owner]:
-    return [owner] if owner else CLASSES
+    return [owner] if owner else GROUP_CLASSES
 
 
 @sop(

@@ -10,7 +10,7 @@ from vopgen.library.arithmetic import clamp, divide, lerp, modulo
 from vopgen.library.conversion import convert
 from vopgen.patterns import matches, matching
 from vopgen.program import Geometry
-from vopgen.sops.noise import FALLING
+from vopgen.sops.noise_parms import FALLING
 from vopgen.tracing import (
     ANY_TYPE,
     Class,

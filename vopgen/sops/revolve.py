@@ -4,33 +4,17 @@ from vopgen import ir
 from vopgen.algorithms.attributes import with_group
 from vopgen.algorithms.primitives import SURFACES, sides_of
 from vopgen.algorithms.sheets import Faces, Sheets, spread
+from vopgen.algorithms.sweeping import Joining, section_vertex
 from vopgen.algorithms.transforms import transformed
 from vopgen.geometry.primitives import CURVES, OUTLINES, PrimType
 from vopgen.ir import Value
 from vopgen.library import euclid, matrices, transforms
-from vopgen.library.arithmetic import (
-    cross,
-    dot,
-    length,
-    lerp,
-    multiply,
-    normalize,
-    radians,
-)
+from vopgen.library.arithmetic import cross, dot, length, lerp, multiply, normalize, radians
 from vopgen.library.trigonometry import cospi, sincos_degrees
 from vopgen.program import Geometry, each, filled, indices
 from vopgen.sops.lines import chosen_part
-from vopgen.sops.sheets import Joining, around, progress_along, surface_of, surface_parms, with_uvs
-from vopgen.tracing import (
-    Fixed,
-    Group,
-    Int,
-    Menu,
-    Parms,
-    Toggle,
-    Vector,
-    sop,
-)
+from vopgen.sops.sheets import progress_along, surface_of, surface_parms, with_uvs
+from vopgen.tracing import Fixed, Group, Int, Menu, Parms, Toggle, Vector, sop
 from vopgen.types import Owner
 
 _REVOLVE = {
@@ -139,7 +123,7 @@ def _revolved(parms: Parms, curves: Geometry, joining: Joining, *, is_reversed: 
         sheets.rows.total, lambda at: matrix(sheets.rows.place(at)[1], curves.is_of(CURVES, sheets.rows.owners[at]))
     )
     owners = sheets.points.owners
-    own = each(owners.count, lambda at: around(curves, sheets.place(at)[0], sheets.place(at)[2], is_reversed))
+    own = each(owners.count, lambda at: section_vertex(curves, sheets.place(at)[0], sheets.place(at)[2], is_reversed))
     made = spread(curves, own, faces.sheets, faces)
     within = dict.fromkeys((Owner.POINT, Owner.VERTEX))
     return (

@@ -1,41 +1,21 @@
 """What Sweep, Revolve and Skin share: the parms, types and texture coordinates of their surfaces."""
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 from vopgen import ir
 from vopgen.algorithms.attributes import assign, found
 from vopgen.algorithms.connectivity import vertex_primitives
-from vopgen.algorithms.conversion import faceted
 from vopgen.algorithms.frames import shares_along
 from vopgen.algorithms.lengths import lengths_reached
 from vopgen.algorithms.primitives import SURFACES, sides_of
-from vopgen.algorithms.removal import keep
 from vopgen.algorithms.sheets import Faces, Sheets
-from vopgen.errors import Error
-from vopgen.geometry.intrinsics import CONNECTIVITIES
-from vopgen.geometry.primitives import CURVES, PrimType
 from vopgen.ir import Value
-from vopgen.library.arithmetic import (
-    clamp,
-    divide,
-    modulo,
-)
-from vopgen.program import Column, Geometry, Number, each, filled, take
-from vopgen.tracing import (
-    Fixed,
-    Menu,
-    Name,
-    Parm,
-    Parms,
-    Toggle,
-    Vector,
-    optional,
-)
+from vopgen.library.arithmetic import clamp, divide
+from vopgen.program import Geometry, each
+from vopgen.tracing import Fixed, Menu, Name, Parm, Parms, Toggle, Vector, optional
 from vopgen.types import Owner
 
 _SWAPPED = {"rows": "cols", "cols": "rows"}
-Along = tuple[Geometry, Column]  # the curves that run one way across sheets, and which of them each has
 
 
 def surface_parms(name: str, *, has_uvs: bool) -> dict[str, Parm]:
@@ -55,54 +35,6 @@ def surface_parms(name: str, *, has_uvs: bool) -> dict[str, Parm]:
         "normalizev": Toggle(has_uvs),
         "uvscale": Vector((1.0, 1.0)),
     }
-
-
-class Joining(NamedTuple):
-    """How sheets become primitives."""
-
-    surface: str
-    is_mesh: bool = False  # one for each sheet
-    splines: frozenset[PrimType] = frozenset()  # the curves among the inputs, which make splines of those meshes
-
-    @staticmethod
-    def of(surface: str, primtype: str, *inputs: Geometry) -> "Joining":
-        if surface == "points" or primtype == "poly":
-            return Joining(surface)
-        splines = CURVES & frozenset().union(*(each.types for each in inputs)) if primtype != "mesh" else frozenset()
-        if len(splines) > 1:
-            raise Error("making one surface of both NURBS and Bezier curves is not supported; convert or resample them")
-        return Joining(surface, primtype != "auto" or bool(splines), splines)
-
-    def faces(self, sheets: Sheets, caps: Column | None = None, axis: int = 0) -> Faces:
-        if caps and self.splines:
-            raise Error("caps on a NURBS or Bezier surface are not supported; resample the curves")
-        faces = sheets.faces("mesh" if self.is_mesh else self.surface)
-        return faces + sheets.caps(caps, axis) if caps and self.surface != "points" else faces
-
-    def typed(
-        self, made: Geometry, sheets: Sheets, faces: Faces, u: Along, v: Along | Number, *, keeps_meshes: bool
-    ) -> Geometry:
-        """`v` may be the order that a spline has that way. A sheet with no spline is a mesh, or polygons."""
-        if not self.is_mesh:
-            return made
-        count, own = faces.sheets.count, faces.sheets
-        shape = {"nu": sheets.sizes[1], "uwrap": sheets.wraps[1], "vwrap": sheets.wraps[0]}
-        shape = {name: take(column, own) for name, column in shape.items()}
-        shape["connectivity"] = filled(count, CONNECTIVITIES.index(self.surface))
-        made = made.as_type(PrimType.MESH, each(count, lambda at: at < sheets.sizes[0].count), **shape)
-        if self.splines:
-            ways = {way: each for way, each in (("u", u), ("v", v)) if isinstance(each, tuple)}
-            bases = {
-                f"{way}basis": take(curves.intrinsic("ubasis"), numbers) for way, (curves, numbers) in ways.items()
-            }
-            orders = {way: take(curves.intrinsic("uorder"), numbers) for way, (curves, numbers) in ways.items()}
-            are_splines = each(count, lambda at: sum((order[at] for order in orders.values()), ir.lift(0)) > 0)
-            for way in "uv":
-                bases[f"{way}order"] = each(count, lambda at: ir.maximum(orders[way][at] if way in orders else v, 2))  # noqa: B023
-            type = PrimType.NURBS_SURFACE if PrimType.NURBS_CURVE in self.splines else PrimType.BEZIER_SURFACE
-            made = made.as_type(type, are_splines, **bases)
-        made = keep(made, primitives=each(count, lambda at: sides_of(faces.mesh, at) > 0))
-        return made if keeps_meshes else faceted(made, frozenset({PrimType.MESH}))
 
 
 def progress_along(parms: Parms, curves: Geometry, curve: Value, which: Value) -> tuple[Value, Value]:
@@ -141,11 +73,3 @@ def with_uvs(
 def surface_of(parms: Parms, name: str) -> str:
     surface: str = parms[name].replace("tris", "triangles")
     return _SWAPPED.get(surface, surface) if parms.swaprowcol else surface
-
-
-def around(mesh_of: Geometry, curve: Value, column: Value, is_reversed: bool) -> Value:
-    """The vertex of a cross-section that a column follows."""
-    mesh = mesh_of.topology
-    if not is_reversed:
-        return mesh.offsets[curve] + column
-    return mesh.offsets[curve] + modulo(mesh.closed[curve] - 1 - column, sides_of(mesh, curve))

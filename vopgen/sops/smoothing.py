@@ -3,7 +3,7 @@
 import math
 
 from vopgen import ir
-from vopgen.algorithms.attributes import assign, require_as_many_points, required
+from vopgen.algorithms.attributes import assign, numbers_of, require_as_many_points, required
 from vopgen.algorithms.conversion import faceted
 from vopgen.algorithms.deformation import local_maps
 from vopgen.algorithms.nearest import place_on, point_tree, surface_tree
@@ -20,7 +20,6 @@ from vopgen.library.arithmetic import clamp, divide, dot, length, multiply, norm
 from vopgen.library.conversion import convert
 from vopgen.patterns import matching
 from vopgen.program import Column, Geometry, Scalar, choose, each, greatest, least, repeat, take
-from vopgen.sops.noise import numbers_of
 from vopgen.tracing import (
     ANY_TYPE,
     AS_POLYGONS,

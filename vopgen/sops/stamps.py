@@ -5,6 +5,7 @@ import operator
 from vopgen import ir
 from vopgen.algorithms.copies import Copies, copies, copies_of_pieces
 from vopgen.algorithms.derive import derive
+from vopgen.algorithms.instancing import inheriting, on_points
 from vopgen.algorithms.primitives import split
 from vopgen.algorithms.removal import only_points
 from vopgen.algorithms.runs import running, where
@@ -16,9 +17,9 @@ from vopgen.library import transforms
 from vopgen.library.conversion import convert
 from vopgen.patterns import matching
 from vopgen.program import Column, Geometry, counted, each, filled, indices, take
-from vopgen.sops.copies import OLD_RULE_PARMS, composed, inheriting, old_rules, on_points, part_to_copy, repeated
+from vopgen.sops.copies import OLD_RULE_PARMS, old_rules, part_to_copy
 from vopgen.sops.packed import DISPLAY, packed_as_asked
-from vopgen.sops.transforms import POSE, pose_parms
+from vopgen.sops.transforms import POSE, composed, pose_parms, repeated
 from vopgen.tracing import Float, Group, Int, Parm, Parms, Text, Toggle, Vector, is_varying, varying
 from vopgen.types import Owner, Type
 

@@ -1,7 +1,5 @@
 """Sweep, in both its versions."""
 
-from typing import NamedTuple
-
 from vopgen import ir
 from vopgen.algorithms.attributes import KEYS, assign, found, with_group
 from vopgen.algorithms.clusters import welded
@@ -12,23 +10,21 @@ from vopgen.algorithms.lookups import Lookup
 from vopgen.algorithms.primitives import places_of, polygons, sides_of, split
 from vopgen.algorithms.promotion import combined
 from vopgen.algorithms.removal import keep, without_repeats
-from vopgen.algorithms.runs import Lists, any_of, marked, where
+from vopgen.algorithms.runs import Lists, marked, where
 from vopgen.algorithms.selection import flags_of
-from vopgen.algorithms.sheets import Faces, Sheets, spread
-from vopgen.algorithms.transforms import transformed
+from vopgen.algorithms.sheets import Faces
+from vopgen.algorithms.sweeping import Joining, Sweep
 from vopgen.errors import Error, unknown
-from vopgen.geometry import POSITIONS, group_name
 from vopgen.geometry.primitives import CURVES, OUTLINES, is_hidden
 from vopgen.ir import Value
 from vopgen.library import arrays, euclid, matrices, transforms
-from vopgen.library.arithmetic import clamp, cross, distance, divide, lerp, multiply, radians
+from vopgen.library.arithmetic import cross, distance, divide, lerp, multiply, radians
 from vopgen.library.conversion import convert
 from vopgen.library.trigonometry import sincospi
-from vopgen.patterns import matches
-from vopgen.program import Column, Geometry, Number, counted, each, indices, require, scalar, take
+from vopgen.program import Column, Geometry, counted, each, indices, take
 from vopgen.sops.frames import FRAME_EXAMPLES, frame_parms, instancing, placed_along
 from vopgen.sops.lines import chosen_part
-from vopgen.sops.sheets import Joining, around, progress_along, surface_of, surface_parms, with_uvs
+from vopgen.sops.sheets import progress_along, surface_of, surface_parms, with_uvs
 from vopgen.tracing import Fixed, Float, Group, Int, Menu, Name, Parms, Ramp, Text, Toggle, optional, sop, varying
 from vopgen.types import Owner, Type
 
@@ -36,93 +32,6 @@ _NUMBERS = {"ptrow": "ptrow", "ptcol": "ptcol", "primrow": "primrow", "primcol":
 _NUMBERS |= {"crosssectionnum": "crossnum", "curvenum": "curvenum"}
 LEVEL = ({"position": 0, "value": 1}, {"position": 1, "value": 1})
 RISING = ({"position": 0, "value": 0.5}, {"position": 1, "value": 1})
-
-
-class Sweep(NamedTuple):
-    """Cross-sections on the vertices of backbones."""
-
-    backbones: Geometry
-    sections: Geometry
-    sheets: Sheets
-    curves: Column  # the backbone of each sheet
-    vertices: Column  # and of each row, its vertex there,
-    shapes: Column  # its cross-section,
-    beyond: Column  # and how many rows it lies before the start, as a negative number, or past the end
-
-    @staticmethod
-    def of(
-        backbones: Geometry, sections: Geometry, order: str | Column, *, closes: bool = True, extra: Number = 0
-    ) -> "Sweep":
-        """`order` is Sweep's token, or each vertex's cross-section. An open backbone gets `extra` rows each end."""
-        mesh, count = backbones.topology, sections.count(Owner.PRIMITIVE)
-        stacked, passes = (count if order == token else scalar(1) for token in ("all", "each"))
-
-        def row_of(sheet: Value, row: Value) -> list[Value]:
-            curve, turn = split(sheet, passes)
-            row -= extra * (mesh.closed[curve] ^ 1)
-            inner = clamp(row, 0, sides_of(mesh, curve) * stacked - 1)
-            which, layer = split(inner, stacked)
-            vertex = mesh.offsets[curve] + which
-            cycled = {"all": layer, "each": turn, "cyclevtx": split(which, count)[1], "cyclepr": split(curve, count)[1]}
-            return [vertex, cycled[order] if isinstance(order, str) else order[vertex], row - inner]
-
-        def shape(sheet: Value) -> list[Value]:
-            curve, section = split(sheet, passes)[0], row_of(sheet, ir.lift(0))[1]
-            columns = ir.select(section >= 0, sides_of(sections.topology, section), 0)
-            rows = sides_of(mesh, curve) * stacked + 2 * ir.lift(extra) * (mesh.closed[curve] ^ 1)
-            rows = ir.select((sides_of(mesh, curve) > 0) & (columns > 0), rows, 0)
-            return [curve, rows, columns, mesh.closed[curve] * int(closes), sections.topology.closed[section]]
-
-        curves, *sizes = each(counted(mesh.closed.count * passes, "surfaces"), shape)
-        sheets = Sheets.of(*sizes)
-        vertices, shapes, beyond = each(sheets.rows.total, lambda at: row_of(*sheets.rows.place(at)))
-        if order not in ("each", "cyclepr"):
-            differs = each(
-                shapes.count,
-                lambda at: ir.ne(sides_of(sections.topology, shapes[at]), sizes[1][sheets.rows.owners[at]]),
-            )
-            require(~any_of(differs), "the cross-sections along one curve must have as many vertices as each other")
-        return Sweep(backbones, sections, sheets, curves, vertices, shapes, beyond)
-
-    def rows_of(self, faces: Faces) -> Column:
-        return each(faces.sheets.count, lambda at: self.sheets.rows.offsets[faces.sheets[at]] + faces.cells[0][at])
-
-    def made(self, faces: Faces, placed: Column, patterns: tuple[str, str], *, is_reversed: bool = False) -> Geometry:
-        """`placed` has each row's matrix. The patterns pick attributes of the cross-sections, and of the backbones."""
-        rows, corners = self.sheets.points.owners, faces.mesh.points
-        own = each(
-            rows.count,
-            lambda at: around(self.sections, self.shapes[rows[at]], self.sheets.points.place(at)[1], is_reversed),
-        )
-        sections, backbones = (
-            source.without(
-                key
-                for key in source.attributes
-                if not is_hidden(key[1]) and not matches(pattern, group_name(key) or key[1])
-            )
-            for source, pattern in zip((self.sections, self.backbones), patterns, strict=True)
-        )
-        made = spread(sections, own, take(self.shapes, self.rows_of(faces)), faces)
-        made = transformed(
-            made,
-            lambda owner, at: placed[rows[at if owner is Owner.POINT else corners[at]]],
-            dict.fromkeys((Owner.POINT, Owner.VERTEX)),
-        )
-        carried = spread(backbones, take(self.vertices, rows), take(self.curves, faces.sheets), faces)
-        for key in (key for key in carried.attributes if key != POSITIONS):
-            column, attribute = carried.columns[key], carried.attributes[key]
-            made = (
-                made.with_column(*key, column, attribute)
-                if group_name(key)
-                else assign(made, *key, column, None, attribute)
-            )
-        return made
-
-    def typed(self, joining: Joining, made: Geometry, faces: Faces, *, keeps_meshes: bool) -> Geometry:
-        firsts = take(self.shapes, take(self.sheets.rows.offsets, indices(self.curves.count)))
-        return joining.typed(
-            made, self.sheets, faces, (self.sections, firsts), (self.backbones, self.curves), keeps_meshes=keeps_meshes
-        )
 
 
 @sop(

@@ -14,20 +14,7 @@ from vopgen.library import euler, matrices, transforms
 from vopgen.library.arithmetic import lerp, multiply
 from vopgen.patterns import matches
 from vopgen.program import Column, Geometry, each, require
-from vopgen.tracing import (
-    ANY_TYPE,
-    Float,
-    Menu,
-    Name,
-    Parm,
-    Parms,
-    Text,
-    Toggle,
-    Vector,
-    group_parms,
-    optional,
-    sop,
-)
+from vopgen.tracing import ANY_TYPE, Float, Menu, Name, Parm, Parms, Text, Toggle, Vector, group_parms, optional, sop
 from vopgen.types import ATTRIBUTE_OWNERS, Owner, Type
 
 POSE = ("xOrd", "rOrd", "t", "r", "s", "shear")
@@ -134,7 +121,7 @@ def moved_group(
 
 
 def stashed_pose(geometry: Geometry, name: str) -> Column | None:
-    return geometry.column(Owner.DETAIL, name) if geometry.type_of(Owner.DETAIL, name) is Type.MATRIX else None
+    return geometry.typed_column(Owner.DETAIL, name, Type.MATRIX)
 
 
 def with_pose(geometry: Geometry, name: str, matrix: Column, how: str) -> Geometry:
@@ -143,3 +130,20 @@ def with_pose(geometry: Geometry, name: str, matrix: Column, how: str) -> Geomet
         first, second = (matrix, old) if how == "pre" else (old, matrix)
         return assign(geometry, Owner.DETAIL, name, lambda _: multiply(first[0], second[0]), None, STASHED)
     return assign(geometry, Owner.DETAIL, name, matrix, None, STASHED)
+
+
+def repeated(parts: transforms.Parts, times: Value) -> transforms.Parts:
+    def square(rest: Value, base: Value, so_far: Value) -> list[Value]:
+        return [rest >> 1, base * base, ir.select(ir.ne(rest & 1, 0), so_far * base, so_far)]
+
+    move, turn, size, shear = parts
+    size, count = (
+        ir.loop([times, size, ir.vector(1.0, 1.0, 1.0)], lambda rest, *_: rest > 0, square)[2],
+        ir.to_float(times),
+    )
+    return transforms.Parts(move * count, turn * count, size, shear * count)
+
+
+def composed(parms: Parms, parts: transforms.Parts, pivot: Value, pivot_turn: Value) -> Value:
+    orders = ir.lift(transforms.ORDERS.index(parms.xOrd)), ir.lift(euler.ORDERS.index(parms.rOrd))
+    return transforms.compose(*orders, parts, pivot, pivot_turn, in_degrees=True)

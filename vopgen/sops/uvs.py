@@ -1,29 +1,20 @@
 """SOPs that project and transform texture coordinates, and look pictures up by them."""
 
-import math
-
 from vopgen import ir
 from vopgen.algorithms.attributes import assign, found, required
-from vopgen.algorithms.bounds import corners
-from vopgen.algorithms.connectivity import vertex_primitives
-from vopgen.algorithms.conversion import refused
-from vopgen.algorithms.lengths import lengths_reached
-from vopgen.algorithms.places import Places
-from vopgen.algorithms.primitives import places_of, sides_of
+from vopgen.algorithms.primitives import places_of
 from vopgen.algorithms.promotion import METHODS, combined, touching
-from vopgen.algorithms.runs import where
-from vopgen.algorithms.selection import as_flags, class_of, converted, select
+from vopgen.algorithms.selection import class_of, converted, select
 from vopgen.algorithms.transforms import moved
+from vopgen.algorithms.uvs import projected_uv, share_of_turn, turned_uv, uvs_along, uvs_in_box, without_seams
 from vopgen.errors import Error
 from vopgen.geometry import Attribute, Role
-from vopgen.geometry.primitives import CURVES, LATTICES, PATCHES, POLYGONS
 from vopgen.ir import Value
 from vopgen.library import colours, euler, matrices, textures, transforms
-from vopgen.library.arithmetic import divide, dot, length, modulo
+from vopgen.library.arithmetic import divide, dot, length
 from vopgen.library.conversion import convert
-from vopgen.library.trigonometry import atan2, sincos_degrees
 from vopgen.program import Column, Geometry, each, take
-from vopgen.sops.copies import composed
+from vopgen.sops.transforms import composed
 from vopgen.tracing import (
     ANY_TYPE,
     Class,
@@ -43,7 +34,6 @@ from vopgen.tracing import (
 )
 from vopgen.types import Owner, Type
 
-_ACROSS = {"x": (2, 1, 0), "y": (0, 2, 1), "z": (0, 1, 2)}  # the axes of u, of v, and of the projection
 _ALONG = ("rowcol", "suniform", "saverage", "sarclen")
 _PLACE: dict[str, Parm] = {
     "xOrd": Menu(list(transforms.ORDERS)),
@@ -55,74 +45,6 @@ _PLACE: dict[str, Parm] = {
 
 def _with_uvs(geometry: Geometry, owner: Owner, name: str, uvs: Column, within: Column | None) -> Geometry:
     return assign(geometry, owner, name, uvs, within, Attribute.named("uv", Type.VECTOR))
-
-
-def _turned(uv: Value, angle: Value) -> Value:
-    """About the middle of the picture."""
-    (sine, cosine), u, v = sincos_degrees(angle), uv.x - 0.5, uv.y - 0.5
-    turned = ir.vector(u * cosine - v * sine + 0.5, u * sine + v * cosine + 0.5, uv.z)
-    return ir.select(ir.eq(angle, 0.0), uv, turned)
-
-
-def _around(x: Value, y: Value) -> Value:
-    return modulo(atan2(y, x) / math.tau, 1.0)
-
-
-def _projected(kind: str, place: Value) -> Value:
-    """Of a place in a box of size 1 about the origin, along Z or round it."""
-    if kind == "texture":
-        return ir.vector(place.x + 0.5, place.y + 0.5, 0.0)
-    latitude = atan2(place.z, length(ir.vector(place.x, place.y))) / math.pi
-    return ir.vector(_around(place.x, place.y), (latitude if kind == "polar" else place.z) + 0.5, 0.0)
-
-
-def _boxed(geometry: Geometry, kind: str, axis: str, faces: Column | None = None) -> Column:
-    """For each point, as it lies in the box round some primitives or all the points."""
-    chosen = faces and where(converted(geometry, faces, Owner.PRIMITIVE, Owner.POINT))
-
-    def uv(at: Value) -> Value:
-        low, high = corners(geometry.positions, chosen)
-        offset = geometry.positions[at] - (low + high) * 0.5
-        parts = [divide(offset, high - low)[each] for each in _ACROSS[axis]]
-        if kind != "texture":
-            parts[:2] = offset[_ACROSS[axis][0]], offset[_ACROSS[axis][1]] * (1.0 if axis == "z" else -1.0)
-            parts[2] = offset[_ACROSS[axis][2]] if kind == "polar" else parts[2]
-        return _projected(kind, ir.vector(*parts))
-
-    return each(geometry.count(), uv)
-
-
-def _without_seams(geometry: Geometry, uvs: Column) -> Column:
-    """A polygon that spans over half of u lies across the seam, so its low side goes on beyond 1."""
-    owners, mesh = vertex_primitives(geometry.topology), geometry.topology
-    highest = combined(uvs, touching(geometry, Owner.VERTEX, Owner.PRIMITIVE), "max")
-
-    def uv(at: Value) -> Value:
-        wraps = (highest[owners[at]].x - uvs[at].x > 0.5) & ir.ne(mesh.closed[owners[at]], 0)
-        return uvs[at] + ir.vector(ir.to_float(wraps & geometry.is_of(POLYGONS, owners[at])), 0.0, 0.0)
-
-    return each(uvs.count, uv)
-
-
-def _along(geometry: Geometry, kind: str, faces: Column | None) -> Column:
-    """For each vertex, by its number or its distance along its primitive."""
-    refusable = {"sarclen": LATTICES, "saverage": CURVES | PATCHES}.get(kind, frozenset())
-    refused(geometry, refusable, as_flags(geometry, Owner.PRIMITIVE, faces), f"put {kind} coordinates on")
-    mesh, owners = geometry.topology, vertex_primitives(geometry.topology)
-    reached = lengths_reached(mesh, geometry.positions) if kind == "sarclen" else None
-
-    def uv(at: Value) -> Value:
-        own = owners[at]
-        first, is_closed = mesh.offsets[own], mesh.closed[own]
-        if reached:
-            whole = reached[first + sides_of(mesh, own) - 2 + is_closed]
-            return ir.vector(ir.select(at > first, divide(reached[at - 1], whole), 0.0), 0.0, 0.0)
-        (columns, rows), wraps = Places(geometry).shape(own), Places(geometry).wraps(own)
-        steps = columns - 1 + ir.to_int(wraps[0] | ir.ne(is_closed, 0)), rows - 1 + ir.to_int(wraps[1])
-        cell = modulo(at - first, columns), (at - first) / ir.maximum(columns, 1)
-        return ir.vector(*(divide(ir.to_float(a), ir.to_float(b)) for a, b in zip(cell, steps, strict=True)), 0.0)
-
-    return each(owners.count, uv)
 
 
 @sop(
@@ -156,15 +78,15 @@ def texture(parms: Parms, geometry: Geometry) -> Geometry:
     if kind == "modify":
         uvs = required(geometry, owner, name, [Type.VECTOR], "uvattrib")
     elif kind in _ALONG:
-        uvs = _along(geometry, kind, faces)
+        uvs = uvs_along(geometry, kind, faces)
         uvs = uvs if owner is Owner.VERTEX else combined(uvs, touching(geometry, Owner.VERTEX, owner), "last")
     else:
-        uvs = _boxed(geometry, kind, parms.axis, faces)
+        uvs = uvs_in_box(geometry, kind, parms.axis, faces)
         uvs = take(uvs, mesh.points) if owner is Owner.VERTEX else uvs
-        uvs = _without_seams(geometry, uvs) if is_round and owner is Owner.VERTEX and parms.fixseams else uvs
+        uvs = without_seams(geometry, uvs) if is_round and owner is Owner.VERTEX and parms.fixseams else uvs
 
     def placed(at: Value) -> Value:
-        uv = uvs[at] + ir.vector(parms.angle / 360.0, 0.0, 0.0) if is_round else _turned(uvs[at], parms.angle)
+        uv = uvs[at] + ir.vector(parms.angle / 360.0, 0.0, 0.0) if is_round else turned_uv(uvs[at], parms.angle)
         return uv * parms.s + parms.offset  # type: ignore[no-any-return]
 
     return _with_uvs(
@@ -184,7 +106,7 @@ def uvquickshade(parms: Parms, geometry: Geometry) -> Geometry:
     if geometry.column(Owner.POINT, "uv") or geometry.column(Owner.VERTEX, "uv"):
         return geometry
     faces, points = select(geometry, parms.group, Owner.PRIMITIVE), geometry.topology.points
-    uvs = _boxed(geometry, "texture", parms.texture_axis, faces)
+    uvs = uvs_in_box(geometry, "texture", parms.texture_axis, faces)
     within = faces and converted(geometry, faces, Owner.PRIMITIVE, Owner.VERTEX)
     return _with_uvs(
         geometry, Owner.VERTEX, "uv", each(points.count, lambda at: uvs[points[at]] * parms.texture_s), within
@@ -226,17 +148,17 @@ def uvproject(parms: Parms, geometry: Geometry) -> Geometry:
         place = moved(places[at], Role.POINT, matrices.invert(_matrix(parms, size, ir.zero(Type.VECTOR))))
         if kind == "torus":
             outwards = length(ir.vector(place.x, place.z)) - (0.5 - parms.torrad)
-            return ir.vector(_around(place.x, -place.z), _around(outwards, place.y), 0.0)
-        return _projected(kind, place if kind == "texture" else ir.vector(place.x, -place.z, place.y))
+            return ir.vector(share_of_turn(place.x, -place.z), share_of_turn(outwards, place.y), 0.0)
+        return projected_uv(kind, place if kind == "texture" else ir.vector(place.x, -place.z, place.y))
 
     uvs = each(places.count, projected)
-    uvs = _without_seams(geometry, uvs) if kind != "texture" and owner is Owner.VERTEX and parms.fixseams else uvs
+    uvs = without_seams(geometry, uvs) if kind != "texture" and owner is Owner.VERTEX and parms.fixseams else uvs
 
     def ranged(at: Value) -> Value:
         u, v = (
             divide(uvs[at][axis] - span.x, span.y - span.x) for axis, span in enumerate((parms.urange, parms.vrange))
         )
-        return _turned(ir.vector(u, v, 0.0), parms.angle)
+        return turned_uv(ir.vector(u, v, 0.0), parms.angle)
 
     return _with_uvs(geometry, owner, parms.uvattrib, each(uvs.count, ranged), _chosen(parms, geometry, owner))
 
@@ -343,13 +265,13 @@ def _looked_up(parms: Parms, geometry: Geometry) -> Column:
     uvs = found(geometry, owner, parms.uvattrib, ()) and required(
         geometry, owner, parms.uvattrib, [Type.VECTOR2, Type.VECTOR], "uvattrib"
     )
-    places = uvs or _boxed(geometry, "texture", "y")
+    places = uvs or uvs_in_box(geometry, "texture", "y")
     is_as_stored = parms.srccolorspace == "linear" and picture.type_of(Owner.DETAIL, "from_srgb")
 
     def color(at: Value) -> Value:
         grid, parts = picture.grid("C"), ir.components(places[at])
         u, v = (1.0 - x if parms[f"uv_invert{way}"] else x for x, way in zip(parts, "uv", strict=False))
-        uv = _turned(ir.vector((u - 0.5) * parms.uv_scale + 0.5, (v - 0.5) * parms.uv_scale + 0.5, 0.0), parms.uv_rz)
+        uv = turned_uv(ir.vector((u - 0.5) * parms.uv_scale + 0.5, (v - 0.5) * parms.uv_scale + 0.5, 0.0), parms.uv_rz)
 
         def pixel(number: Value) -> Value:
             stored = ir.fetch(grid.values, number, grid.type)

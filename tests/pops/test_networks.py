@@ -186,3 +186,28 @@ def test_objects_are_fetched_by_name(tmp_path):
     assert "age" not in made.cook("by_node", 3) and "age" in made.cook("by_name", 3)
     with pytest.raises(vopgen.Error, match="net/smoke': the smokeobject DOP is not supported"):
         made.cook("net", 1)
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"emit": node("popsource::2.0", {})}, "net/emit': it has no geometry; name a SOP in soppath, or choose"),
+        ({"emit": node("popsource::2.0", {"usecontextgeo": "third"})}, "an input of the network that has no wire"),
+        ({"emit": node("popsource::2.0", {"usecontextgeo": "first"})}, "only points, and so no surface"),
+        ({"merge": node("merge", {}, ["solver", "collider0"])}, "'collider0' is no obstacle here"),
+        ({"collider0": node("staticobject", {})}, "net/collider0': it has no geometry"),
+    ],
+)
+def test_a_slip_that_leaves_a_dop_idle_gets_a_warning(interpreted, changes, message):
+    graph = graph_of({"emit": ("poplocation", ONCE)}, colliders=[("groundplane", {})], sops={"first": row(3)})
+    graph["nodes"]["net"]["body"] |= changes
+    with pytest.warns(UserWarning, match=message):
+        vopgen.Simulation(graph, "cpu").cook("net", 2)
+
+
+@pytest.mark.parametrize("wires", [["emit", None, "body"], [None, None, "emit"]])
+def test_a_solver_without_its_object_is_explained(wires):
+    graph = graph_of({"emit": ("poplocation", ONCE)}, network={"objname1": "*"})
+    graph["nodes"]["net"]["body"]["solver"]["inputs"] = wires
+    with pytest.raises(vopgen.Error, match="Wire a POP Object into a POP Solver's first input"):
+        vopgen.Simulation(graph, "cpu").cook("net", 2)

@@ -17,7 +17,7 @@ from vopgen.graph.paths import file_in
 from vopgen.patterns import matches
 from vopgen.runtime.executor import Located
 from vopgen.runtime.geometry import Cooked
-from vopgen.tracing.declaration import sop, sop_type
+from vopgen.tracing.declaration import sop, sop_type, sop_types
 from vopgen.tracing.parms import Count, Fixed, Float, Int, Menu, Text, Toggle
 from vopgen.types import Owner
 
@@ -76,7 +76,7 @@ def _data(cooking: Cooking, network: Sop, pattern: str, name: str) -> Iterator[_
             cooking.engine.runtime.console.warn(f"{made.place}: the grid that Houdini shows for it is left out")
             continue
         if kind(made) not in (*SIMULATED, "staticobject"):
-            raise Located(f"{made.place}: the {kind(made)} DOP is not supported")
+            raise Located(f"{made.place}: {_why_no_object(made)}")
         frame, is_solved = dops.creation(cooking, made)
         solver = cooking.engine.graph.nodes.get(f"{made.path}/{SOLVER}")
         if solver and name in solver.state:
@@ -85,6 +85,15 @@ def _data(cooking: Cooking, network: Sop, pattern: str, name: str) -> Iterator[_
             yield _Data(frame, None, frame, Wire(solver.path, ""))
         elif not solver and name == GEOMETRY:
             yield _Data(frame, None, frame, Wire(f"{made.path}/{SOURCE}", ""))
+
+
+def _why_no_object(node: Sop) -> str:
+    if node.type not in sop_types():
+        return f"the {kind(node)} DOP is not supported"
+    return (
+        "it stands where an object should, and no object reaches it. Wire a POP Object into a POP Solver's first "
+        "input, and POPs into its second or third"
+    )
 
 
 def _fetched(cooking: Cooking, find: Callable[[Cooking], Iterable[_Data]]) -> Pull[Cooked]:
@@ -222,6 +231,12 @@ def source(cooking: Cooking) -> Pull[Cooked]:
         frame -= dops.parm(cooking, network, "timestep") / dops.parm(cooking, network, "timescale") * frames.fps
     own = Cooking(engine, node, cooking.context.at(frame), cooking.reader)
     _need(cooking, wire := dops.source_of(own))
+    is_context = wire and wire.node.startswith(f"{network.path}/<")
+    if wire and is_context and not any(engine.graph.nodes[wire.node].inputs):
+        engine.runtime.console.warn(f"{node.place}: it reads an input of the network that has no wire")
+    elif not wire and kind(node).startswith(("popsource", "staticobject")):
+        choices = "soppath" if kind(node) == "staticobject" else "soppath, or choose an input with usecontextgeo"
+        engine.runtime.console.warn(f"{node.place}: it has no geometry; name a SOP in {choices}")
     if kind(node) == "sopgeo":
         geometry = yield from own.pull(wire, own.parm("time") * frames.fps + 1)
     elif kind(node) == "popobject" or (kind(node) == "staticobject" and not own.parm("animategeo")):

@@ -218,6 +218,10 @@ def _affectors(cooking: Cooking, node: Sop) -> Iterator[Sop]:
             own = next(at for at, path in enumerate(wires) if path in passed)
             others = [*wires[:own], *(wires[own + 1 :] if relation == "mutual" else ())]
             yield from dops.objects_of(nodes, others, partial(chosen, cooking))
+            for late in dops.objects_of(nodes, wires[own + 1 :], partial(chosen, cooking)):
+                if relation == "ordered" and kind(late) in dops.COLLIDERS:
+                    problem = "is no obstacle here, since it is wired to the right of the particles"
+                    cooking.engine.runtime.console.warn(f"{merge.place}: {object_name(cooking, late)!r} {problem}")
 
 
 def _colliders(cooking: Cooking, node: Sop, pattern: str | None = None) -> tuple[str, ...]:

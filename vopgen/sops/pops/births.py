@@ -22,7 +22,7 @@ from vopgen.library.arithmetic import divide, frac, length, multiply, normalize,
 from vopgen.library.exponentials import cbrt
 from vopgen.library.noise import fractal
 from vopgen.library.random import rand
-from vopgen.program import Geometry, Scalar, choose, each, floor, greatest, least, now
+from vopgen.program import Geometry, Scalar, choose, each, floor, greatest, least, now, require
 from vopgen.sops import particles
 from vopgen.sops.pops import hits
 from vopgen.sops.pops.colliders import own_polygons
@@ -161,6 +161,9 @@ def popsource(parms: Parms, geometry: Geometry) -> Geometry:
     inherit = parms.inheritattrib + " sourcev" * _is_interpolated(parms)
     shape = {"point": "points", "surface": "surface"}.get(parms.emittype, "every_point")
     emitter = _emitter(parms, shape, origin, inherit=inherit, density=parms.emitattrib * (shape == "surface"))
+    if shape == "surface" and not origin.has_primitives:
+        problem = "its source has only points, and so no surface; set emittype to point or allpoint"
+        require(origin.count().equals(0), problem, is_warning=True)
     room, state = emitter.room(), parms.initialstate if shape == "surface" else "free"
     if shape == "every_point":
         count = choose(parms.impulseactiveate.equals(0.0), 0, room)

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from vopgen.errors import Error, unknown
+from vopgen.errors import Error
 from vopgen.python.calls import function_of
 from vopgen.python.catalogue import callable_types
-from vopgen.tracing.declaration import sop_types
+from vopgen.tracing.declaration import sop_types, unknown_sop
 from vopgen.tracing.reference import sections
 
 
@@ -16,7 +16,7 @@ class _Unknown(Error, AttributeError):
 def __getattr__(name: str) -> Any:
     if not (declared := callable_types().get(name)):
         is_known = name in sop_types()
-        raise _Unknown(f"{name} has a meaning only in a graph" if is_known else unknown("SOP", name, __dir__()))
+        raise _Unknown(f"{name} has a meaning only in a graph" if is_known else unknown_sop(name, __dir__()))
     function = globals()[name] = function_of(name, declared)
     listed = [f"{heading}:\n    " + "\n    ".join(items) for heading, items in sections(declared).items()]
     function.__doc__ = "\n\n".join([declared.summary, *listed])

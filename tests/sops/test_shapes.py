@@ -180,7 +180,7 @@ def test_a_primitive_shape_is_one_primitive_that_has_a_surface(shape):
     assert len(radii) == 500 and radii.max() <= 2.0001 and (shape == "circle" or radii.min() > 1.9995)
     assert chain((shape, {"t": [1, 2, 3]})).positions.tolist() == [[1, 2, 3]]
     with pytest.raises(Error, match=f"node 'n1': it does not work on primitive {shape}s; convert them"):
-        chain((shape, {}), ("polyextrude::2.0", {}))
+        chain((shape, {}), ("polywire", {}))
 
 
 def test_version_1_keeps_its_defaults():

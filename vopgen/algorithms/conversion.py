@@ -27,6 +27,7 @@ from vopgen.geometry.primitives import (
     LATTICES,
     PACKED,
     PATCHES,
+    PLACED,
     POLYGONS,
     QUADRICS,
     VOLUMES,
@@ -60,11 +61,22 @@ def refused(
 ) -> Geometry:
     """Stop the cook if a primitive, or a chosen one, has one of some types."""
     for type in sorted(types & geometry.types):
-        advice = "; unpack them first" if type in PACKED else "; convert them to polygons first"
-        advice = "; take them out first, or use Convert VDB" if type in VOLUMES else advice
-        problem = f"it does not {doing} {type.plural}{advice * (advises and type is not PrimType.FOREIGN)}"
+        problem = f"it does not {doing} {type.plural}{_advice(type) * (advises and type is not PrimType.FOREIGN)}"
         require(~any_of(both(chosen, geometry.of_types({type}))), problem)
     return geometry if chosen else geometry.without_types(types)
+
+
+def warn_of_passing_over(geometry: Geometry, chosen: Column | None) -> None:
+    """For a SOP that works on polygons alone, and lets spheres, packed primitives and the like through."""
+    for type in sorted(PLACED & geometry.types):
+        is_met = any_of(both(chosen, geometry.of_types({type})))
+        require(~is_met, f"it has no effect with {type.plural}{_advice(type)}", is_warning=True)
+
+
+def _advice(type: PrimType) -> str:
+    if type in VOLUMES:
+        return "; take them out first, or use Convert VDB"
+    return "; unpack them first" if type in PACKED else "; convert them to polygons first"
 
 
 def limited_to(geometry: Geometry, types: Types) -> Geometry:

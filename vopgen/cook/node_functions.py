@@ -56,7 +56,10 @@ def wire_named(cooking: Cooking, node: Sop, named: Scalar) -> Wire | None:
     if not (other := channels.find_node(cooking, node, text) or _file_named(cooking, text)):
         if node.is_from_scene:
             raise Error(f"it reads {text!r}, which is neither a node of the scene nor a file that vopgen can read")
-        raise Error(unknown("geometry", text, node.named or map(shown, cooking.engine.graph.nodes)))
+        if channels.find_node(cooking, node, text.rpartition(".")[0] or text):
+            raise Error(f"{text!r} is a wire, and no node's path; list it under 'named', and read it by that name")
+        known = [name for name in (*node.named, *map(shown, cooking.engine.graph.nodes)) if "<" not in name]
+        raise Error(unknown("geometry", text, known))
     if other.path in cooking.node.named:
         return cooking.node.named[other.path]
     cooking.engine.reads[cooking.node.path][other.path] = None

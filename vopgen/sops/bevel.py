@@ -3,6 +3,7 @@
 from vopgen import ir
 from vopgen.algorithms.attributes import required, with_group
 from vopgen.algorithms.connectivity import point_vertices, vertex_primitives
+from vopgen.algorithms.conversion import warn_of_passing_over
 from vopgen.algorithms.edges import edge_ends
 from vopgen.algorithms.meshing.bevels import PATCH, STRIP, bevelled
 from vopgen.algorithms.meshing.mesh import rebuild
@@ -35,6 +36,8 @@ def _chosen(
     """Flags for the half-edges and for the points."""
     owner = class_of(geometry, parms.group, Owner.PRIMITIVE) if parms.group else otherwise
     chosen = flags_of(geometry, parms.group, owner)
+    if not parms.group or owner is Owner.PRIMITIVE:
+        warn_of_passing_over(geometry, chosen if parms.group else None)
     if owner is Owner.POINT:
         return filled(geometry.count(Owner.VERTEX), 0), chosen
     edges = converted(geometry, chosen, owner, Owner.EDGE)

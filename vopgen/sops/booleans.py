@@ -5,6 +5,7 @@ from functools import partial
 from vopgen import ir
 from vopgen.algorithms.attributes import with_group
 from vopgen.algorithms.clusters import leaders, welded
+from vopgen.algorithms.conversion import warn_of_passing_over
 from vopgen.algorithms.merging import merge
 from vopgen.algorithms.meshing.booleans import A, B, Tag, combined, seam_curves
 from vopgen.algorithms.meshing.mesh import rebuild
@@ -77,6 +78,9 @@ def boolean(parms: Parms, first: Geometry, second: Geometry | None) -> Geometry:
     """
     geometry, count = merge([first, second]) if second else first, first.count(Owner.PRIMITIVE)
     of_a, of_b = select(first, parms.agroup, Owner.PRIMITIVE), select(second or first, parms.bgroup, Owner.PRIMITIVE)
+    warn_of_passing_over(first, of_a)
+    if second:
+        warn_of_passing_over(second, of_b)
     is_face = both(geometry.topology.closed, geometry.of_types(POLYGONS))
 
     def place(at: Value) -> list[Value]:

@@ -201,6 +201,7 @@ def ends(parms: Parms, geometry: Geometry) -> Geometry:
         {"cutattrib": "heat", "detectedgechanges": "change", "cutthreshold": 0.2},
         {"cutattrib": "name", "cutstringvalue": "piece1", "type": "edges"},
     ],
+    takes=POLYGONS | PLACED,
 )
 def polycut(parms: Parms, geometry: Geometry) -> Geometry:
     """Breaks curves at points or edges, or where an attribute crosses a value or changes by more than a threshold."""

@@ -1,5 +1,6 @@
 """SOPs that cut polygons up, and that make them one again."""
 
+import operator
 from typing import Any
 
 from vopgen import ir
@@ -14,10 +15,10 @@ from vopgen.algorithms.meshing.holes import filled_in
 from vopgen.algorithms.meshing.mesh import rebuild
 from vopgen.algorithms.meshing.outlines import dissolved
 from vopgen.algorithms.meshing.slicing import edges_divided, sliced
-from vopgen.algorithms.normals import with_fresh_normals
+from vopgen.algorithms.normals import area_vectors, with_fresh_normals
 from vopgen.algorithms.primitives import places_of, turned_over
 from vopgen.algorithms.removal import remove_primitives, without_orphans, without_unused_points
-from vopgen.algorithms.runs import any_of, where
+from vopgen.algorithms.runs import any_of, reduce, where
 from vopgen.algorithms.selection import both, converted, flags_of, inverted, select
 from vopgen.algorithms.splitting import dual, parted
 from vopgen.algorithms.triangles import triangulated
@@ -25,10 +26,11 @@ from vopgen.geometry import group_key, group_name
 from vopgen.geometry.primitives import PLACED, POLYGONS, is_hidden
 from vopgen.ir import Value
 from vopgen.library import euler
-from vopgen.library.arithmetic import divide, multiply
+from vopgen.library.arithmetic import divide, dot, multiply
 from vopgen.library.matrices import transpose
 from vopgen.patterns import matches
-from vopgen.program import Column, Geometry, Number, each, filled, require, take
+from vopgen.program import Column, Geometry, Number, each, filled, read, require, take
+from vopgen.program.operations import require_within_limit
 from vopgen.tracing import Fixed, Float, Group, Int, Menu, Name, Parms, Text, Toggle, Vector, optional, sop
 from vopgen.types import Owner
 
@@ -97,6 +99,7 @@ def _convexed(parms: Parms, geometry: Geometry, rest: Column) -> Geometry:
 
 def _bricked(parms: Parms, geometry: Geometry) -> Geometry:
     """The bricks start at the corner of the box round the polygons."""
+    _check_bricks(parms, geometry)
     for axis in range(3):
         faces = both(geometry.columns[_CHOSEN], geometry.topology.closed)
         options = {"only_at_zero": False, "mends": parms.fixsharededges, "most": parms.limits.elements}
@@ -104,13 +107,27 @@ def _bricked(parms: Parms, geometry: Geometry) -> Geometry:
     return geometry
 
 
+def _check_bricks(parms: Parms, geometry: Geometry) -> None:
+    """Before the first axis, whose cuts would stay within the limit and take long."""
+    areas, faces = area_vectors(geometry), both(geometry.columns[_CHOSEN], geometry.topology.closed)
+
+    def corners_made(at: Value) -> Value:
+        x, y, z = ir.components(divide(ir.vector(1.0, 1.0, 1.0), parms.size))
+        count = dot(ir.absolute(_turned(parms, areas[at])), ir.absolute(ir.vector(y * z, z * x, x * y))) * 2.0
+        return ir.select((faces[at] > 0) & (count > 0.0), count, 0.0)
+
+    total = read(reduce(each(areas.count, corners_made), operator.add))
+    require_within_limit(total, "it would make about {:,.0f} vertices")
+
+
+def _turned(parms: Parms, way: Value) -> Value:
+    return multiply(way, transpose(euler.to_matrix(parms.angle, ir.lift(0), in_degrees=True)))
+
+
 def _heights(parms: Parms, geometry: Geometry, faces: Column, axis: int) -> Column:
     """How many bricks along an axis each point lies."""
-
-    def turned(at: Value) -> Value:
-        return multiply(geometry.positions[at], transpose(euler.to_matrix(parms.angle, ir.lift(0), in_degrees=True)))
-
-    places, used = each(geometry.count(), turned), where(converted(geometry, faces, Owner.PRIMITIVE, Owner.POINT))
+    places = each(geometry.count(), lambda at: _turned(parms, geometry.positions[at]))
+    used = where(converted(geometry, faces, Owner.PRIMITIVE, Owner.POINT))
 
     def height(at: Value) -> Value:
         return ir.components(divide(places[at] - corners(places, used)[0] - parms.offset, parms.size))[axis]
@@ -165,6 +182,7 @@ def _dissolved(geometry: Geometry, edges: Column, angle: Number, *, keeps_points
     },
     order="unconfirmed",
     examples=[{"group": "p1-5 p2-6 p4-5 p6-7 p8-9 p10-11 p9-13 p10-14"}, {"group": "p14-15 p5-9 p5-6 p4-5"}],
+    takes=POLYGONS | PLACED,
 )
 def dissolve(parms: Parms, geometry: Geometry) -> Geometry:
     """Removes edges, and joins the polygons on their two sides. With no group, none is selected."""
@@ -194,6 +212,7 @@ def dissolve(parms: Parms, geometry: Geometry) -> Geometry:
     ignored="closepath tolerance",
     order="unconfirmed",
     examples=[{"group": "*"}],
+    takes=POLYGONS | PLACED,
 )
 def edgedivide(parms: Parms, geometry: Geometry) -> Geometry:
     """Puts points along the edges of a group. Unless they are shared, each polygon gets its own."""
@@ -224,6 +243,7 @@ def edgedivide(parms: Parms, geometry: Geometry) -> Geometry:
     ignored="loopdistance smoothtoggle smoothstrength perfectgrid customcorners tangentstrength groups loopgroup",
     order="different",
     examples=[{"fillmode": "quadfan", "translate": 0.2, "patchgrouptoggle": 1, "patchgroup": "odd_primitive"}],
+    takes=POLYGONS | PLACED,
 )
 def polyfill(parms: Parms, geometry: Geometry) -> Geometry:
     """Fills holes. Quads need an even number of edges, and `quads` lays them as one strip, with no new points."""

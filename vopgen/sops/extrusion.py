@@ -7,6 +7,7 @@ from dataclasses import replace
 from vopgen import ir
 from vopgen.algorithms.attributes import assign, found, required, with_group
 from vopgen.algorithms.connectivity import hedge_rings, vertex_primitives
+from vopgen.algorithms.conversion import warn_of_passing_over
 from vopgen.algorithms.edges import Edges
 from vopgen.algorithms.extrusion import Extrusion, edge_moves, edge_sheets
 from vopgen.algorithms.merging import merge
@@ -19,6 +20,7 @@ from vopgen.algorithms.selection import class_of, converted, inverted, is_chosen
 from vopgen.algorithms.transforms import moved
 from vopgen.errors import Error, located
 from vopgen.geometry import Role, group_key
+from vopgen.geometry.primitives import PLACED, POLYGONS
 from vopgen.ir import Value
 from vopgen.library import euclid, matrices, quaternions
 from vopgen.library.arithmetic import distance, divide, dot, length, lerp, multiply, normalize, radians
@@ -112,6 +114,7 @@ def _level(value: float) -> Fixed:
         {"xformfront": 1, "xformspace": "global", "translate": [1, 2, 3], "rotate": [10, 20, 30], "scale": [1, 2, 3]}
         | {"prexform_translate": [3, 2, 1], "prexform_rotate": [30, 20, 10], "prexform_scale": [2, 1, 3]},
     ],
+    takes=POLYGONS | PLACED,
 )
 def polyextrude(parms: Parms, geometry: Geometry) -> Geometry:
     """Extrudes closed polygons or their edges, but not open curves. With no distance, inset or back, it adds nothing.
@@ -174,6 +177,7 @@ def polyextrude(parms: Parms, geometry: Geometry) -> Geometry:
     ignored="lrst lxyz grst gxyz delsharedsides orientedge tolerance",
     order="unconfirmed",
     examples=[{"lt": [0, 0, 0.5], "group": "0-1 5-7"}],
+    takes=POLYGONS | PLACED,
 )
 def old_polyextrude(parms: Parms, geometry: Geometry) -> Geometry:
     """PolyExtrude before Houdini 15. Its parms may differ by polygon, but must be the same all round each normal."""
@@ -245,6 +249,7 @@ def _faces(parms: Parms, geometry: Geometry) -> Column:
     if parms.group and class_of(geometry, parms.group) is Owner.EDGE:
         raise Error("parm group: extruding edges is not supported in this version")
     group, mesh = select(geometry, parms.group, Owner.PRIMITIVE), geometry.topology
+    warn_of_passing_over(geometry, group)
     has_curves = holds_for_any(
         mesh.closed.count, lambda at: is_chosen(group, at) & (mesh.closed[at] < 1) & (sides_of(mesh, at) > 1)
     )

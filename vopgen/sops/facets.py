@@ -136,6 +136,7 @@ def _flattened(geometry: Geometry, chosen: Column | None) -> Geometry:
     inputs=1,
     parms={"group": Group(), "updatenorms": Toggle(True), "cutboundaries": Fixed(False)},
     order="unconfirmed",
+    takes=POLYGONS | PLACED,
 )
 def edgecusp(parms: Parms, geometry: Geometry) -> Geometry:
     """Splits the points along some edges. The ends of a path stay whole, unless they lie on a border."""

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from vopgen import ir
 from vopgen.algorithms.attributes import assign, first_touching, with_group
 from vopgen.algorithms.clusters import leaders, welded
+from vopgen.algorithms.conversion import warn_of_passing_over
 from vopgen.algorithms.meshing.cells import fractured
 from vopgen.algorithms.meshing.mesh import rebuild
 from vopgen.algorithms.normals import normals_of, vertex_normals
@@ -48,7 +49,8 @@ class _Fracture(NamedTuple):
 def _broken(
     parms: Parms, geometry: Geometry, seeds: Geometry, inside: bool, partition: str
 ) -> tuple[Geometry, _Fracture]:
-    chosen = both(select(geometry, parms.group, Owner.PRIMITIVE), geometry.of_types(POLYGONS))
+    warn_of_passing_over(geometry, group := select(geometry, parms.group, Owner.PRIMITIVE))
+    chosen = both(group, geometry.of_types(POLYGONS))
     options = {"has_insides": inside, "partition": partition}
     made, _, extras = rebuild(geometry, fractured, chosen, seeds.positions, parms.cutplaneoffset, **options)
     positions, cells, pieces, behind, centres, pairs = extras

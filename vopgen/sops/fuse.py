@@ -15,6 +15,7 @@ from vopgen.algorithms.selection import both, class_of, converted, inverted, sel
 from vopgen.algorithms.splitting import split_points
 from vopgen.errors import located
 from vopgen.geometry import group_key
+from vopgen.geometry.primitives import PLACED, POLYGONS
 from vopgen.ir import Operand, Value
 from vopgen.library import transcendental
 from vopgen.library.arithmetic import distance, divide
@@ -250,6 +251,7 @@ def old_fuse(parms: Parms, geometry: Geometry) -> Geometry:
     parms={"group": Group(), "removedegen": Toggle(True), "updatenmls": Toggle(True), "connectivityattrib": Fixed("")},
     order="unconfirmed",
     examples=[{"group": "p0-1 p4-5"}, {"group": "1"}],
+    takes=POLYGONS | PLACED,
 )
 def edgecollapse(parms: Parms, geometry: Geometry) -> Geometry:
     """Joins the points of each run of chosen edges at their mean. The first of them keeps its other attributes."""

@@ -3,6 +3,7 @@
 from vopgen import ir
 from vopgen.algorithms.attributes import assign, required, with_group
 from vopgen.algorithms.connectivity import vertices_after
+from vopgen.algorithms.conversion import warn_of_passing_over
 from vopgen.algorithms.meshing.mesh import Result, rebuild
 from vopgen.algorithms.meshing.remeshing import adaptive_sizes, reduced, remeshed
 from vopgen.algorithms.meshing.slicing import edges_divided
@@ -30,7 +31,8 @@ def _picked(geometry: Geometry, parms: Parms, name: str, owner: Owner) -> Column
 
 
 def _faces(geometry: Geometry, parms: Parms) -> Column:
-    return both(select(geometry, parms.group, Owner.PRIMITIVE), geometry.of_types(POLYGONS))
+    warn_of_passing_over(geometry, group := select(geometry, parms.group, Owner.PRIMITIVE))
+    return both(group, geometry.of_types(POLYGONS))
 
 
 def _has_vertex_values(geometry: Geometry) -> bool:

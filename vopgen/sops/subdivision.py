@@ -3,6 +3,7 @@
 from vopgen import ir
 from vopgen.algorithms.attributes import assign, found, with_group
 from vopgen.algorithms.connectivity import hedge_ends, hedge_rings, point_vertices
+from vopgen.algorithms.conversion import warn_of_passing_over
 from vopgen.algorithms.normals import with_fresh_normals
 from vopgen.algorithms.removal import remove_primitives
 from vopgen.algorithms.selection import both, converted, is_chosen, select
@@ -11,6 +12,7 @@ from vopgen.algorithms.subdivision import CHOSEN, CORNERS, CREASES, Rules, on_li
 from vopgen.algorithms.triangles import triangulated
 from vopgen.errors import Error
 from vopgen.geometry import group_key
+from vopgen.geometry.primitives import PLACED, POLYGONS
 from vopgen.ir import Value
 from vopgen.program import Column, Geometry, counted, each, filled, repeat, scan
 from vopgen.tracing import Fixed, FixedMenu, Float, Group, Int, Menu, Name, Parms, Toggle, optional, sop
@@ -62,6 +64,7 @@ def _has_cracks(parms: Parms) -> bool:
         {"algorithm": "houdini", "subdivide": "0-2", "overridecrease": 1, "creaseweight": 1.5, "outputcrease": 1},
         {"vtxboundary": "none"},
     ],
+    takes=POLYGONS | PLACED,
 )
 def subdivide(parms: Parms, geometry: Geometry, creases: Geometry | None) -> Geometry:
     """Subdivides polygons and curves. Vertex attributes are linear along their seams, and smooth elsewhere."""
@@ -70,6 +73,7 @@ def subdivide(parms: Parms, geometry: Geometry, creases: Geometry | None) -> Geo
     if overrides := [name for name in geometry.names(Owner.DETAIL) if name.startswith("osd_")]:
         raise Error(f"the detail attribute {overrides[0]!r} is not supported; set the parm instead")
     is_own, chosen = _is_own(parms), select(geometry, parms.subdivide, Owner.PRIMITIVE)
+    warn_of_passing_over(geometry, chosen)
     rules = Rules(
         _SCHEMES.get(parms.algorithm, "catmull-clark"),
         pins_corners=not is_own and parms.vtxboundary == "corner",

@@ -6,7 +6,7 @@ import inspect
 import pkgutil
 import re
 import sys
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Final, Literal, NamedTuple, TypeVar
 
@@ -204,5 +204,12 @@ def sop_type(name: str, *, may_be_misspelled: bool = True) -> SopType:
     refusal = f"the {bare} {category.upper() or 'SOP'} is not supported"
     if versions := [each for each in alike if each.partition("::")[0] == bare.partition("::")[0]]:
         raise Error(f"{refusal}; {' and '.join(versions)} {'are' if versions[1:] else 'is'}")
-    hint = unknown("SOP", bare, alike).partition(";")[2] if may_be_misspelled else ""
+    hint = unknown_sop(bare, alike).partition(";")[2] if may_be_misspelled else ""
     raise Error(f"{refusal}{';' if hint else ''}{hint}")
+
+
+def unknown_sop(name: str, known: Collection[str]) -> str:
+    """Users often give the label that Houdini's menus show, such as `Transform` for `xform`."""
+    short = re.sub(r"[\s_]", "", name.lower()).replace("andtransform", "xform").replace("attribute", "attrib")
+    meant = [each for each in (short, short.replace("transform", "xform")) if each in known]
+    return f"unknown SOP {name!r}; did you mean {meant[0]!r}?" if meant else unknown("SOP", name, known)

@@ -47,6 +47,8 @@ def _one(parts: Components) -> Any:
 def _number(part: Any) -> float:
     if isinstance(part, str) and re.search(r"[$@(*]", part):
         raise Error(f'{part[:40]!r} is text, and no number; write an expression as {{"expr": "..."}}')
+    if isinstance(part, str) and re.search(r"\d[,\s]+[-.\d]", part):
+        raise Error(f"{part[:40]!r} is text; give several numbers as a list, as in [1, 0, 0]")
     if not math.isfinite(number := as_number(part)):
         raise Error(f"{number} is not a finite number")
     return number

@@ -127,4 +127,14 @@ def dissolved(
         sizes, left = without_inline(loops, touched, degrees)
         loops, vertices = Mesh(sizes, loops.points[left], loops.closed, mesh.positions), vertices[left]
     sizes, left, own = bridged(loops, np.arange(len(sources)) if holes == "disjoint" else sources)
-    return Rebuilt.through(mesh, sizes, vertices[left], loops.closed[own], sources[own])
+    return _with_edgeless(mesh, sizes, vertices[left], loops.closed[own], sources[own])
+
+
+def _with_edgeless(mesh: Mesh, sizes: Array, vertices: Array, closed: Array, sources: Array) -> Rebuilt:
+    """With the primitives that have no outline, such as spheres, back in their places."""
+    lone = np.flatnonzero(~flagged(mesh.owners[mesh.after >= 0], len(mesh.sizes)))
+    order = np.argsort(np.concatenate([np.maximum.accumulate(sources), lone]), kind="stable")
+    vertices = np.concatenate([vertices, mesh.vertices_of(lone)])
+    made = mesh.faces(np.concatenate([sizes, mesh.sizes[lone]]), vertices)
+    closed, sources = np.concatenate([closed, mesh.closed[lone]]), np.concatenate([sources, lone])
+    return Rebuilt.through(mesh, made.sizes[order], vertices[made.vertices_of(order)], closed[order], sources[order])

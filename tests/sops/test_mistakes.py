@@ -1,0 +1,93 @@
+"""What users try first, and what they are told if it cannot work."""
+
+import warnings
+
+import numpy as np
+import pytest
+
+import vopgen
+from tests.cook.graphs import cooked, expr, sop
+from tests.sops.chains import chain, faces
+
+pytestmark = pytest.mark.usefixtures("interpreted")
+BOX, BALL = ("box", {}), ("sphere", {"t": [5, 0, 0]})
+OF_FACES = [
+    ("polyextrude::2.0", {"dist": 1}),
+    ("polyextrude", {"lt": [0, 0, 1]}),
+    ("subdivide", {}),
+    ("remesh::2.0", {"targetsize": 1}),
+    ("polyreduce::2.0", {}),
+    ("polybevel::3.0", {"offset": 0.1}),
+    ("voronoifracture::2.0", {}, BOX),
+    ("boolean::2.0", {}, BOX),
+]
+
+
+@pytest.mark.parametrize("step", OF_FACES, ids=lambda step: step[0])
+def test_a_primitive_sphere_passes_a_sop_for_polygons_with_a_warning(step):
+    with pytest.warns(UserWarning, match="no effect with primitive spheres; convert them to polygons"):
+        assert chain(BALL, step).positions.tolist() == [[5, 0, 0]]
+
+
+def test_boolean_warns_of_a_tool_that_cuts_nothing():
+    with pytest.warns(UserWarning, match="no effect with packed primitives; unpack"):
+        vopgen.sop.boolean(vopgen.sop.box(), vopgen.sop.pack(vopgen.sop.box()), booleanop="subtract")
+
+
+@pytest.mark.parametrize(
+    ("type", "parms"),
+    [
+        ("polyextrude::2.0", {"dist": 1, "group": "0-1"}),
+        ("subdivide", {"subdivide": "0-4"}),
+        ("polyfill", {}),
+        ("edgedivide", {"group": "p0-1"}),
+        ("edgecollapse", {"group": "p0-1"}),
+        ("edgecusp", {"group": "*"}),
+        ("dissolve::2.0", {"group": "p0-1"}),
+        ("divide", {"removesh": 1}),
+    ],
+)
+def test_other_primitives_outside_the_group_are_left_as_they_are(type, parms):
+    open_box = vopgen.sop.blast(vopgen.sop.box(), group="5")
+    others = vopgen.sop.merge(vopgen.sop.sphere(t=5, rad=2), vopgen.sop.pack(vopgen.sop.box(t=9)), vopgen.sop.volume())
+    nodes = {"given": {"type": "input"}, "made": {"type": type, "inputs": ["given"], "parms": parms}}
+    with warnings.catch_warnings(action="error"):
+        alone, mixed = (
+            cooked(nodes, inputs={"given": each}) for each in (open_box, vopgen.sop.merge(open_box, others))
+        )
+    expected = vopgen.sop.merge(alone, others)
+    assert sorted(mixed["P"].tolist()) == sorted(expected["P"].tolist())
+    assert sorted(mixed["primitive/intrinsic:type"]) == sorted(expected["primitive/intrinsic:type"])
+    assert np.array_equal(vopgen.sop.bound(mixed)["P"], vopgen.sop.bound(expected)["P"])
+
+
+def test_too_many_bricks_are_refused_before_any_is_cut():
+    with pytest.raises(vopgen.Error, match=r"about 4,000,000,000 vertices"):
+        chain(("grid", {"rows": 2, "cols": 2, "size": [10, 1]}), ("divide", {"brick": 1, "size": 1e-4}))
+    assert len(faces(chain(("grid", {"rows": 2, "cols": 2}), ("divide", {"brick": 1, "convex": 0})))) == 100
+
+
+@pytest.mark.parametrize(
+    ("label", "type"), [("Transform", "xform"), ("Copy and Transform", "copyxform"), ("attribute_blur", "attribblur")]
+)
+def test_a_label_from_the_menu_leads_to_its_type(label, type):
+    with pytest.raises(vopgen.Error, match=f"did you mean '{type}'\\?"):
+        chain((label, {}))
+    with pytest.raises(vopgen.Error, match=f"did you mean '{type}'\\?"):
+        getattr(vopgen.sop, label)
+
+
+def test_numbers_in_one_text_are_explained():
+    with pytest.raises(vopgen.Error, match="parm t: '1, 0, 0' is text; give several numbers as a list"):
+        chain(("box", {"t": "1, 0, 0"}))
+
+
+def test_an_expression_reads_a_loops_metadata_by_a_named_wire():
+    def lifted(path, **fields):
+        lift = sop("xform", "each.piece", ty=expr(f'detail("{path}", "iteration", 0)')) | fields
+        nodes = {"row": sop("grid", rows=2, cols=3), "each": sop("loop", "row", body={"lift": lift}, result="lift")}
+        return cooked(nodes)["P"][:, 1].tolist()
+
+    with pytest.raises(vopgen.Error, match="is a wire, and no node's path; list it under 'named'"):
+        lifted("../each.metadata")
+    assert lifted("turn", named={"turn": "each.metadata"}) == [0] * 4 + [1] * 4

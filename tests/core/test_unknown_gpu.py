@@ -29,7 +29,7 @@ def graph(request, monkeypatch, tmp_path):
         destroyProgram=lambda _: None,
         NVRTCError=NVRTCError,
     )
-    device = SimpleNamespace(id=0, compute_capability=request.param)
+    device = SimpleNamespace(id=0, compute_capability=request.param, attributes={"MultiProcessorCount": 2})
     runtime, stream = SimpleNamespace(setDevice=lambda _: None), SimpleNamespace(ptr=0)
     cuda = SimpleNamespace(Device=lambda: device, get_current_stream=lambda *_: stream, runtime=runtime, nvrtc=nvrtc)
     monkeypatch.setitem(sys.modules, "cupy", SimpleNamespace(cuda=cuda))

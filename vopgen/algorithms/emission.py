@@ -51,7 +51,7 @@ def surface_of(positions: Column, mesh: Topology, *density: Column) -> Surface:
     return Surface(*_measured(positions, mesh.points, *simplices(positions, mesh)[:3], *density))
 
 
-@host(Type.INT, Type.INT, float)
+@host(Type.INT, Type.INT, float, work="emits from a surface that changes")
 def _measured(positions: Array, points: Array, *columns: Array) -> tuple[Array, Array, float]:
     pieces = np.stack(columns[:3], axis=1)[np.argsort(columns[0], kind="stable")]
     is_segment = pieces[:, 1] == pieces[:, 2]

@@ -64,7 +64,7 @@ def _rows(mesh: Topology, corners: Column, cuts: Column | None) -> Column:
     return each(total * PIECE_WORDS, word)
 
 
-@host(Type.INT)
+@host(Type.INT, work="searches polygons of over four sides that change", is_seldom_reached=True)
 def _ngon_triangles(offsets: Array, closed: Array, places: Array) -> Array:
     return triangulate(offsets, (closed != 0) & (np.diff(offsets) > 4), as_vectors(places).astype(np.float64)).ravel()
 

@@ -190,7 +190,7 @@ def sort_keys(values: Column) -> Column:
     return values if values.type is Type.INT else each(values.count, key, like=filled(0, 0).at(values.bits))
 
 
-@host(Type.INT)
+@host(Type.INT, work="puts text that changes in order")
 def _alphabetical(texts: Array) -> Array:
     places = {text: place for place, text in enumerate(sorted(set(texts)))}
     return np.fromiter(map(places.__getitem__, texts), np.int32, len(texts))

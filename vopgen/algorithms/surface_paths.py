@@ -27,7 +27,7 @@ def _library() -> ctypes.CDLL:
     return load(render_once("trees/paths.cpp"))
 
 
-@host(Type.FLOAT, Type.INT)
+@host(Type.FLOAT, Type.INT, work="measures distances over a surface that changes")
 def _find_paths(positions: Array, *ints: Array, crosses_faces: bool) -> tuple[Array, Array]:
     results = np.empty((4, len(positions)), np.int32)
     arrays = [*map(np.ascontiguousarray, (as_vectors(positions), *ints)), *results]

@@ -103,7 +103,7 @@ def triangulated(geometry: Geometry, chosen: Column | None = None, rest: Column 
     return derive(geometry, vertices=vertices, primitives=owners, topology=topology)
 
 
-@host(Type.INT, Type.INT, Type.INT)
+@host(Type.INT, Type.INT, Type.INT, work="divides concave polygons that change", is_seldom_reached=True)
 def _cut(offsets: Array, closed: Array, places: Array, *fans: Array) -> Array:
     corners = np.stack(fans)
     corners[:, fans[1] != fans[2]] = triangulate(offsets, closed != 0, places.astype(np.float64)).T

@@ -6,7 +6,7 @@ memory of one that nothing else holds to an output. Each docstring lists the inp
 """
 
 import functools
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -16,6 +16,7 @@ from vopgen.types import Type
 
 if TYPE_CHECKING:
     from vopgen.program.kernels import Kernel
+    from vopgen.program.operations import HostFunction
 
 TIME = -1  # in place of an input
 
@@ -283,7 +284,7 @@ class Interleave(Op):
 class Host(Op):
     """Columns and scalars; what a pure Python function makes of them. A form of None stands for a scalar."""
 
-    function: Callable[..., Any]
+    function: "HostFunction"
     options: tuple[tuple[str, Any], ...]
     forms: tuple[Form | None, ...]
     takes_any_width: bool = False

@@ -165,9 +165,17 @@ def read(column: Column, at: Number = 0) -> Scalar:
 
 
 class HostFunction:
-    def __init__(self, function: Callable[..., Any], results: Sequence[Any], takes_any_width: bool) -> None:
+    def __init__(
+        self,
+        function: Callable[..., Any],
+        results: Sequence[Any],
+        takes_any_width: bool,
+        work: str,
+        is_seldom_reached: bool,
+    ) -> None:
         functools.update_wrapper(self, function)
         self.function, self._results, self._takes_any_width = function, results, takes_any_width
+        self.work, self.is_seldom_reached = work, is_seldom_reached
 
     def __reduce__(self) -> str:
         return self.function.__qualname__
@@ -193,12 +201,18 @@ class HostFunction:
 
 
 def host(
-    *results: Type | Form | type[int] | type[float], takes_any_width: bool = False
+    *results: Type | Form | type[int] | type[float],
+    takes_any_width: bool = False,
+    work: str = "",
+    is_seldom_reached: bool = False,
 ) -> Callable[[Callable[..., Any]], HostFunction]:
     """Make a module's pure function of NumPy arrays an instruction, for work that is serial or needs a library.
 
     It is called with columns and scalars, and gets read-only arrays and numbers, which it must not keep. Keyword
     arguments are hashable options. It returns an array for each `Type` of `results`, and a number for `int` or `float`.
     A column of dictionaries arrives as their distinct texts, and the index of each element's.
+
+    A standalone program cannot call it. Its error says so in the words of `work`, such as "sorts text that changes".
+    If it `is_seldom_reached`, the program may still hold it behind a branch, and stops if it ever gets there.
     """
-    return lambda function: HostFunction(function, results, takes_any_width)
+    return lambda function: HostFunction(function, results, takes_any_width, work, is_seldom_reached)

@@ -36,15 +36,6 @@ _WORKSPACE = (
     *(Workspace.STRING_RANKS, Workspace.ARRAY_ITEMS, Workspace.NEW_ARRAY_ITEMS),
 )
 _OUTPUT_FIELDS = ("geometry", "file", "attribute", "attributes", "every", "is_optional")
-_HOST_WORK = {
-    "_measured": "emits from a surface that changes",
-    "_find_paths": "measures distances over a surface that changes",
-    "_cut": "divides concave polygons that change",
-    "_alphabetical": "puts text that changes in order",
-    "_joined_strings": "appends to a string attribute",
-    "_ngon_triangles": "searches polygons of over four sides that change",
-}
-_SELDOM_REACHED = ("_ngon_triangles", "_cut")
 
 
 def _lacking_reads(instruction: Op) -> list[Value]:
@@ -70,18 +61,16 @@ def needs_python(instruction: Op) -> bool:
 
 def is_seldom_reached(instruction: Op) -> bool:
     """Whether a program may hold it behind a branch that its data decides, and stop if it ever gets there."""
-    return isinstance(instruction, op.Host) and instruction.function.__name__ in _SELDOM_REACHED
+    return isinstance(instruction, op.Host) and instruction.function.is_seldom_reached
 
 
 def reason(instruction: Op) -> str:
     """Why it `needs_python`."""
     if isinstance(instruction, op.Host):
-        name = instruction.function.__name__
-        return _HOST_WORK.get(name, f"runs the Python function {name.strip('_')} on values that change")
+        name = instruction.function.function.__name__.strip("_")
+        return instruction.function.work or f"runs the Python function {name} on values that change"
     if isinstance(instruction, op.Compute):
-        return _HOST_WORK.get(
-            instruction.function, f"needs the function {instruction.function!r} on values that change"
-        )
+        return f"needs the function {instruction.function!r} on values that change"
     if not (reads := _lacking_reads(instruction)):
         return f"needs the instruction {type(instruction).__name__}"
     assert isinstance(instruction, op.Map)

@@ -81,7 +81,7 @@ def _merged_dictionaries(pieces: tuple[list[str], Array], lasts: Array, links: A
     return dictionaries.column(_joined(merge, np.array(pieces[0], object)[pieces[1]], lasts, links, **limits).tolist())
 
 
-@host(Type.STRING)
+@host(Type.STRING, work="appends to a string attribute")
 def _joined_strings(pieces: Array, lasts: Array, links: Array, **limits: Any) -> Array:
     return _joined("".join, pieces, lasts, links, **limits)
 

@@ -53,6 +53,22 @@ def test_a_sequence_needs_only_the_frames_that_are_asked_for(late_sequence, tmp_
         opened(nodes).step()
 
 
+@pytest.mark.parametrize(
+    "holder",
+    [
+        sop("timewarp", "in", inrange=[5, 7], outrange=[5, 7]),
+        sop("cache", "in", anyframe=False, range=[5, 7, 1]),
+        sop("timeblend", "in", holdlast=True, lastframe=7),
+        sop("retime", "in", evalmode="frame", frame=expr("min($F, 7)")),
+    ],
+    ids=lambda holder: holder["type"],
+)
+def test_a_run_may_outlast_a_sequence_whose_last_frame_is_held(late_sequence, tmp_path, holder):
+    simulation = opened({"in": sop("file", file=late_sequence), "held": holder}, frames={"start": 5, "end": 9})
+    assert simulation.run(tmp_path / "out").files == 5
+    assert simulation.cook("held", 9)["P"][0, 1] == 7
+
+
 @pytest.mark.parametrize("name", ["$HIP/a.$F4.obj", "${GRAPH}\\a.$F4.obj", "$HIP/a.`padzero(4, $F)`.obj"])
 @pytest.mark.parametrize("type", ["file", "filecache::2.0"])
 def test_a_file_may_start_from_a_variable(late_sequence, tmp_path, monkeypatch, type, name):

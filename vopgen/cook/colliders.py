@@ -41,6 +41,7 @@ _STEPS = {"none": (), "Backward Difference": (-1, 0), "Central Difference": (-1,
     },
     ignored="cachegeo",
     order="unconfirmed",
+    may_skip_frames=True,
 )
 def collisionsource(cooking: Cooking) -> Pull[tuple[Cooked, Cooked]]:
     """Its input, blended between frames and with velocities; and as its second output, a level set of that.

@@ -24,7 +24,7 @@ from vopgen.patterns import matches
 from vopgen.runtime.geometry import Cooked
 from vopgen.runtime.runtime import Runtime
 from vopgen.targets.tensors import is_on_gpu
-from vopgen.tracing.declaration import sop, sop_type
+from vopgen.tracing.declaration import sop, sop_type, sop_types
 from vopgen.tracing.parms import Fixed, Float, Int, Menu, Text, Toggle
 
 Supplied = GeometryData | Mapping[str, Any] | str | os.PathLike[str]
@@ -41,6 +41,7 @@ Supplied = GeometryData | Mapping[str, Any] | str | os.PathLike[str]
     },
     ignored="reload objpattern geodatapath packedviewedit viewportlod packexpanded delayload mkpath cachesize prefetch "
     "retry f index wrap",  # the last three are for packed sequences
+    may_skip_frames=True,
 )
 def file(cooking: Cooking) -> Pull[Cooked]:
     """Reads a file, relative to the graph. `$F4` in its name is the frame. It never writes: it passes its input on.
@@ -89,6 +90,7 @@ def file(cooking: Cooking) -> Pull[Cooked]:
         "loadtype": Fixed("full"),
     },
     takes_any_parm=True,
+    may_skip_frames=True,
 )
 def filecache(cooking: Cooking) -> Pull[Cooked]:
     """Passes its input on, or loads what Houdini saved of it. It never writes, and cooks what is not saved."""
@@ -259,6 +261,7 @@ def sequences(engine: Engine, wires: Iterable[Wire]) -> dict[str, Path]:
             continue
         seen.add(path)
         node, reader = engine.graph.nodes[path], engine.workers.get(path)
+        declared = sop_types().get(node.type)
         if isinstance(reader, Reader):
             missing = engine.parms.get((path, "missingframe"), node.parms.get("missingframe", "error"))
             if reader.is_animated and missing in ("error", 0):
@@ -267,7 +270,7 @@ def sequences(engine: Engine, wires: Iterable[Wire]) -> dict[str, Path]:
             waiting += [
                 wire.node for state in node.state.values() for wire in (state.reset and state.start, state.next) if wire
             ]
-        elif path not in engine.supplied and node.type not in ("switch", "switchif", "timeshift"):
+        elif path not in engine.supplied and not (declared and declared.may_skip_frames):
             waiting += [wire.node for wire in node.wires]
     return found
 

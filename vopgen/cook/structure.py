@@ -32,7 +32,7 @@ _COUNTED = {"points": Owner.POINT, "prims": Owner.PRIMITIVE, "vertices": Owner.V
 _COMPARISONS = {"equal": eq, "nequal": ne, "greater": gt, "less": lt, "gequal": ge, "lequal": le}
 
 
-@sop("switch", inputs=(0, None), parms={"input": Int(0)})
+@sop("switch", inputs=(0, None), parms={"input": Int(0)}, may_skip_frames=True)
 def switch(cooking: Cooking) -> Pull[Cooked]:
     """Passes on one input, and cooks no other. A number beyond the last gives the last."""
     chosen = _choice(cooking)
@@ -61,6 +61,7 @@ def switch(cooking: Cooking) -> Pull[Cooked]:
         "hasinputtype#": Menu("wired notwired"),
     },
     ignored="attribval* attribsval* attribfloatcomp* attribstringcomp*",
+    may_skip_frames=True,
 )
 def switchif(cooking: Cooking) -> Pull[Cooked]:
     """Passes on its second input if its tests hold, and else its first."""

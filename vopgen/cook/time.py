@@ -45,6 +45,7 @@ DIFFERENCES = {
         "frange": Vector(_PLAYED),
         "trange": Vector(({"expr": "($FSTART - 1) / $FPS"}, {"expr": "$FEND / $FPS"})),
     },
+    may_skip_frames=True,
 )
 def timeshift(cooking: Cooking) -> Pull[Cooked]:
     """Its input at another frame or time."""
@@ -69,6 +70,7 @@ def timeshift(cooking: Cooking) -> Pull[Cooked]:
         "blendpos": Fixed(False),
     },
     ignored="maxframes param loadmethod clearonchange cachepoints reload clear clearframe",
+    may_skip_frames=True,
 )
 def cache(cooking: Cooking) -> Pull[Cooked]:
     """Its input at the frame of its range that `index` has reached, or with `anyframe` just as it is."""
@@ -177,6 +179,7 @@ _INTERPOLATING = _BLENDING | {
         "lastframe": Int(240),
         **_BLENDING,
     },
+    may_skip_frames=True,
 )
 def timeblend(cooking: Cooking) -> Pull[Cooked]:
     """Between frames, its input at the earlier one, with floats blended towards those of the later."""
@@ -213,6 +216,7 @@ def _blended(parms: Parms, early: Geometry, late: Geometry) -> Geometry:
         **dict.fromkeys(("scalevel", "addframeattribs"), Fixed(False)),
     },
     ignored="substep _ unmatchedgroup vel advdt interpvel *frameattrib",
+    may_skip_frames=True,
 )
 def retime(cooking: Cooking) -> Pull[Cooked]:
     """Its input at another time, or played at another speed, and blended between frames as Time Blend does."""
@@ -270,6 +274,7 @@ def _played(cooking: Cooking) -> float:
         **dict.fromkeys(("inrange", "outrange"), Vector(_PLAYED)),
         **dict.fromkeys(("preextend", "postextend"), Menu("hold extend cycle")),
     },
+    may_skip_frames=True,
 )
 def timewarp(cooking: Cooking) -> Pull[Cooked]:
     """Plays one range of its input's frames over another."""
@@ -283,6 +288,7 @@ def timewarp(cooking: Cooking) -> Pull[Cooked]:
     inputs=(1, None),
     parms={"blend": Float(0.0, 0.0), **_INTERPOLATING},
     ignored="unmatchedgroup adt velocity",
+    may_skip_frames=True,
 )
 def sblend(cooking: Cooking) -> Pull[Cooked]:
     """Sequence Blend: the input of a number, or between two a blend of them, as Time Blend makes."""

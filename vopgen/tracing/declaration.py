@@ -45,6 +45,7 @@ class SopType:
     takes: tuple[Takes, ...] = (ANY_TYPE,)  # for each input. The last is for all further ones too
     keeps: str = EVERYTHING  # which of its first input's attributes and groups it carries over
     examples: Sequence[Mapping[str, Any]] = ()  # settings that tests try, beside the defaults
+    may_skip_frames: bool = False  # whether it may be cooked at a frame, and one of its inputs not
 
     @property
     def summary(self) -> str:
@@ -87,6 +88,7 @@ def sop(
     takes: Takes | tuple[Takes, ...] = POLYGONS,
     keeps: str = EVERYTHING,
     examples: Sequence[Mapping[str, Any]] = (),
+    may_skip_frames: bool = False,
 ) -> Callable[[Function], Function]:
     """Declare a SOP under one or more of Houdini's names, such as "fuse::2.0".
 
@@ -102,7 +104,7 @@ def sop(
             assert name not in _declared, name
             is_pulling = inspect.isgeneratorfunction(function)
             each_takes = (ANY_TYPE,) if is_pulling else takes if isinstance(takes, tuple) else (takes,)
-            facts = ignored, takes_any_parm, order, is_pulling, each_takes, keeps, examples
+            facts = ignored, takes_any_parm, order, is_pulling, each_takes, keeps, examples, may_skip_frames
             _declared[name] = SopType(name, function, span, parms or {}, *facts)
             _homes[name] = _module_being_imported()
         return function

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from vopgen import ir
 from vopgen.algorithms.clusters import welded
-from vopgen.algorithms.primitives import joined, lattice, polygons, shifted, split
+from vopgen.algorithms.primitives import concat_topologies, lattice, polygons, shifted, split
 from vopgen.algorithms.runs import constants
 from vopgen.ir import Value
 from vopgen.library.arrays import pick
@@ -48,7 +48,7 @@ def box_sides(points: Sequence[Scalar], surface: str, *, is_joined: bool) -> Geo
         return [_placed(cell, [each - 1 for each in points]), leader]
 
     positions, leaders = each(count, point)
-    box = Geometry.of(positions, joined(meshes))
+    box = Geometry.of(positions, concat_topologies(meshes))
     return welded(box, leaders) if is_joined else box
 
 
@@ -66,7 +66,7 @@ def box_cage(divisions: Sequence[Scalar]) -> Geometry:
 
     positions = each(counted(x * y * z, "points"), place)
     lines = lattice(y * z, x, "rows"), polygons(z * x, y, upright, closed=False), lattice(z, x * y, "cols")
-    return Geometry.of(positions, joined(lines))
+    return Geometry.of(positions, concat_topologies(lines))
 
 
 def _placed(cell: Sequence[Value], steps: Sequence[ir.Operand]) -> Value:

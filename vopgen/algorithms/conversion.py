@@ -9,7 +9,7 @@ from vopgen.algorithms import facing
 from vopgen.algorithms.connectivity import topology_tables
 from vopgen.algorithms.merging import merge
 from vopgen.algorithms.metaballs import skin
-from vopgen.algorithms.packing import depth_of, require_room, unpacked
+from vopgen.algorithms.packing import depth_of, require_room_to_unpack, unpacked
 from vopgen.algorithms.places import Places
 from vopgen.algorithms.primitives import take_primitives
 from vopgen.algorithms.removal import keep, remove_primitives
@@ -153,7 +153,7 @@ def as_polygons(
         return facing.of_lattices(sampled(part, detail or _fine(part, 2), are_curves=False), has_places=True)
 
     if PACKED & types and depth_of(geometry.schema) > 1 and not chosen:
-        require_room(geometry)
+        require_room_to_unpack(geometry)
     for _ in range(depth_of(geometry.schema)):
         geometry = step(PACKED, _shown)
     geometry = refused(geometry, types & {PrimType.FOREIGN}, geometry.columns.get(CHOSEN), "convert")

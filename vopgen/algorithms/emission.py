@@ -40,15 +40,15 @@ class Emitter(NamedTuple):
         return surface_of(source.positions, source.topology, *weights).area
 
 
-class Surface(NamedTuple):
+class EmittingSurface(NamedTuple):
     corners: Column  # three vertices for each triangle or segment
     ends: Column  # of each one's share of the ints from 0 below 2^31
     area: Scalar  # with the lengths of curves, and weighted by the density
 
 
 @derived
-def surface_of(positions: Column, mesh: Topology, *density: Column) -> Surface:
-    return Surface(*_measured(positions, mesh.points, *simplices(positions, mesh)[:3], *density))
+def surface_of(positions: Column, mesh: Topology, *density: Column) -> EmittingSurface:
+    return EmittingSurface(*_measured(positions, mesh.points, *simplices(positions, mesh)[:3], *density))
 
 
 @host(Type.INT, Type.INT, float, work="emits from a surface that changes")

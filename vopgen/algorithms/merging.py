@@ -4,23 +4,14 @@ from collections.abc import Sequence
 
 from vopgen.algorithms.attributes import conformed
 from vopgen.algorithms.derive import at_default
-from vopgen.algorithms.primitives import joined, shifted
+from vopgen.algorithms.primitives import concat_topologies, shifted
 from vopgen.algorithms.runs import constants
 from vopgen.errors import located
 from vopgen.geometry import ELEMENTS, group_name
 from vopgen.geometry.primitives import TYPE
 from vopgen.geometry.schema import united
 from vopgen.geometry.volumes import FIELD, check_count, keyed, unnumbered
-from vopgen.program import (
-    Geometry,
-    Scalar,
-    Topology,
-    Volume,
-    concat,
-    counted,
-    scalar,
-    take,
-)
+from vopgen.program import Geometry, Scalar, Topology, Volume, concat, counted, scalar, take
 from vopgen.types import Owner
 
 
@@ -84,7 +75,7 @@ def _joined(parts: Sequence[Geometry], counts: dict[Owner, Scalar], shares_point
     if not meshes:
         return None
     sizes = counts[Owner.PRIMITIVE] + 1, counts[Owner.VERTEX], counts[Owner.PRIMITIVE]
-    return Topology(*(column.as_long_as(size) for column, size in zip(joined(meshes), sizes, strict=True)))
+    return Topology(*(column.as_long_as(size) for column, size in zip(concat_topologies(meshes), sizes, strict=True)))
 
 
 def _with_fields_in_a_row(parts: Sequence[Geometry]) -> list[Geometry]:

@@ -19,7 +19,7 @@ from vopgen.types import Owner, Type
 _MOST_SAMPLES = 2**23
 
 
-class Field:
+class MetaballField:
     """Of a geometry whose primitives are all metaballs."""
 
     def __init__(self, balls: Geometry) -> None:
@@ -73,7 +73,7 @@ class Field:
 
 def skin(balls: Geometry, steps: Number) -> Geometry:
     """Quads, with about so many to a ball's radius if memory allows. Each element is like the nearest ball."""
-    field, most = Field(balls), float(min(_MOST_SAMPLES, most_elements.get() // 4))
+    field, most = MetaballField(balls), float(min(_MOST_SAMPLES, most_elements.get() // 4))
     sums = reduce(field.radii, lambda a, b: a + b)
 
     def laid_out(_: Value) -> list[Value]:

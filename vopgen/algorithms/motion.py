@@ -124,7 +124,7 @@ def numbered(geometry: Geometry) -> Geometry:
     return points.with_column(*_NUMBER, indices(geometry.count()))
 
 
-def as_lines(frames: Geometry, name: str, is_closed: bool) -> Geometry:
+def as_trails(frames: Geometry, name: str, is_closed: bool) -> Geometry:
     """A primitive through the points of each number, or of each value of an attribute."""
     is_matched = frames.type_of(Owner.POINT, name) in (Type.INT, Type.STRING)
     _, sets, total = rank(frames.columns[(Owner.POINT, name) if is_matched else _NUMBER])

@@ -6,13 +6,12 @@ from collections.abc import Callable, Iterable
 from vopgen.algorithms.attributes import assign, renamed, with_group
 from vopgen.algorithms.edges import Edges
 from vopgen.algorithms.selection import both
-from vopgen.geometry import ELEMENTS, group_key
+from vopgen.geometry import group_key
 from vopgen.ir import Value
 from vopgen.patterns import matching
 from vopgen.program import Column, Geometry, each, filled
 from vopgen.types import Owner
 
-GROUP_CLASSES = (*ELEMENTS, Owner.EDGE)
 MERGES: dict[str, Callable[[Value, Value], Value]] = {
     "replace": lambda old, new: new,
     "union": operator.or_,

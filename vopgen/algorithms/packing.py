@@ -125,7 +125,7 @@ def depth_of(schema: Schema) -> int:
     return 1 + depth_of(inner) if inner else 0
 
 
-def require_room(geometry: Geometry) -> None:
+def require_room_to_unpack(geometry: Geometry) -> None:
     """Before unpacking every level, since a few kilobytes can stand for any number of elements."""
     (numbers, distinct), sizes = _distinct(held := geometry.intrinsic("geometry")), _measured(held)[2]
     uses = tally(numbers, distinct.count)

@@ -112,7 +112,7 @@ def _reversed(texts: Array) -> Array:
     return np.array(list(map(reversed_text, texts)), object)
 
 
-class Faces(NamedTuple):
+class SoupFaces(NamedTuple):
     """The polygons of all soups."""
 
     firsts: Column  # of each primitive, and one more
@@ -120,9 +120,9 @@ class Faces(NamedTuple):
 
 
 @derived
-def soup_faces(faces: Column) -> Faces:
+def soup_faces(faces: Column) -> SoupFaces:
     firsts, offsets, corners = _decoded(faces)
-    return Faces(firsts.as_long_as(faces.count + 1), Topology(offsets, corners, filled(offsets.count - 1, 1)))
+    return SoupFaces(firsts.as_long_as(faces.count + 1), Topology(offsets, corners, filled(offsets.count - 1, 1)))
 
 
 @host(Type.INT, Type.INT, Type.INT)

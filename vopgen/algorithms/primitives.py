@@ -49,7 +49,7 @@ def lines_between(starts: Column, ends: Column) -> Topology:
 def lattice(rows: Scalar, columns: Scalar, surface: str, wraps: tuple[bool, bool] = (False, False)) -> Topology:
     """Join points that are numbered row by row. `wraps` says if the last row meets the first, and the last column."""
     if surface == "rowcol":
-        return joined([lattice(rows, columns, each, wraps) for each in ("rows", "cols")])
+        return concat_topologies([lattice(rows, columns, each, wraps) for each in ("rows", "cols")])
     if surface == "rows":
         return polygons(rows, columns, lambda row, column: row * columns + column, closed=wraps[1])
     if surface == "cols":
@@ -76,7 +76,7 @@ def triangle_corner(half: Value, which: Value, is_reversed: Value | bool) -> Val
     return which + ir.to_int(which >= ir.select(is_reversed, 2 - 2 * half, 3 - 2 * half))
 
 
-def joined(parts: Sequence[Topology]) -> Topology:
+def concat_topologies(parts: Sequence[Topology]) -> Topology:
     """The primitives of each in turn, over the same points."""
     if len(parts) == 1:
         return parts[0]
@@ -116,7 +116,7 @@ def places_of(geometry: Geometry, owner: Owner) -> Column:
 
 def with_primitives(geometry: Geometry, added: Topology) -> Geometry:
     """With more primitives at the end, whose attributes start at their defaults."""
-    mesh = joined([geometry.topology, added]) if geometry.has_primitives else added
+    mesh = concat_topologies([geometry.topology, added]) if geometry.has_primitives else added
     old = geometry.topology
     vertices, primitives = (
         each(now.count, lambda at: ir.select(at < then.count, at, -1))  # noqa: B023

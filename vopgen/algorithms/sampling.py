@@ -81,15 +81,15 @@ def _as_unit(bits: Value) -> Value:
     return ir.to_float(ir.shift_right_unsigned(bits, 8)) * 2.0**-24
 
 
-class Cells(NamedTuple):
+class WeightedCells(NamedTuple):
     weights: Column
     total: Scalar
 
     @staticmethod
-    def weighing(count: Scalar, weight: Callable[[Value], Value]) -> "Cells":
+    def weighing(count: Scalar, weight: Callable[[Value], Value]) -> "WeightedCells":
         """A weight that is negative or not finite counts as none."""
         weights = each(count, lambda at: ir.select((weight(at) > 0.0) & (weight(at) < 1e30), weight(at), 0.0))
-        return Cells(weights, read(reduce(weights, operator.add)))
+        return WeightedCells(weights, read(reduce(weights, operator.add)))
 
     def starts(self, dice: Dice, order: Column | None = None) -> Column:
         """Where each one's parts begin, and the last ones end. Chance rounds them, so that no cell is too small."""
@@ -113,7 +113,7 @@ class Draws(NamedTuple):
         return (self.which[at], self.among[at]) if self.which and self.among else (ir.lift(0), ir.lift(1))
 
 
-def independent(cells: Cells, count: Scalar, dice: Dice, *, is_shuffled: bool) -> Draws:
+def independent(cells: WeightedCells, count: Scalar, dice: Dice, *, is_shuffled: bool) -> Draws:
     starts = cells.starts(dice)
     width = (
         scalar(2**30 - 1) // (least(cells.weights.count, count) // 4 + 2) + 1
@@ -132,7 +132,7 @@ def independent(cells: Cells, count: Scalar, dice: Dice, *, is_shuffled: bool) -
     return Draws(drawn if is_shuffled else take(drawn, sort(drawn)))
 
 
-def even(cells: Cells, places: Column, count: Scalar, dice: Dice, *, is_shuffled: bool) -> Draws:
+def even(cells: WeightedCells, places: Column, count: Scalar, dice: Dice, *, is_shuffled: bool) -> Draws:
     """`places` has a position for each cell."""
     order = sort(each(places.count, lambda at: _along_curve(places[at], *corners(places))))
     starts = cells.starts(dice, order)

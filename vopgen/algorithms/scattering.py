@@ -9,7 +9,7 @@ from vopgen.algorithms.conversion import CURVED, exactly, source_place
 from vopgen.algorithms.derive import Blend, Origin, carried
 from vopgen.algorithms.grids import grid_of
 from vopgen.algorithms.runs import where
-from vopgen.algorithms.sampling import Cells, Dice, Draws, even, in_cube, in_simplex, independent
+from vopgen.algorithms.sampling import Dice, Draws, WeightedCells, even, in_cube, in_simplex, independent
 from vopgen.algorithms.selection import is_chosen
 from vopgen.algorithms.triangles import simplices
 from vopgen.errors import Error, unknown
@@ -55,7 +55,7 @@ class Scattering:
     relaxation: tuple[Scalar, Scalar, Scalar] | None = None  # the iterations, the radii's scale and their limit
     is_shuffled: bool = False
 
-    def draws(self, cells: Cells, places: Column) -> tuple[Draws, Scalar]:
+    def draws(self, cells: WeightedCells, places: Column) -> tuple[Draws, Scalar]:
         """And their jitter. `places` has a position for each cell."""
         count = self.count if self.density is None else greatest(self.dice.poisson(cells.total * self.density), 0)
         count = choose(cells.total > 0, count, 0)
@@ -75,7 +75,7 @@ class Scattering:
 
 def in_volumes(volumes: list[Volume], request: Scattering) -> Column:
     weights, corners, owners = map(concat, zip(*map(_filled_voxels, volumes, range(len(volumes))), strict=True))
-    draws, jitter = request.draws(Cells.weighing(weights.count, weights.__getitem__), corners)
+    draws, jitter = request.draws(WeightedCells.weighing(weights.count, weights.__getitem__), corners)
 
     def place(at: Value) -> Value:
         axes = pick([as_matrix(volume.placement.axes).lifted() for volume in volumes], owners[draws.cells[at]])
@@ -122,7 +122,7 @@ def on_primitives(original: Geometry, geometry: Geometry, chosen: Column | None,
         return ir.select(is_chosen(chosen, parts.primitives[part]), parts.size(part, mesh, positions) * mean, 0.0)
 
     draws, jitter = request.draws(
-        Cells.weighing(parts.a.count, weight), each(parts.a.count, lambda part: total(places(part)))
+        WeightedCells.weighing(parts.a.count, weight), each(parts.a.count, lambda part: total(places(part)))
     )
 
     def sample(at: Value) -> list[Value]:

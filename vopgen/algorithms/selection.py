@@ -42,9 +42,9 @@ from vopgen.patterns import fits
 from vopgen.program import Column, Geometry, concat, each, filled, take
 from vopgen.types import Owner, Type
 
-NUMBERS = {Owner.POINT: "ptnum", Owner.PRIMITIVE: "primnum", Owner.VERTEX: "vtxnum"}
-_BY_NUMBER = re.compile(rf"[!^]*(p?\d+(?!\w\w*[a-z_])|\*:|@({'|'.join([*NUMBERS.values(), ANY_NUMBER])})\b)")
-_CLASSES = (*ELEMENTS, Owner.EDGE)
+NUMBER_NAMES = {Owner.POINT: "ptnum", Owner.PRIMITIVE: "primnum", Owner.VERTEX: "vtxnum"}
+_BY_NUMBER = re.compile(rf"[!^]*(p?\d+(?!\w\w*[a-z_])|\*:|@({'|'.join([*NUMBER_NAMES.values(), ANY_NUMBER])})\b)")
+GROUP_CLASSES = (*ELEMENTS, Owner.EDGE)
 _MOST_SPELT_OUT = 8  # ranges; more are looked up in a table
 _TESTS: dict[str, Callable[[Value, Value], Value]] = {
     "==": ir.eq,
@@ -113,7 +113,7 @@ def class_of(geometry: Geometry, group: Pattern, otherwise: Owner = Owner.PRIMIT
         return group.owner
     for term in TERM.findall(group.outline):
         with located(f"group {term!r}"):
-            if owners := [each for each in (otherwise, *_CLASSES) if _knows(geometry, each, term.lstrip("^!"))]:
+            if owners := [each for each in (otherwise, *GROUP_CLASSES) if _knows(geometry, each, term.lstrip("^!"))]:
                 return owners[0]
     return Owner.POINT if group.has_numbers and not (geometry.has_primitives or geometry.volumes) else otherwise
 
@@ -197,7 +197,7 @@ def known_fields(geometry: Geometry, group: Pattern, *, guesses_numbers: bool = 
             names = [field.name] if geometry.volume_rows else [field.name, field.key]
             found = any(fits(text, name) for text in comparison.texts() for name in names)
             return ir.lift(found != (comparison.test == "!=") and (any(each.name for each in every)))
-        is_others = any(_knows(geometry, owner, term) for owner in _CLASSES if owner is not Owner.PRIMITIVE)
+        is_others = any(_knows(geometry, owner, term) for owner in GROUP_CLASSES if owner is not Owner.PRIMITIVE)
         unknown_terms.extend([term] * bool(comparison or is_numbers(term) or is_others))
         return ir.lift(term == "*" or not set(group_names(term, groups)).isdisjoint(groups))
 
@@ -233,7 +233,7 @@ class Element:
         return sources[self.number] if sources else self.number
 
     def find(self, name: str) -> Value | None:
-        if name in (NUMBERS.get(self.owner), ANY_NUMBER, f"{INTRINSIC}indexorder"):
+        if name in (NUMBER_NAMES.get(self.owner), ANY_NUMBER, f"{INTRINSIC}indexorder"):
             return self.known_as
         if name.startswith(INTRINSIC):
             from vopgen.algorithms.intrinsics import intrinsic  # which needs much that needs this module
@@ -271,11 +271,11 @@ class FieldElement(Element):
         return super().find(name)
 
     def groups(self) -> list[str]:
-        return list(dict.fromkeys(name for owner in _CLASSES for name in self.geometry.groups(owner)))
+        return list(dict.fromkeys(name for owner in GROUP_CLASSES for name in self.geometry.groups(owner)))
 
     def lacks(self, term: str, problem: str) -> Value:
-        others = [owner for owner in _CLASSES if owner is not self.owner and _knows(self.geometry, owner, term)]
-        if others and self.owner in _CLASSES:
+        others = [owner for owner in GROUP_CLASSES if owner is not self.owner and _knows(self.geometry, owner, term)]
+        if others and self.owner in GROUP_CLASSES:
             return self.among(term, others[0])
         if self.geometry.volume_rows or not (self.geometry.volumes and term.startswith("@name")):
             self.warn(f"group: {problem}")
@@ -333,7 +333,7 @@ def _knows(geometry: Geometry, owner: Owner, term: str) -> bool:
     if comparison := Comparison.of(term):
         if comparison.name.startswith(INTRINSIC):
             return owner is Owner.PRIMITIVE
-        return comparison.name == NUMBERS.get(owner) or bool(geometry.type_of(owner, comparison.name))
+        return comparison.name == NUMBER_NAMES.get(owner) or bool(geometry.type_of(owner, comparison.name))
     return not set(group_names(term, geometry.groups(owner))).isdisjoint(geometry.groups(owner))
 
 
@@ -341,7 +341,7 @@ def _hits(element: Element, term: str) -> Value:
     if term == "*":
         return ir.lift(True)
     if spelled := _spelled_class(term.partition(" ")[0]):
-        if element.owner not in _CLASSES:
+        if element.owner not in GROUP_CLASSES:
             raise Error(f"edges and vertices cannot pick from the class {element.owner.value!r}")
         with ir.outside():
             flags = each(element.geometry.count(spelled), functools.partial(_spelled, element.geometry, term.split()))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from vopgen import ir
 from vopgen.algorithms.derive import derive
-from vopgen.algorithms.primitives import joined, polygons, split, triangle_corner
+from vopgen.algorithms.primitives import concat_topologies, polygons, split, triangle_corner
 from vopgen.algorithms.runs import Expansion, expand, where
 from vopgen.geometry.primitives import ANY_TYPE, POLYGONS
 from vopgen.ir import Value
@@ -26,7 +26,10 @@ class Faces(NamedTuple):
 
         sheets = concat([self.sheets, other.sheets])
         return Faces(
-            joined([self.mesh, other.mesh]), sheets, both(self.cells, other.cells), both(self.places, other.places)
+            concat_topologies([self.mesh, other.mesh]),
+            sheets,
+            both(self.cells, other.cells),
+            both(self.places, other.places),
         )
 
 

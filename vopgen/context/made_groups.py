@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from vopgen import ir
-from vopgen.algorithms.selection import NUMBERS
+from vopgen.algorithms.selection import NUMBER_NAMES
 from vopgen.context.inputs import Input
 from vopgen.ir import Operand, Value
 from vopgen.library import arrays
@@ -33,7 +33,7 @@ class MadeGroup:
         held = sorted((name, geometry.type_of(owner, name)) for of, name in geometry.attributes if of is owner)
         self.geometry, self.owner, self._pattern = geometry, owner, pattern
         self._columns = [(name, type) for name, type in held if name.isidentifier() and type and type is not Type.DICT]
-        listing = "\n".join(f"{type} {name}" for name, type in [(NUMBERS[owner], Type.INT), *self._columns])
+        listing = "\n".join(f"{type} {name}" for name, type in [(NUMBER_NAMES[owner], Type.INT), *self._columns])
         self._table = group_table.array(pattern, ir.text(listing))
 
     @property

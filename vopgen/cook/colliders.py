@@ -6,6 +6,7 @@ from vopgen.algorithms import motion
 from vopgen.algorithms.merging import merge
 from vopgen.cook.applying import traced
 from vopgen.cook.engine import Cooking, Pull
+from vopgen.cook.time import held
 from vopgen.program import Geometry
 from vopgen.runtime.geometry import Cooked
 from vopgen.tracing import Float, Int, Menu, Parms, Text, Toggle, sop
@@ -73,9 +74,7 @@ def _at(cooking: Cooking, step: int) -> Pull[Cooked]:
     """The input, so many frames from now."""
     if not cooking.parm("timeblend"):
         return (yield from cooking.input(0, cooking.frame + step if step else None))
-    frame = cooking.frame + step
-    frame = max(frame, cooking.parm("firstframe")) if cooking.parm("holdfirst") else frame
-    frame = min(frame, cooking.parm("lastframe")) if cooking.parm("holdlast") else frame
+    frame = held(cooking, cooking.frame + step)
     parts = yield from cooking.window([float(math.floor(frame)), float(math.ceil(frame))])
     return traced(cooking, _blended, parts, amount=frame % 1) if frame % 1 else parts[0]
 

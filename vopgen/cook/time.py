@@ -151,7 +151,7 @@ def numbered(parms: Parms, geometry: Geometry) -> Geometry:
 def connected(parms: Parms, geometry: Geometry) -> Geometry:
     if parms.result == "mesh":
         return motion.as_mesh(geometry, parms.surftype, parms.close)
-    return motion.as_lines(geometry, _matched(parms), parms.close)
+    return motion.as_trails(geometry, _matched(parms), parms.close)
 
 
 _BLENDING = {
@@ -183,9 +183,13 @@ _INTERPOLATING = _BLENDING | {
 )
 def timeblend(cooking: Cooking) -> Pull[Cooked]:
     """Between frames, its input at the earlier one, with floats blended towards those of the later."""
-    frame = max(cooking.frame, cooking.parm("firstframe")) if cooking.parm("holdfirst") else cooking.frame
-    frame = min(frame, cooking.parm("lastframe")) if cooking.parm("holdlast") else frame
-    return (yield from _between_frames(cooking, frame, 1 / cooking.engine.graph.frames.fps))
+    return (yield from _between_frames(cooking, held(cooking, cooking.frame), 1 / cooking.engine.graph.frames.fps))
+
+
+def held(cooking: Cooking, frame: float) -> float:
+    """Within the frames that the parms `holdfirst` and `holdlast` set."""
+    frame = max(frame, cooking.parm("firstframe")) if cooking.parm("holdfirst") else frame
+    return min(frame, cooking.parm("lastframe")) if cooking.parm("holdlast") else frame
 
 
 def _between_frames(cooking: Cooking, frame: float, seconds: float) -> Pull[Cooked]:

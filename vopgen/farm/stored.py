@@ -28,7 +28,7 @@ from vopgen.targets import Buffer
 from vopgen.types import Owner, Type
 
 Json = Any
-Store = Callable[[Array], Json]  # keeps a flat array, and returns what names it
+SaveArray = Callable[[Array], Json]  # keeps a flat array, and returns what names it
 Fetch = Callable[[Json], Array]
 
 _CLASSES: dict[str, Any] = {
@@ -62,7 +62,7 @@ class Saver:
     Every rank saves the same values. Each keeps its own rows in `shares`, and only the first has the other columns.
     """
 
-    def __init__(self, store: Store, is_first: bool = True) -> None:
+    def __init__(self, store: SaveArray, is_first: bool = True) -> None:
         self.shares: list[Json] = []
         self._store, self._is_first = store, is_first
         self._columns: dict[int, tuple[Buffer, Json]] = {}

@@ -45,7 +45,7 @@ class Cells(NamedTuple):
         return _searched(self.leaves, self.tiles, as_vector(cell))
 
 
-class Store(NamedTuple):
+class CellValues(NamedTuple):
     """The values of leaves, of tiles and of everything else."""
 
     voxels: Value
@@ -145,7 +145,7 @@ def _searched(leaves: Value, tiles: Value, cell: Value) -> Value:
 @ir.function
 def _trilinear(place: Value, *given: Value) -> Value:
     """Blend the eight voxels of a sparse volume around a place in index space."""
-    cells, store = Cells(*given[:5]), Store(*given[5:])
+    cells, store = Cells(*given[:5]), CellValues(*given[5:])
     place = ir.minimum(FAR, ir.maximum(-FAR, place))  # in this order, NaN becomes -FAR
     corner = ir.floor(place)
     low = [rounded(each) for each in ir.components(corner)]
@@ -192,8 +192,8 @@ class SparseGrid(Grid):
         return self.start
 
     @property
-    def store(self) -> Store:
-        return Store(self.values, self.fills, self.border_value)
+    def store(self) -> CellValues:
+        return CellValues(self.values, self.fills, self.border_value)
 
     def to_world(self, place: Value) -> Value:
         return self._transformed(place, self.axes) + self.corner

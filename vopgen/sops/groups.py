@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from vopgen.algorithms.named_groups import GROUP_CLASSES, MERGES, merged_into, regrouped, without_groups
-from vopgen.algorithms.selection import as_flags, both, converted, intersection, select, union
+from vopgen.algorithms.named_groups import MERGES, merged_into, regrouped, without_groups
+from vopgen.algorithms.selection import GROUP_CLASSES, as_flags, both, converted, intersection, select, union
 from vopgen.errors import Error, located
 from vopgen.geometry import group_name
 from vopgen.geometry.primitives import PrimType

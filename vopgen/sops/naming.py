@@ -45,7 +45,7 @@ from vopgen.types import Owner, Type
 if TYPE_CHECKING:
     from vopgen.runtime.geometry import Cooked
 
-MOST_GROUPS = 10_000  # that are made from names
+_MOST_NAMED_GROUPS = 10_000  # that are made from names
 
 
 @sop(
@@ -192,8 +192,8 @@ def _grouped_by_name(
 ) -> "Cooked":
     """With `mends`, what is no valid name is made one, and not left out. With `adds`, old members stay."""
     texts, which = np.unique(np.asarray(named.column((Owner.POINT, "name")), str), return_inverse=True)
-    if len(texts) > MOST_GROUPS:
-        raise Error(f"it would make {len(texts):,} groups, and the limit is {MOST_GROUPS:,}")
+    if len(texts) > _MOST_NAMED_GROUPS:
+        raise Error(f"it would make {len(texts):,} groups, and the limit is {_MOST_NAMED_GROUPS:,}")
     groups: dict[Key, Array] = {}
     for number, text in enumerate(texts):
         valid = re.sub(r"\W|^(?=\d)", "_", prefix + text, flags=re.ASCII)

@@ -6,7 +6,7 @@ from vopgen import ir
 from vopgen.algorithms.attributes import KEYS, assign, first_touching, required
 from vopgen.algorithms.components import connected_primitives
 from vopgen.algorithms.conversion import faceted, handed_down, refused, replaced
-from vopgen.algorithms.packing import depth_of, packed, require_room, unpacked, with_held_volumes
+from vopgen.algorithms.packing import depth_of, packed, require_room_to_unpack, unpacked, with_held_volumes
 from vopgen.algorithms.selection import as_flags, is_chosen, select
 from vopgen.data import Array
 from vopgen.errors import Error
@@ -138,7 +138,7 @@ def unpack(parms: Parms, geometry: Geometry) -> Geometry | Late:
     refused(geometry, frozenset({PrimType.FOREIGN}), as_flags(geometry, Owner.PRIMITIVE, chosen), "unpack")
     most = DEEPEST if parms.iterations is None else parms.known("iterations")
     if most >= (depth := depth_of(geometry.schema)) > 1 and not chosen:
-        require_room(geometry)
+        require_room_to_unpack(geometry)
     for _ in range(min(most, depth)):
         geometry = replaced(geometry, PACKED, opened, geometry.columns.get(CHOSEN))
     geometry = faceted(geometry, frozenset({PrimType.SOUP})) if parms.convertpolysoup else geometry

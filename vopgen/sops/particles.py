@@ -157,7 +157,7 @@ def _shape(parms: Parms) -> str:
     return shape
 
 
-def whole(parms: Parms, due: Scalar, is_probabilistic: bool) -> Scalar:
+def whole_births(parms: Parms, due: Scalar, is_probabilistic: bool) -> Scalar:
     """The fraction of a point that is left over carries over, unless chance rounds it."""
     if is_probabilistic:  # on the frames on which Houdini's POPs round up
         return floor(due + compute("hscript_rand", Type.FLOAT, 123 * now(Clock.FRAME)))
@@ -171,7 +171,7 @@ def _births(parms: Parms, geometry: Geometry, emitter: Emitter) -> Scalar:
     room = emitter.room()
     scale = room if parms.per_area else 1
     due = amount(parms, "rate") * now(Clock.TIME_STEP) * scale + amount(parms, "count") * scale
-    count = whole(parms, due, parms.probabilistic)
+    count = whole_births(parms, due, parms.probabilistic)
     if emitter.source:
         count = count * room if emitter.shape == "every_point" else choose(room > 0, count, 0)
     for name, taken in (("most_at_once", scalar(0)), ("most_in_all", geometry.count())):

@@ -9,7 +9,7 @@ from vopgen.algorithms.conversion import limited_to, refused
 from vopgen.algorithms.merging import merge
 from vopgen.algorithms.pieces import piece_numbers
 from vopgen.algorithms.places import with_knots_reversed
-from vopgen.algorithms.primitives import joined, reordered, turned_over, with_primitives
+from vopgen.algorithms.primitives import concat_topologies, reordered, turned_over, with_primitives
 from vopgen.algorithms.promotion import sort_keys
 from vopgen.algorithms.removal import only_points, without_unused_points
 from vopgen.algorithms.runs import Lists, constants, expand, rank, where
@@ -67,7 +67,7 @@ def add(parms: Parms, geometry: Geometry | None) -> Geometry:
     else:
         patterns = {n: parms[f"prim{n}"] for n in parms.prims if parms[f"prim{n}"].strip()}
         meshes = [_as_polygons(_listed(parms, geometry, n, text), parms[f"closed{n}"]) for n, text in patterns.items()]
-    geometry = with_primitives(geometry, joined(meshes)) if meshes else geometry
+    geometry = with_primitives(geometry, concat_topologies(meshes)) if meshes else geometry
     if parms.addparticlesystem:
         parms.warn("its particle system, a primitive that only marks points for display, is left out")
     return without_unused_points(geometry) if parms.remove and not parms.addparticlesystem else geometry

@@ -7,9 +7,19 @@ from vopgen import ir
 from vopgen.algorithms import grouping
 from vopgen.algorithms.attributes import assign
 from vopgen.algorithms.components import connected
-from vopgen.algorithms.named_groups import GROUP_CLASSES, MERGES, merged_into, regrouped
+from vopgen.algorithms.named_groups import MERGES, merged_into, regrouped
 from vopgen.algorithms.pieces import places_in_pieces
-from vopgen.algorithms.selection import as_flags, both, class_of, converted, flags_of, inverted, is_chosen, select
+from vopgen.algorithms.selection import (
+    GROUP_CLASSES,
+    as_flags,
+    both,
+    class_of,
+    converted,
+    flags_of,
+    inverted,
+    is_chosen,
+    select,
+)
 from vopgen.errors import located
 from vopgen.geometry.primitives import OUTLINES, PLACED
 from vopgen.ir import Value

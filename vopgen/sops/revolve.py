@@ -13,7 +13,7 @@ from vopgen.library.arithmetic import cross, dot, length, lerp, multiply, normal
 from vopgen.library.trigonometry import cospi, sincos_degrees
 from vopgen.program import Geometry, each, filled, indices
 from vopgen.sops.lines import chosen_part
-from vopgen.sops.sheets import progress_along, surface_of, surface_parms, with_uvs
+from vopgen.sops.sheets import progress_along, surface_parms, surface_type, with_uvs
 from vopgen.tracing import Fixed, Group, Int, Menu, Parms, Toggle, Vector, sop
 from vopgen.types import Owner
 
@@ -43,7 +43,7 @@ _REVOLVE = {
 def revolve(parms: Parms, geometry: Geometry) -> Geometry:
     """Turns curves round an axis, in `divs` steps. An arc of a spline has straight steps."""
     curves = chosen_part(parms, geometry)
-    joining = Joining.of(surface_of(parms, "surftype"), parms.primtype, curves)
+    joining = Joining.of(surface_type(parms, "surftype"), parms.primtype, curves)
     made, sheets, faces = _revolved(parms, curves, joining, is_reversed=parms.reversecrosssections != parms.swaprowcol)
     mesh = curves.topology
 

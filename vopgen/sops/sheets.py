@@ -70,6 +70,6 @@ def with_uvs(
     return assign(made, Owner.VERTEX, "uv", each(owners.count, uv))
 
 
-def surface_of(parms: Parms, name: str) -> str:
+def surface_type(parms: Parms, name: str) -> str:
     surface: str = parms[name].replace("tris", "triangles")
     return _SWAPPED.get(surface, surface) if parms.swaprowcol else surface

@@ -24,7 +24,7 @@ from vopgen.library.trigonometry import sincospi
 from vopgen.program import Column, Geometry, counted, each, indices, take
 from vopgen.sops.frames import FRAME_EXAMPLES, frame_parms, instancing, placed_along
 from vopgen.sops.lines import chosen_part
-from vopgen.sops.sheets import progress_along, surface_of, surface_parms, with_uvs
+from vopgen.sops.sheets import progress_along, surface_parms, surface_type, with_uvs
 from vopgen.tracing import Fixed, Float, Group, Int, Menu, Name, Parms, Ramp, Text, Toggle, optional, sop, varying
 from vopgen.types import Owner, Type
 
@@ -102,7 +102,7 @@ def sweep(parms: Parms, curves: Geometry | None, sections: Geometry | None) -> G
         backbones = Geometry.of(middles, polygons(1, middles.count, lambda _, at: at, closed=parms.closeifnocurveinput))
     order, caps = _by_attribute(parms, backbones, sections) if order == "attrib" else order, parms.endcaptype
     swept = Sweep.of(backbones, sections, order, extra=parms.capdivs if caps == "grid" else 0)
-    sheets, joining = swept.sheets, Joining.of(surface_of(parms, "surfacetype"), parms.primtype, backbones, sections)
+    sheets, joining = swept.sheets, Joining.of(surface_type(parms, "surfacetype"), parms.primtype, backbones, sections)
     axis = int(caps == "sidesingle")
     capped = each(
         swept.curves.count, lambda at: (sheets.wraps[axis][at] < sheets.wraps[1 - axis][at]) & (sheets.sizes[0][at] > 0)

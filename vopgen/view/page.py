@@ -14,7 +14,7 @@ from vopgen.errors import Error
 from vopgen.formats.files import about, replacing
 from vopgen.resources import TEMPLATES
 from vopgen.view import look, parts
-from vopgen.view.parts import Part, Store
+from vopgen.view.parts import Part, SaveArray
 from vopgen.view.shapes import Shape
 from vopgen.view.survey import Survey
 
@@ -87,7 +87,7 @@ def _placed(shape: Shape, survey: Survey) -> Shape:
     return replace(shape, copies=replace(copies, transforms=np.hstack([axes / survey.radius, survey.placed(origins)])))
 
 
-def _cloud(shapes: list[Shape], survey: Survey, every: int, store: Store) -> list[Part]:
+def _cloud(shapes: list[Shape], survey: Survey, every: int, store: SaveArray) -> list[Part]:
     """The sprites of all shapes together, since they are drawn in one order."""
     if not shapes:
         return []

@@ -27,7 +27,7 @@ from vopgen.view import look
 from vopgen.view.shapes import PLAIN, Copies, Shape
 
 Part = dict[str, Any]
-Store = Callable[[Array], str]  # keeps a contiguous array, and returns its `name_of`
+SaveArray = Callable[[Array], str]  # keeps a contiguous array, and returns its `name_of`
 Scales = Mapping[str, tuple[float, float]]  # the least and the greatest of each attribute to colour by
 _TOP, _NOT_FINITE, _MISSING = 253, 254, 255  # what a level means
 
@@ -49,7 +49,7 @@ def levels(shape: Shape | Copies, name: str, ends: tuple[float, float]) -> Array
     return np.where(np.isfinite(shares), np.rint(shares * _TOP), _NOT_FINITE).astype(np.uint8)
 
 
-def solid(store: Store, shape: Shape, scales: Scales) -> Part:
+def solid(store: SaveArray, shape: Shape, scales: Scales) -> Part:
     indices = {"triangles": shape.triangles, "lines": shape.lines, "welds": shape.welds}
     is_translucent = shape.is_translucent
 
@@ -65,7 +65,7 @@ def solid(store: Store, shape: Shape, scales: Scales) -> Part:
 
 
 def cloud(
-    store: Store,
+    store: SaveArray,
     positions: Array,
     colours: Array | None,
     levels: Sequence[Array],

@@ -65,7 +65,7 @@ def _due(parms: Parms, step: Any) -> Any:
 
 
 def _count(parms: Parms, scale: Scalar | float = 1) -> Scalar:
-    return particles.whole(parms, _due(parms, now(Clock.TIME_STEP) * time_scale(parms)) * scale, parms.probemit)
+    return particles.whole_births(parms, _due(parms, now(Clock.TIME_STEP) * time_scale(parms)) * scale, parms.probemit)
 
 
 def _emitter(parms: Parms, shape: str, origin: Geometry | None = None, **fields: Any) -> Emitter:

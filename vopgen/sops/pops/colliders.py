@@ -80,7 +80,7 @@ def _share(context: Context) -> Value:
 
 
 @dataclass(frozen=True)
-class Field(Collider):
+class DistanceField(Collider):
     now: Input
     earlier: Input | None
     sign: float
@@ -183,7 +183,7 @@ def _collider(context: Context, body: Other) -> Collider:
     now = Input(parms.geometry(f"{body.path}/{SOURCE}"))
     earlier = Input(parms.geometry(f"{body.path}/{BEFORE}")) if ask(parms, "moves", body.path) else None
     if body.usevolume and body.mode == "volume" and body.collisiondetection != "surface":
-        return Field(*known, is_there, now, earlier, -1.0 if body.invert else 1.0, body.offset)
+        return DistanceField(*known, is_there, now, earlier, -1.0 if body.invert else 1.0, body.offset)
     if body.known("offset"):
         raise Error(f"the static object {name!r}: parm offset: it is supported only for a distance field")
     if body.usevolume and body.collisiondetection != "surface":

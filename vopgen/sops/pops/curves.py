@@ -1,13 +1,15 @@
 """The force along a curve."""
 
 from vopgen import ir
+from vopgen.algorithms.connectivity import vertex_primitives
+from vopgen.algorithms.lengths import lengths_reached
 from vopgen.context import Input
 from vopgen.context.surfaces import Surface, attribute_at
 from vopgen.ir import Value
 from vopgen.library.along import derivative
-from vopgen.library.arithmetic import cross, distance, divide, normalize
+from vopgen.library.arithmetic import cross, divide, normalize
 from vopgen.library.conversion import convert
-from vopgen.program import Column, Geometry, Topology, Writable, derived, each, filled
+from vopgen.program import Column, Geometry, Topology, derived, each
 from vopgen.sops.pops.declaration import FLAT, from_a_sop, pop, source, vexpression
 from vopgen.sops.pops.forces import FORCE
 from vopgen.sops.pops.particle import Particle, for_chosen
@@ -22,25 +24,13 @@ _ALONG = "<along>"
 @derived
 def _shares_of_length(positions: Column, mesh: Topology) -> Column:
     """How far along its primitive each vertex lies, from 0 to 1."""
-    shares = Writable(filled(mesh.points.count, 0.0))
+    reached, owners = lengths_reached(mesh, positions), vertex_primitives(mesh)
 
-    def walk(primitive: Value) -> None:
-        first = mesh.offsets[primitive]
-        edges = mesh.offsets[primitive + 1] - first - 1
+    def share(at: Value) -> Value:
+        first, end = mesh.offsets[owners[at]], mesh.offsets[owners[at] + 1]
+        return ir.select(at > first, divide(reached[at - 1], reached[end - 2]), 0.0)
 
-        def edge(at: Value) -> Value:
-            return distance(positions[mesh.points[first + at]], positions[mesh.points[first + at + 1]])
-
-        (total,) = ir.repeat(edges, [0.0], lambda at, so_far: [so_far + edge(at)])
-
-        def note(at: Value, so_far: Value) -> list[Value]:
-            shares[first + at + 1] = divide(so_far + edge(at), total)
-            return [so_far + edge(at)]
-
-        ir.repeat(edges, [0.0], note)
-
-    each(mesh.closed.count, walk)
-    return shares.column
+    return each(owners.count, share)
 
 
 @pop(

@@ -5,7 +5,7 @@ from functools import partial
 from typing import cast
 
 from vopgen import ir
-from vopgen.algorithms.metaballs import Field
+from vopgen.algorithms.metaballs import MetaballField
 from vopgen.algorithms.primitives import take_primitives
 from vopgen.algorithms.runs import where
 from vopgen.context import Input
@@ -28,7 +28,7 @@ class _Balls(Input):
 
     def __init__(self, source: Input) -> None:
         self._source, self._numbers = source, where(source.traced.of_types(_METABALLS))
-        self.field = Field(take_primitives(source.traced, self._numbers).without_types(ANY_TYPE - _METABALLS))
+        self.field = MetaballField(take_primitives(source.traced, self._numbers).without_types(ANY_TYPE - _METABALLS))
         super().__init__(self.field.centres)
 
     @staticmethod

@@ -154,3 +154,13 @@ def test_twist_scale_and_texture():
 def test_what_they_lack_is_named(steps, message):
     with pytest.raises(Error, match=message):
         chain(*steps)
+
+
+def test_remesh_keeps_each_triangle_on_one_side_of_a_hard_seam(interpreted):
+    """The seam waves, so new edges cut its bends. Its two sides lie 10 apart in uv."""
+    waves = ("attribwrangle", {"snippet": "@P.z += sin(@P.x * 3) * 0.15; @P.y = sin(@P.x + @P.z * 2) * 0.5;"})
+    islands = ("attribwrangle", {"snippet": "v@uv = set(@P.x, 10 * (@primnum >= @numprim / 2), 0);", "class": "vertex"})
+    sheet = ("grid", {"rows": 5, "cols": 60, "size": [6, 4]})
+    made = chain(sheet, waves, islands, ("remesh::2.0", {"targetsize": 0.5, "hardenuvseams": 1}))
+    sides = made.attributes[Owner.VERTEX]["uv"][:, 1].reshape(-1, 3)
+    assert np.ptp(sides, axis=1).max() < 1e-4 and np.ptp(sides) == pytest.approx(10)

@@ -66,8 +66,9 @@ class Surface:
         weights *= weights > 1e-9
         return np.asarray(weights / weights.sum(axis=1, keepdims=True))
 
-    def locate(self, places: Array, homes: Array) -> tuple[Array, Array]:
-        """The triangles nearest to some places, and the places on those."""
+    def locate(self, places: Array, homes: Array, walls: Array | None = None) -> tuple[Array, Array]:
+        """The triangles nearest to some places, and the places on those. It crosses no half-edge flagged in `walls`."""
+        onward = self._across if walls is None else np.where(walls.reshape(-1, 3)[:, [1, 2, 0]], -1, self._across)
         best, found, least = homes.copy(), places.copy(), np.full(len(homes), np.inf)
         active, last = np.arange(len(homes)), np.full(len(homes), -1)
         patience = np.zeros(len(homes), np.int8)
@@ -80,7 +81,7 @@ class Surface:
             going = np.flatnonzero(
                 ((free[:, 0] < -1e-9) | (free[:, 1] < -1e-9) | (free[:, 2] < -1e-9)) & (patience < 8)
             )
-            beyond = rows_at(self._across, homes[going])
+            beyond = rows_at(onward, homes[going])
             free = np.where((beyond < 0) | (beyond == last[going, None]), 0, rows_at(free, going))
             rows, side = np.arange(len(going)), free.argmin(axis=1)
             goes = free[rows, side] < -1e-9
@@ -109,7 +110,8 @@ class Triangulation:
         own, count = self.surface.mesh, len(mesh.positions)
         self.triangles, self.positions = own.points.reshape(-1, 3).copy(), mesh.positions.copy()
         keys = edge_keys(own.points, own.ends)
-        self.hard = distinct(keys[(own.twins < 0) | among(keys, edge_keys(mesh.points, mesh.ends)[hard])])
+        self._walls = (own.twins < 0) | among(keys, edge_keys(mesh.points, mesh.ends)[hard])
+        self.hard = distinct(keys[self._walls])
         ends = np.concatenate(self.hard_ends)
         lines = np.bincount(ends, minlength=count)
         bends = length(
@@ -284,6 +286,10 @@ class Triangulation:
         if has_vertex_values:
             inside = places + (np.repeat(centres, 3, axis=0) - places) / 64
             homes = surface.search(inside, np.repeat(slack / 32, 3), self.homes[corners], np.repeat(middles, 3))[0]
+            at = np.flatnonzero(np.repeat((self.freedom[self.triangles] > FREE).any(axis=1), 3))
+            own, found = surface.locate(inside[at], middles[at // 3], self._walls)  # a hard edge may cut a seam's bend
+            is_near = length(found - inside[at]) < slack[at // 3] * 5
+            homes[at[is_near]] = own[is_near]
             vertices = Mix.of(surface.vertices[homes], surface.weights(places, homes))
         else:
             vertices = Mix.copies(np.repeat(surface.vertices[middles, 0], 3))

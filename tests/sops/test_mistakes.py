@@ -91,3 +91,25 @@ def test_an_expression_reads_a_loops_metadata_by_a_named_wire():
     with pytest.raises(vopgen.Error, match="is a wire, and no node's path; list it under 'named'"):
         lifted("../each.metadata")
     assert lifted("turn", named={"turn": "each.metadata"}) == [0] * 4 + [1] * 4
+
+
+def test_an_attribute_of_the_wrong_class_is_pointed_out():
+    nodes = {"box": sop("box"), "parts": sop("connectivity", "box")}
+    each = sop("loop", "parts", body={"same": sop("null", "each.piece")}, result="same", attrib="class")
+    for last in (each, sop("sort", "parts", primsort="attribute", primattrib="class")):
+        with pytest.raises(vopgen.Error, match="'class' is a point attribute, and no primitive attribute"):
+            cooked(nodes | {"each": last})
+
+
+def test_names_that_only_a_cook_makes_are_not_missed_by_the_check():
+    code = 'setprimattrib(0, "rank" + itoa(@numprim), @primnum, -@primnum); s@name = "side" + itoa(@primnum);'
+    named = ("attribwrangle", {"snippet": code, "class": "primitive"})
+    with warnings.catch_warnings(action="error"):
+        assert (
+            faces(chain(BOX, named, ("sort", {"primsort": "attribute", "primattrib": "rank6"})))
+            == faces(chain(BOX))[::-1]
+        )
+        halves = ("partition", {"rule": {"expand": "half`floor($PR / 3)`"}})
+        assert len(faces(chain(BOX, halves, ("blast", {"group": "half1"})))) == 3
+    with pytest.warns(UserWarning, match="unknown primitive group 'half2'"):
+        chain(BOX, halves, ("blast", {"group": "half2"}))

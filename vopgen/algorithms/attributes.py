@@ -66,10 +66,17 @@ def required(geometry: Geometry, owner: Owner, name: str, types: Collection[Type
     """The column of an attribute that a parm names, which must have one of some types."""
     with located(f"parm {parm}"):
         if not (column := geometry.column(owner, name)):
-            raise Error(unknown(f"{owner} attribute", name, geometry.names(owner)))
+            raise Error(missing(geometry, owner, name))
         if geometry.type_of(owner, name) not in types:
             raise Error(f"the attribute {name!r} must be {' or '.join(map(described, types))}")
     return column
+
+
+def missing(geometry: Geometry, owner: Owner, name: str) -> str:
+    """Word the lack of an attribute, which has often only the wrong class."""
+    if others := [each for each in PRECEDENCE if geometry.column(each, name)]:
+        return f"{name!r} is a {others[0]} attribute, and no {owner} attribute; an Attribute Promote can move it"
+    return unknown(f"{owner} attribute", name, geometry.names(owner))
 
 
 def require_as_many_points(first: Geometry, other: Geometry) -> None:

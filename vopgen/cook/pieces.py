@@ -5,10 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from vopgen.algorithms.attributes import missing
 from vopgen.algorithms.pieces import by_piece, rejoined
 from vopgen.cook.engine import Cooking
 from vopgen.data import GeometryData
-from vopgen.errors import Error, unknown
+from vopgen.errors import Error
 from vopgen.geometry import ELEMENTS
 from vopgen.program import Form, Geometry, concat, filled, indices
 from vopgen.runtime.geometry import Cooked
@@ -33,7 +34,7 @@ def laid_out_by_piece(geometry: Geometry, owner: Owner, name: str | None) -> tup
         raise Error("a loop over pieces does not support volumes that are apart")
     values = indices(geometry.count(owner)) if name is None else geometry.column(owner, name)
     if values is None:
-        raise Error(f"parm attrib: {unknown(f'{owner} attribute', name or '', geometry.names(owner))}")
+        raise Error(f"parm attrib: {missing(geometry, owner, name or '')}")
     if values.form.at(32) not in (Form(Type.INT), Form(Type.STRING)):
         raise Error(f"parm attrib: the attribute {name!r} must hold ints or strings")
     laid_out, starts, keys = by_piece(geometry, owner, values)

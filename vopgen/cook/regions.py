@@ -163,6 +163,7 @@ class Region:
         if not inputs and engine.check.is_running:
             if late and late.guess is None:
                 raise Undecided
+            cooking.mask |= DOUBT * bool(late and late.may_add)
             schemas = [late.arguments[late.guess].schema] if late and late.guess is not None else self.schemas
             return [Cooked(schema, [], runtime) for schema in schemas]
         assert self.executor

@@ -86,7 +86,7 @@ def wrangled(
     geometry = Wrangle(network, **options).result(replace(run, bits=parms.bits("vex_precision", inputs[0])))
     if not has_late_edits(geometry.attributes):
         return geometry
-    return Late(make_late_edits, (geometry, tuple(sorted(run.edited)), parms.limits.elements), guess=0)
+    return Late(make_late_edits, (geometry, tuple(sorted(run.edited)), parms.limits.elements), guess=0, may_add=True)
 
 
 def network_of(parms: Parms) -> tuple[Network, Any]:

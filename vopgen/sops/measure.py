@@ -132,7 +132,9 @@ def _with_centroids(parms: Parms, geometry: Geometry) -> Geometry:
 
 def _with_curvature(parms: Parms, geometry: Geometry) -> Geometry:
     """By default it is summed over each point's area, and then freed of its units by that area."""
-    if (parms.grouptype, parms.integrationdomain) != (Owner.POINT, "element") or parms.totalattribname:
+    if parms.grouptype is not Owner.POINT:
+        raise Error("parm measure: curvature is supported only on points; set grouptype to points")
+    if parms.integrationdomain != "element" or parms.totalattribname:
         raise Error("parm measure: curvature is supported only for each point by itself, with no total")
     if parms.divideelementarea and parms.scalenormalize:
         raise Error("parm scalenormalize: together with divideelementarea, it is not supported")

@@ -184,6 +184,7 @@ def as_groups(geometry: Geometry, owner: Owner, names: Column, *how: object) -> 
         _grouped_by_name,
         (geometry, Geometry.of(filled(names.count, (0, 0, 0))).with_column(Owner.POINT, "name", names), owner, *how),
         guess=0,
+        may_add=True,
     )
 
 

@@ -122,6 +122,7 @@ class Late(NamedTuple):
     function: Callable[..., Any]
     arguments: Sequence[Any]  # geometries, scalars, and plain values
     guess: int | None = None  # the place of a geometry among them
+    may_add: bool = False  # attributes or groups to that, so a check cannot tell that one is missing
 
 
 class _Types(Mapping[str, SopType]):

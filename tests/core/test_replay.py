@@ -199,3 +199,20 @@ def test_a_tree_is_built_on_the_tape_until_its_points_crowd(fast_target):
         if len(steady) > 17:
             assert simulation.cook("near")["near"].tolist() == [*range(1, 3000), 2999]
     assert (steady[16], steady[-1]) == (True, False)
+
+
+def test_no_tape_outlasts_memory_that_the_pool_gives_back(fast_target, monkeypatch):
+    """Each of two large attributes makes way for the other, and the system is apt to hand out the same addresses."""
+    monkeypatch.setattr("vopgen.targets.pool._IDLE_BYTES", 0)
+    body = {
+        "three": wrangle("v@a = @P.y;", "sim.geo"),
+        "up": wrangle('@P.y = vector(point(0, "a", @numpt - 1 - @ptnum)).x + 1;', "three"),
+        "four": wrangle('p@b = vector(point(0, "P", @numpt - 1 - @ptnum)).y;', "up"),
+        "more": wrangle('@P.y = vector4(point(0, "b", @numpt - 1 - @ptnum)).x + 1;', "four"),
+        "clean": sop("attribdelete", "more", ptdel="a b"),
+    }
+    solver = sop("solver", state={"geo": {"start": "a", "next": "clean"}}, body=body)
+    simulation = opened({"a": row(90_000), "sim": solver}, fast_target)
+    for _ in range(20):
+        simulation.step()
+    assert (set(simulation.cook("sim")["P"][:, 1]), simulation._replay.is_steady) == ({40}, False)

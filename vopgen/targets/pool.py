@@ -10,6 +10,7 @@ from typing import Any
 
 from vopgen.targets.base import DeviceMemory
 from vopgen.targets.buffer import GROWTH, MOST_ELEMENTS, SPARE, Buffer, new_version, stride_for, too_many
+from vopgen.targets.tape import note
 from vopgen.types import Type
 
 _IDLE_BYTES = 2**28  # that may lie unused while more is asked of the system
@@ -164,6 +165,7 @@ class Pool:
         return next(filter(_free_of, filter(None, map(self._lists.get, shapes))), None)
 
     def _drop(self, source: _FreeList) -> None:
+        note(None)  # a tape may hold its address, which the system may well give out again
         self.leases.pop(source.free.pop().serial, None)
         self.held -= source.size
         self.takes += 1

@@ -9,6 +9,7 @@ import pytest
 import vopgen
 from tests.cook.graphs import expr, opened, row, sop, wrangle
 from tests.harness import graph_of
+from vopgen.cook import cycles
 from vopgen.runtime.executor import Executor
 
 
@@ -216,3 +217,14 @@ def test_no_tape_outlasts_memory_that_the_pool_gives_back(fast_target, monkeypat
     for _ in range(20):
         simulation.step()
     assert (set(simulation.cook("sim")["P"][:, 1]), simulation._replay.is_steady) == ({40}, False)
+
+
+def test_an_endless_loop_in_a_repeated_turn_can_be_interrupted(fast_target, monkeypatch):
+    """On the first frame, which begins before any kernel has asked to hear of Ctrl-C."""
+    inner = {"stuck": wrangle("i@turn++; while (i@turn > 20) @P.x += 1;", "turns.geo")}
+    turns = sop("loop", iterations=30, state={"geo": {"start": "a", "next": "stuck"}}, body=inner)
+    simulation = opened({"a": {"type": "line"}, "turns": turns}, fast_target)
+    timer, run = threading.Timer(0.2, signal.raise_signal, [signal.SIGINT]), cycles._run
+    monkeypatch.setattr(cycles, "_run", lambda *given: timer.start() or run(*given))
+    with pytest.raises(KeyboardInterrupt):
+        simulation.cook("turns")["P"]

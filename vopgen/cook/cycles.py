@@ -3,9 +3,11 @@
 import functools
 import itertools
 from collections.abc import Sequence
+from contextlib import nullcontext
 from typing import Any, NamedTuple
 
 from vopgen.runtime.geometry import Cooked
+from vopgen.runtime.runtime import Runtime
 from vopgen.targets.tape import Command, Live, tape, untaped
 
 LONGEST_CYCLE = 6  # rounds
@@ -35,9 +37,10 @@ def period_of(history: Sequence[Round]) -> int:
 class TurnTape:
     """The turns of a loop that feeds back. Once they come round, whole cycles are repeated with no cooking."""
 
-    def __init__(self, is_wanted: bool) -> None:
+    def __init__(self, runtime: Runtime, is_wanted: bool) -> None:
+        self._runtime = runtime
         self._outer = tape.get()  # that of the frame, which gains all that this one does
-        self._commands: list[Command] | None = [] if is_wanted else None
+        self._commands: list[Command] | None = [] if is_wanted and runtime.is_taping else None
         self._history: list[Round] = []
         self._turns = 0
 
@@ -71,7 +74,8 @@ class TurnTape:
             self.__exit__()
         if not period:
             return 0
-        _run([command for each in self._history[-period:] for command in each.commands], left // period)
+        with self._runtime.cancel_flag or nullcontext():
+            _run([command for each in self._history[-period:] for command in each.commands], left // period)
         before, now = self._history[-1 - period].versions, self._history[-1].versions
         for value, old, new in zip((value for each in results for value in each.values), before, now, strict=True):
             if old != new:

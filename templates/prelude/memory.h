@@ -148,9 +148,9 @@ template <class T> VOPGEN_PRIMITIVE T gather_along(Table table, Int a, Int b = 0
     else load_words(Words<T>(), value, table, is_near ? first : 0, holds(table, first + lane_numbers()));
     return value;
 }
-template <class T> VOPGEN_PRIMITIVE T fetch_along(Table table, Int a, Int b) {
+template <class T> VOPGEN_PRIMITIVE T fetch_along(Table table, int first, Int shift) {
     T value;
-    load_words(Words<T>(), value, {table.data + shared(b), table.size, table.stride}, shared(a));
+    load_words(Words<T>(), value, {table.data + shared(shift), table.size, table.stride}, first);
     return value;
 }
 

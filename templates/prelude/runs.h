@@ -24,6 +24,7 @@ VOPGEN_CALLED void run_unplanned(const Tables& __restrict tables, const Uniforms
 // Where a group of lanes would read beyond a table, it does without its plan.
 template <class Kernel, class Tables, class Uniforms>
 VOPGEN_PRIMITIVE void run_by_plans(const Tables& tables, const Uniforms* uniforms, int begin, int end) {
+    const Tables own = tables;  // so that no store is taken to change them
     typename Kernel::Plan plan;
     const int row = shared(Kernel::work_out(tables, uniforms, plan, begin).row);
     if (row < {{ shortest_row }} || tables.uniforms.size > 1) return run_unplanned<Kernel>(tables, uniforms, begin, begin, end);
@@ -40,7 +41,7 @@ VOPGEN_PRIMITIVE void run_by_plans(const Tables& tables, const Uniforms* uniform
             firsts.set(first), froms.set(from), tos.set(to);
             for (auto lanes = bits_set(from < ends), safe = bits_set(is_safe); lanes; lanes &= lanes - 1) {
                 const int lane = __builtin_ctzll(lanes);
-                if (__builtin_expect(safe >> lane & 1, 1)) Kernel::run(tables, uniforms, firsts.words[lane], froms.words[lane], tos.words[lane], plan, lane);
+                if (__builtin_expect(safe >> lane & 1, 1)) Kernel::run(own, uniforms, firsts.words[lane], froms.words[lane], tos.words[lane], plan, lane);
                 else run_unplanned<Kernel>(tables, uniforms, firsts.words[lane], froms.words[lane], tos.words[lane]);
             }
             from = to;

@@ -84,6 +84,7 @@ int side = chi("side"), y = @ptnum / side, x = @ptnum - y * side;
     + point(0, "value", max(x - 1, 0) + min(y, 3) * side) + point(0, "value", min(@ptnum + 200, 1500))
     + point(0, "value", x == 7 || x > 40 ? @ptnum - side : @ptnum + 1)
     + point(0, "value", (@ptnum - 99) / side + @ptnum);
+for (int left = point(0, "value", y * side + x) % 3; left > 0; left--) @P.y += 1;
 """
 
 
@@ -104,7 +105,7 @@ def check_rows(target, sides):
         wrapped = left_over(y + 1, side) * side + left_over(x - 2, side)
         held = np.maximum(x - 1, 0) + np.minimum(y, 3) * side, np.minimum(at + 200, 1500)
         places = wrapped, *held, np.where((x == 7) | (x > 40), at - side, at + 1), truncated(at - 99, side) + at
-        expected = sum(np.where((each >= 0) & (each < COUNT), values[each % COUNT], 0) for each in places)
+        expected = sum(np.where((each >= 0) & (each < COUNT), values[each % COUNT], 0) for each in places) + values % 3
         graph = graph_of(ROWS, parameters={"side": {"type": "int", "value": side}})
         simulation = vopgen.Simulation(graph, target, {"g": {"value": values, "P": np.ones((COUNT, 3), np.float32)}})
         simulation.step()

@@ -34,6 +34,10 @@ def takes_mask(function: Function) -> bool:
     )
 
 
+def _is_free(block: Block) -> bool:
+    return all(value.op in ("float_bits", "bits_to_float", "component", "make") for value in block.values)
+
+
 class Statements:
     """Writes one function's body. `field` spells a load, uniform or table."""
 
@@ -211,9 +215,10 @@ class Statements:
         diverges = value.args[0] in self._varying
         condition = self._define(Type.BOOL, "condition", self._code(value.args[0]))
         # A side that only hands values on needs no test, and comes first.
-        sides = sorted(enumerate(value.blocks), key=lambda each: bool(each[1].values))
+        sides = sorted(enumerate(value.blocks), key=lambda each: not _is_free(each[1]))
         for turn, (is_second, side) in enumerate(sides):
-            if not (turn or side.values):
+            if not turn and _is_free(side):
+                self._block(side, mask)
                 for name, result in zip(names, side.results, strict=True):
                     self._line(f"{name} = {self._code(result)};")
                 continue

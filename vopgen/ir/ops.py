@@ -147,7 +147,7 @@ OPS = {
     "size": Op("Int({0}.size)", cost=0),
     "gather": Op("gather<{type}>({0}, {1})", cost=12),
     "fetch": Op("fetch<{type}>({0}, {1})", cost=8),
-    "fetch_along": Op("fetch_along<{type}>({0}, {1}, {2})"),  # for passes/runs.py alone
+    "fetch_along": Op("fetch_along<{type}>({0}, first, {1})"),  # for passes/runs.py alone
     "fetch_pair": Op("fetch_pair({0}, {1})", cost=5),
     "gather_interleaved": Op("gather_interleaved({0}, {1})", cost=8),
     "gather_either": Op("gather_either({0}, {1}, {2})", cost=12),

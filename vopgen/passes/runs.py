@@ -119,7 +119,7 @@ class _Follower(Rewriter):
         shift = ir.uniform(slot, Type.INT)
         if kind is _Kind.RISING:
             return ir.index() + shift
-        return ir.emit("fetch_along", value.type, [ir.table(_table(value).attr), ir.index(), shift])
+        return ir.emit("fetch_along", value.type, [ir.table(_table(value).attr), shift])
 
 
 class _Planner(Rewriter):

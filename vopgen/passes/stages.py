@@ -66,5 +66,6 @@ def _spread(value: Value, varying: set[Value], outliving: set[tuple[Value, int]]
         sources = (whole.blocks[0].parameters[value.attr],)
     elif value.op == "result" and whole.op == "branch":
         sources = (*whole.args, *(side.results[value.attr] for side in whole.blocks))
-    if value.op in ("index", "load") or (not value.blocks and is_ordered(value)) or not varying.isdisjoint(sources):
+    is_own = value.op in ("index", "load", "fetch_along") or (not value.blocks and is_ordered(value))
+    if is_own or not varying.isdisjoint(sources):
         varying.add(value)

@@ -32,7 +32,15 @@ VOPGEN_PRIMITIVE int to_int(float x) { return __float2int_rz(x); }
 VOPGEN_PRIMITIVE int float_bits(float x) { return __float_as_int(x); }
 VOPGEN_PRIMITIVE float bits_to_float(int x) { return __int_as_float(x); }
 VOPGEN_PRIMITIVE int atomic_add(int* place, int amount) { return atomicAdd(place, amount); }
-VOPGEN_PRIMITIVE int unchanging(const int* place) { return __ldg(place); }
+VOPGEN_PRIMITIVE int unchanging(const int* place) {
+#if defined(VOPGEN_TEAM) && defined(__CUDA_ARCH__)  // an earlier task of the same launch may have written it
+    int word;
+    asm("ld.global.s32 %0, [%1];" : "=r"(word) : "l"(__cvta_generic_to_global(place)));
+    return word;
+#else
+    return __ldg(place);
+#endif
+}
 #else
 VOPGEN_PRIMITIVE float fma(float a, float b, float c) { return scalar_fma(a, b, c); }
 VOPGEN_PRIMITIVE float sqrt(float x) { return __builtin_sqrtf(x); }

@@ -165,6 +165,7 @@ using emulator::blockDim, emulator::blockIdx, emulator::gridDim, emulator::threa
 
 static inline float __fmaf_rn(float a, float b, float c) { return emulator::scalar_fma(a, b, c); }
 static inline float __fsqrt_rn(float x) { return __builtin_sqrtf(x); }
+static inline double __dsqrt_rn(double x) { return __builtin_sqrt(x); }
 static inline float rsqrtf(float x) { return 1 / __builtin_sqrtf(x); }
 static inline unsigned __funnelshift_l(unsigned low, unsigned high, int by) { return (1ull * high << 32 | low) << by >> 32; }
 #define fabsf __builtin_fabsf
@@ -197,6 +198,7 @@ static inline int atomicMax(int* place, int value) { const int old = *place; *pl
 static inline unsigned atomicOr(unsigned* place, unsigned bits) { const unsigned old = *place; *place |= bits; return old; }
 static inline unsigned __activemask() { return 1u << threadIdx.x % 32; }  // a warp may diverge at any time
 static inline void __syncthreads() { emulator::pause(emulator::AT_BARRIER); }
+static inline void __threadfence() {}
 static inline void __syncwarp() { emulator::pause(emulator::READY); }
 static inline int __shfl_sync(unsigned, int value, int lane) { return emulator::shuffle(value, lane % 32); }
 static inline int __shfl_up_sync(unsigned, int value, int by) { return emulator::shuffle(value, int(threadIdx.x % 32) - by); }

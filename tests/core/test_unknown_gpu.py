@@ -30,7 +30,7 @@ def graph(request, monkeypatch, tmp_path):
         NVRTCError=NVRTCError,
     )
     device = SimpleNamespace(id=0, compute_capability=request.param, attributes={"MultiProcessorCount": 2})
-    runtime, stream = SimpleNamespace(setDevice=lambda _: None), SimpleNamespace(ptr=0)
+    runtime, stream = SimpleNamespace(setDevice=lambda _: None, driverGetVersion=lambda: 0), SimpleNamespace(ptr=0)
     cuda = SimpleNamespace(Device=lambda: device, get_current_stream=lambda *_: stream, runtime=runtime, nvrtc=nvrtc)
     monkeypatch.setitem(sys.modules, "cupy", SimpleNamespace(cuda=cuda))
     monkeypatch.setitem(sys.modules, "cupy.cuda", cuda)

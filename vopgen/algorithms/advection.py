@@ -7,13 +7,13 @@ from dataclasses import replace
 from vopgen import ir
 from vopgen.algorithms.grids import grid_of
 from vopgen.algorithms.regions import dilated, on_region, pruned, region_of, sparse_grid, where_active, with_active
-from vopgen.algorithms.volume_measures import over_active
+from vopgen.algorithms.runs import over_all
 from vopgen.algorithms.voxel_filters import MOST_STEPS, passes, tracked, widened
 from vopgen.ir import Value
 from vopgen.library.advection import stepped
 from vopgen.library.arithmetic import length
 from vopgen.library.sparse_volumes import as_index
-from vopgen.program import Number, Scalar, Volume, ceil, greatest, read, require
+from vopgen.program import Number, Scalar, Volume, ceil, each, greatest, require
 
 _METHODS = {"semi": "trace", "mid": "tracemid", "rk3": "tracerk3", "rk4": "tracerk4"}
 _NEGLIGIBLE = 1e-5  # as in OpenVDB, a voxel so near the background becomes inactive
@@ -21,7 +21,12 @@ _NEGLIGIBLE = 1e-5  # as in OpenVDB, a voxel so near the background becomes inac
 
 def voxels_crossed(volume: Volume, velocity: Volume, time: Scalar) -> Scalar:
     """At the most."""
-    speed = read(over_active(velocity, ir.maximum, 0.0))
+
+    def of_voxel(at: Value) -> Value:
+        return ir.select(grid_of(velocity).is_active(at), ir.maximum(0.0, length(velocity.voxels[at])), 0.0)
+
+    speeds = each(velocity.voxels.count, of_voxel)
+    speed = over_all(speeds.count, speeds.__getitem__, ir.maximum)
     crossed = speed * greatest(time, -time) / volume.placement.voxel_size[0]
     require(
         crossed <= MOST_STEPS, f"it would move by {{:g}} voxels, which is over the limit of {MOST_STEPS:,}", crossed

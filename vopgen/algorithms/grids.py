@@ -23,6 +23,7 @@ from vopgen.program import (
     filled,
     floor,
     greatest,
+    together,
     vector,
     when,
 )
@@ -102,7 +103,7 @@ def world_box(volume: Volume) -> tuple[Value, Value]:
 
 def cells_of(leaves: Column, *runs: Column) -> Cells:
     """Inside a kernel, the way to find some leaves, and perhaps tiles."""
-    codes, low, counts = _table_of_cells(leaves, *runs)
+    codes, low, counts = table_of_cells(leaves, *runs)
     return Cells(
         leaves.table, (runs[0] if runs else _no_runs(leaves)).table, codes.table, low.lifted(), counts.lifted()
     )
@@ -120,17 +121,15 @@ def box_round(cells: Column) -> tuple[Scalar, Scalar]:
     return vector(*(floor(each) - 1.0 for each in first)), vector(*counts)
 
 
-def box_round_leaves(leaves: Column) -> tuple[Scalar, Scalar]:
-    """As `box_round`, kept with the leaves."""
-    return _table_of_cells(leaves)[1:]
-
-
 @derived
-def _table_of_cells(leaves: Column, *tiles: Column) -> tuple[Column, Scalar, Scalar]:
-    """Without any tiles, it is the one that the leaves have by themselves."""
+def table_of_cells(leaves: Column, *tiles: Column) -> tuple[Column, Scalar, Scalar]:
+    """The code of each cell of their `box_round`, unless that is too large, and that box.
+
+    Without any tiles, it is the one that the leaves have by themselves.
+    """
     if not tiles:
-        return _painted(leaves)
-    return when(tiles[0].count > 0, lambda: _painted(leaves, *tiles), lambda: _table_of_cells(leaves))
+        return together(lambda: _painted(leaves))
+    return when(tiles[0].count > 0, lambda: together(lambda: _painted(leaves, *tiles)), lambda: table_of_cells(leaves))
 
 
 def _painted(leaves: Column, *tiles: Column) -> tuple[Column, Scalar, Scalar]:

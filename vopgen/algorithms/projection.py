@@ -4,7 +4,7 @@ Pressures are zero wherever there is no fluid, so a voxel's row of the matrix is
 neighbour. A coarse voxel is fluid if any of its eight parts is. Each voxel has an *opening*: how much more its diagonal
 is than the number of its fluid neighbours, because of the air beside it, or -1 if it is no fluid.
 
-Every level has the same leaves, with 512, 64, 8 and then 1 voxel in each, so all share one table of neighbours.
+Every level has the same leaves, with 512, 64, 8 and then 1 voxel in each.
 """
 
 import functools
@@ -14,18 +14,34 @@ from typing import NamedTuple
 
 from vopgen import ir
 from vopgen.algorithms.grids import cells_of, grid_of, neighbours
+from vopgen.algorithms.primitives import split
 from vopgen.algorithms.regions import blank, dilated, on_region, region_of, region_on, with_active
-from vopgen.algorithms.runs import RUN, folded, reduced_to
+from vopgen.algorithms.runs import over_all
 from vopgen.algorithms.voxel_filters import along, central
 from vopgen.ir import Value
-from vopgen.library.arithmetic import divide, total
-from vopgen.library.sparse_volumes import LEAF, as_index, neighbour_place
-from vopgen.program import Column, Scalar, Volume, each, filled, greatest, least, loop, read, repeat, scalar
+from vopgen.library.arithmetic import total
+from vopgen.library.arrays import pick
+from vopgen.library.sparse_volumes import as_index, neighbour_place
+from vopgen.program import (
+    Column,
+    Scalar,
+    Volume,
+    choose,
+    each,
+    filled,
+    greatest,
+    least,
+    loop,
+    repeat,
+    scalar,
+    vector,
+    when,
+)
 
 _COARSEST_SWEEPS = 6
 # The dampings of two Jacobi sweeps, from the roots of Chebyshev's polynomial over the upper frequencies.
 _GENTLE, _BOLD = 0.5695, 1.7319
-_RUN = 128  # of voxels that one element adds up
+_FAR_OFF = 30  # times the tolerance. While the energy shows the residuals to be so large, none looks for the largest
 _CORNERS = [(corner & 1, corner >> 1 & 1, corner >> 2) for corner in range(8)]
 Field = Callable[[Value], Value]  # inside a kernel, of a voxel's number
 
@@ -41,13 +57,14 @@ class _Search(NamedTuple):
     """What conjugate gradients carry from one turn to the next."""
 
     turn: Scalar
-    progress: Scalar  # the largest residual, and the energy
-    best: Scalar  # the least of those residuals so far
-    energy: Column
+    goes_on: Scalar
+    energies: Scalar  # the first, the least and the last
+    far: Scalar  # how far the last step went along its way
     x: Column
     r: Column
     guess: Column
     way: Column
+    change: Column  # the matrix times the way
 
 
 def _local(at: Value, bits: int) -> list[Value]:
@@ -82,45 +99,50 @@ class _Level(NamedTuple):
     whole: Field  # given one of those, the voxel that covers it
     openings: Column
     diagonal: Column
+    shares: Column  # one over the diagonal, or else 0
 
-    def times(self, x: Field, at: Value) -> Value:
-        around = total([x(each) for each in self.beside(at)])
-        return ir.select(self.diagonal[at] > 0.0, self.diagonal[at] * x(at) - around, 0.0)
+    @staticmethod
+    def of(
+        beside: Callable[[Value], list[Value]], parts: Callable[[Value], list[Value]], whole: Field, openings: Column
+    ) -> "_Level":
+        def fluid(at: Value) -> Value:
+            return ir.select((at >= 0) & (openings[at] >= 0.0), 1.0, 0.0)
+
+        def row(at: Value) -> list[Value]:
+            diagonal = (openings[at] + total([fluid(each) for each in beside(at)])) * fluid(at)
+            return [diagonal, ir.select(diagonal > 0.0, 1.0 / ir.select(diagonal > 0.0, diagonal, 1.0), 0.0)]
+
+        return _Level(beside, parts, whole, openings, *each(openings.count, row))
+
+    def times(self, x: Column, at: Value) -> Value:
+        around = total([x[each] for each in self.beside(at)])
+        return ir.select(self.diagonal[at] > 0.0, self.diagonal[at] * x[at] - around, 0.0)
 
     def guess(self, b: Value, at: Value) -> Value:
         """What the first sweep makes of zero."""
-        return divide(b, self.diagonal[at]) * _GENTLE
+        return b * self.shares[at] * _GENTLE
 
-    def swept(self, x: Field, b: Column, damping: float) -> Field:
-        return lambda at: x(at) + divide(b[at] - self.times(x, at), self.diagonal[at]) * damping
+    def swept(self, x: Field, b: Column, damping: float) -> Column:
+        def value(at: Value) -> Value:
+            return x(at) * (1.0 - damping) + (b[at] + total([*map(x, self.beside(at))])) * self.shares[at] * damping
 
-    def stored(self, x: Field) -> Column:
-        return each(self.diagonal.count, x)
-
-
-def _diagonal(beside: Callable[[Value], list[Value]], openings: Column) -> Column:
-    def fluid(at: Value) -> Value:
-        return ir.select((at >= 0) & (openings[at] >= 0.0), 1.0, 0.0)
-
-    return each(openings.count, lambda at: (openings[at] + total([fluid(each) for each in beside(at)])) * fluid(at))
+        return each(b.count, value)
 
 
-def _coarser(
-    fine: _Level,
-    count: Scalar,
-    beside: Callable[[Value], list[Value]],
-    parts: Callable[[Value], list[Value]],
-    whole: Field,
-) -> _Level:
+def _coarser(fine: _Level, sides: Column, parts: Callable[[Value], list[Value]], whole: Field) -> _Level:
+    """`sides` has a row of neighbours for each of the six, so that all these levels share their kernels."""
+
     def opening(at: Value) -> Value:
         raised = [ir.select(part >= 0, fine.openings[part] + 1.0, 0.0) for part in parts(at)]
         return ir.select(total(raised) > 0.0, total([ir.maximum(each - 1.0, 0.0) for each in raised]) / 3.0, -1.0)
 
-    openings = each(count, opening)
-    return _Level(beside, parts, whole, openings, _diagonal(beside, openings))
+    count = sides.count // 6
+    return _Level.of(lambda at: [sides[at + count * side] for side in range(6)], parts, whole, each(count, opening))
 
 
 def _within_leaves(fine: _Level, leaves: Column, bits: int) -> _Level:
+    count = leaves.count * 8**bits
+
     def parts(at: Value) -> list[Value]:
         first = _number(at >> 3 * bits, [each * 2 for each in _local(at, bits)], bits + 1)
         return [first + (x | y << bits + 1 | z << 2 * bits + 2) for x, y, z in _CORNERS]
@@ -128,7 +150,11 @@ def _within_leaves(fine: _Level, leaves: Column, bits: int) -> _Level:
     def whole(at: Value) -> Value:
         return _number(at >> 3 * bits + 3, [each >> 1 for each in _local(at, bits + 1)], bits)
 
-    return _coarser(fine, leaves.count * 8**bits, functools.partial(_beside, leaves, bits), parts, whole)
+    def neighbour(at: Value) -> Value:
+        side, voxel = split(at, count)
+        return pick(_beside(leaves, bits, voxel), side)
+
+    return _coarser(fine, each(count * 6, neighbour), parts, whole)
 
 
 def _across_leaves(fine: _Level, leaves: Column) -> _Level:
@@ -139,99 +165,87 @@ def _across_leaves(fine: _Level, leaves: Column) -> _Level:
         return cells_of(leaves).code(cell)
 
     def neighbour(at: Value) -> Value:
-        step = (at & 1) * 4 - 2
-        first = [
-            (own & -2) + ir.select(ir.eq(at >> 1 & 3, a), step, 0) for a, own in enumerate(as_index(leaves[at >> 3]))
-        ]
+        side, leaf = split(at, leaves.count)
+        step = (side & 1) * 4 - 2
+        first = [(own & -2) + ir.select(ir.eq(side >> 1, a), step, 0) for a, own in enumerate(as_index(leaves[leaf]))]
 
         def any_leaf(corner: Value, found: Value) -> list[Value]:
             return [ir.maximum(found, cells_of(leaves).code([own + (corner >> a & 1) for a, own in enumerate(first)]))]
 
         return ir.repeat(8, [-1], any_leaf)[0]
 
-    members, sides = each(leaves.count * 8, lambda at: [member(at), neighbour(at)])
+    members = each(leaves.count * 8, member)
     return _coarser(
-        fine,
-        leaves.count,
-        lambda at: [sides[at * 8 + side] for side in range(6)],
-        lambda at: [members[at * 8 + corner] for corner in range(8)],
-        lambda at: at,
+        fine, each(leaves.count * 6, neighbour), lambda at: [members[at * 8 + n] for n in range(8)], lambda at: at
     )
 
 
 def _levels(leaves: Column, openings: Column) -> list[_Level]:
-    beside = functools.partial(_beside, leaves, 3)
-    levels = [_Level(beside, lambda _: [], lambda at: at, openings, _diagonal(beside, openings))]
+    levels = [_Level.of(functools.partial(_beside, leaves, 3), lambda _: [], lambda at: at, openings)]
     for bits in (2, 1, 0):
         levels.append(_within_leaves(levels[-1], leaves, bits))
     return [*levels, _across_leaves(levels[-1], leaves)]
 
 
 def _cycle(levels: list[_Level], b: Column, guess: Column, *, is_finest: bool = False) -> Column:
-    """On a coarse level a launch costs more than its work, so kernels there work out what they could have read."""
     level, *coarser = levels
 
-    def kept(field: Field) -> Field:
-        return level.stored(field).__getitem__ if is_finest else field
+    def smoothed(x: Field) -> Column:
+        return level.swept(level.swept(x, b, _BOLD).__getitem__, b, _GENTLE)
 
-    x = level.stored(level.swept(guess.__getitem__, b, _BOLD))
+    x = level.swept(guess.__getitem__, b, _BOLD)
     if not coarser:
-        return repeat(
-            _COARSEST_SWEEPS,
-            x,
-            lambda _, now: level.stored(level.swept(level.swept(now.__getitem__, b, _BOLD), b, _GENTLE)),
-        )
-    rest = kept(lambda at: ir.select(level.diagonal[at] > 0.0, b[at] - level.times(x.__getitem__, at), 0.0))
+        return repeat(_COARSEST_SWEEPS, x, lambda _, now: smoothed(now.__getitem__))
+    rest = each(b.count, lambda at: ir.select(level.diagonal[at] > 0.0, b[at] - level.times(x, at), 0.0))
 
     def restricted(at: Value) -> list[Value]:
-        own = total([rest(part) for part in coarser[0].parts(at)]) * 0.5
+        own = total([rest[part] for part in coarser[0].parts(at)]) * 0.5
         return [own, coarser[0].guess(own, at)]
 
+    def better(at: Value) -> Value:
+        return ir.select(level.shares[at] > 0.0, x[at] + coarse[coarser[0].whole(at)], 0.0)
+
     coarse = _cycle(coarser, *each(coarser[0].diagonal.count, restricted))
-    better = kept(lambda at: ir.select(level.diagonal[at] > 0.0, x[at] + coarse[coarser[0].whole(at)], 0.0))
-    return level.stored(level.swept(level.stored(level.swept(better, b, _BOLD)).__getitem__, b, _GENTLE))
-
-
-def _over(count: Scalar, combine: Callable[[Value, Value], Value], value: Field) -> Column:
-    """A few values, for a kernel to finish with `folded`."""
-
-    def run(at: Value) -> Value:
-        first = (at >> 2) * LEAF + (at & 3)
-        return ir.repeat(_RUN, [0.0], lambda step, so_far: [combine(so_far, value(first + step * 4))])[0]
-
-    return reduced_to(RUN, each(count // _RUN, run), combine)
+    return smoothed(each(b.count, better).__getitem__ if is_finest else better)
 
 
 def _solved(levels: list[_Level], b: Column, most: Scalar, tolerance: Scalar) -> Column:
-    """It stops once no residual is over the tolerance, or floats can do no better. That is all that the host reads."""
+    """It stops once no residual is over the tolerance, or floats can do no better.
+
+    It has the order of Chronopoulos and Gear, in which a turn's two sums are taken at once.
+    """
     finest, count = levels[0], b.count
 
-    def ratio(above: Column, below: Column) -> Value:
-        return divide(folded(above, operator.add), folded(below, operator.add))
-
-    def progress(r: Column, energy: Column) -> Scalar:
-        worst = _over(count, ir.maximum, lambda at: ir.absolute(r[at]))
-        return read(each(1, lambda _: ir.vector(folded(worst, ir.maximum), folded(energy, operator.add))))
+    def worst(r: Column) -> Scalar:
+        return over_all(count, lambda at: ir.absolute(r[at]), ir.maximum)
 
     def step(now: _Search) -> _Search:
         z = _cycle(levels, now.r, now.guess, is_finest=True)
-        energy = _over(count, operator.add, lambda at: now.r[at] * z[at])
-        way = each(count, lambda at: z[at] + now.way[at] * ratio(energy, now.energy), replaces=now.way)
-        q = each(count, lambda at: finest.times(way.__getitem__, at))
-        curvature = _over(count, operator.add, lambda at: way[at] * q[at])
-        r = each(count, lambda at: now.r[at] - q[at] * ratio(energy, curvature), replaces=now.r)
-        x = each(count, lambda at: now.x[at] + way[at] * ratio(energy, curvature), replaces=now.x)
-        guess = each(count, lambda at: finest.guess(r[at], at))
-        return _Search(now.turn + 1, progress(r, energy), least(now.best, now.progress[0]), energy, x, r, guess, way)
+        q = each(count, lambda at: finest.times(z, at))
+        energy, bend = over_all(count, lambda at: ir.vector(now.r[at], q[at]) * z[at], operator.add)
+        first, best, last = (choose(now.turn > 0, each, energy) for each in now.energies)
+        kept = choose(now.turn > 0, energy / last, 0.0)
+        curvature = bend - kept * energy / now.far
+        is_sound = (energy > 0) & (curvature > 0) & (energy < best * 100)
+        far = energy / curvature
 
-    def goes_on(now: _Search) -> Scalar:
-        worst, energy = now.progress
-        return (now.turn < most) & (worst > enough) & (worst < now.best * 10) & (energy > 0)  # type: ignore[no-any-return]
+        def moved() -> tuple[Column, ...]:
+            way = each(count, lambda at: z[at] + now.way[at] * kept, replaces=now.way)
+            change = each(count, lambda at: q[at] + now.change[at] * kept, replaces=now.change)
+            r = each(count, lambda at: now.r[at] - change[at] * far, replaces=now.r)
+            x = each(count, lambda at: now.x[at] + way[at] * far, replaces=now.x)
+            return x, r, each(count, lambda at: finest.guess(r[at], at)), way, change
 
-    guess, first = each(count, lambda at: finest.guess(b[at], at)), progress(b, one := filled(1, 1.0))
-    enough = greatest(tolerance, first[0] * 1e-6)
-    start = _Search(scalar(0), first, first[0], one, filled(count, 0.0), b, guess, filled(count, 0.0, twin=1))
-    return loop(start, goes_on, step).x
+        x, r, *others = when(is_sound, moved, lambda: now[4:])
+        may_be_done = energy * start * start < first * enough * enough * _FAR_OFF * _FAR_OFF
+        is_left = when(may_be_done, lambda: worst(r) > enough, lambda: scalar(True))
+        energies = vector(first, least(best, energy), energy)
+        return _Search(now.turn + 1, is_sound & is_left, energies, far, x, r, *others)
+
+    start, guess = worst(b), each(count, lambda at: finest.guess(b[at], at))
+    enough, (x, way, change) = greatest(tolerance, start * 1e-6), (filled(count, 0.0, twin=n) for n in range(3))
+    search = _Search(scalar(0), start > enough, scalar((0, 0, 0)), scalar(0.0), x, b, guess, way, change)
+    return loop(search, lambda now: now.goes_on & (now.turn < most), step).x
 
 
 def projected(velocity: Volume, collider: Collider | None, most: Scalar, tolerance: Scalar) -> tuple[Volume, Volume]:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from vopgen import ir
-from vopgen.algorithms.grids import box_round, box_round_leaves, cells_of, grid_of, neighbours
+from vopgen.algorithms.grids import box_round, cells_of, grid_of, neighbours, table_of_cells
 from vopgen.algorithms.primitives import split
 from vopgen.algorithms.runs import expand, reduce
 from vopgen.data import GridClass, VectorType
@@ -60,6 +60,8 @@ _MOST_CELLS = MOST_VOXELS_ACROSS // 8  # from the origin
 _VOXELS_AN_ELEMENT = 16
 _MARKS_ANYWAY, _MARKS_A_CELL, _MOST_MARKS = 2**16, 4, 2**22  # cells of a box; those of a larger one are sorted
 FIRST_COLUMN, LAST_COLUMN = 0x01010101, 0x80808080 - 2**32
+_BOX_ANYWAY, _MOST_IN_BOX = 2**11, 2**18  # likewise, for a box in which every cell has a mask
+Beside = Callable[[Value, Sequence[int]], Value]  # the leaf that lies so many cells from another
 Combine = Callable[[Value, Value], Value]
 
 
@@ -115,15 +117,18 @@ def distinct_cells(cells: Column, box: tuple[Scalar, Scalar] | None = None) -> C
     def by_marking() -> Column:
         marks = Writable(filled(floor(x * y * z), 0))
         each(cells.count, lambda at: marks.__setitem__(place(at), 1))
-
-        def cell(at: Value) -> Value:
-            rest, a = split(at, ir.to_int(x))
-            return as_vector([a, *split(rest, ir.to_int(y))[::-1]]) + low
-
-        return compact(marks.column, [each(marks.column.count, cell)])[1][0]
+        return compact(marks.column, [_cells_of_box(low, x, y, marks.column.count)])[1][0]
 
     is_small = x * y * z <= least(cells.count * _MARKS_A_CELL + _MARKS_ANYWAY, _MOST_MARKS)
     return when(is_small, by_marking, lambda: _distinct_by_sorting(cells))
+
+
+def _cells_of_box(low: Scalar, x: Scalar, y: Scalar, count: Scalar) -> Column:
+    def cell(at: Value) -> Value:
+        rest, a = split(at, ir.to_int(x))
+        return as_vector([a, *split(rest, ir.to_int(y))[::-1]]) + low
+
+    return each(count, cell)
 
 
 def _is_in_reach(cell: Value) -> Value:
@@ -156,7 +161,7 @@ def grown(leaves: Column, last: int = 1) -> Column:
         return leaves[source] + as_vector([x, y, z]) - 1.0
 
     require_room(leaves.count * LEAF, is_estimate=True)
-    made = distinct_cells(each(leaves.count * width**3, cell), box_round_leaves(leaves))
+    made = distinct_cells(each(leaves.count * width**3, cell), table_of_cells(leaves)[1:])
     require_room(made.count // width * LEAF, is_estimate=True)
     return made
 
@@ -240,14 +245,29 @@ def within(a: Region, b: Region, combine: Combine = operator.and_) -> Region:
 
 def tight(region: Region) -> Region:
     """Without its empty leaves."""
+    return _tightened(region)[0]
+
+
+def _tightened(region: Region) -> tuple[Region, Column]:
+    """And the number that each leaf had."""
     masks = region.masks
 
     def is_used(leaf: Value) -> Value:
-        return ir.ne(ir.repeat(WORDS, [0], lambda at, so_far: [so_far | masks[leaf * WORDS + at]])[0], 0)
+        return ir.ne(functools.reduce(operator.or_, (masks[leaf * WORDS + at] for at in range(WORDS))), 0)
 
     used, numbers = each(region.leaves.count, lambda leaf: [is_used(leaf), leaf])
     count, (leaves, kept) = compact(used, [region.leaves, numbers])  # if all stay, so do the tables kept with them
-    return Region(leaves, each(count * WORDS, lambda at: masks[kept[at >> 4] * WORDS + (at & 15)]))
+    return Region(leaves, _rows(masks, kept, WORDS, are_all=count.equals(region.leaves.count))), kept
+
+
+def _rows(column: Column, leaves: Column, length: int, are_all: Scalar) -> Column:
+    """Those of some leaves, by their numbers, each of which has so many."""
+    count, bits = leaves.count * length, length.bit_length() - 1
+
+    def fewer() -> Column:
+        return each(count, lambda at: column[leaves[at >> bits] * length + (at & length - 1)])
+
+    return when(are_all, lambda: column.as_long_as(count), fewer)
 
 
 def shifted_word(word_at: Callable[[Sequence[int], Value], Value], word: Value, axis: int, step: int) -> Value:
@@ -270,39 +290,46 @@ def shifted_word(word_at: Callable[[Sequence[int], Value], Value], word: Value, 
     return ir.select(ir.eq(moved & WORDS, 0), word_at(here, moved & 15), word_at(there, moved & 15))
 
 
-def stepped(region: Region, combine: Combine, axes: Sequence[Any] = (True, True, True)) -> Region:
+def _beside_in_table(leaves: Column) -> Beside:
+    table = neighbours(leaves)
+    return lambda leaf, cells: table[leaf * 27 + neighbour_place(cells)]
+
+
+def _stepped(masks: Column, beside: Beside, combine: Combine, axes: Sequence[Any] = (True, True, True)) -> Column:
     """Each voxel combined with its two neighbours on some axes, within the same leaves."""
-    beside = neighbours(region.leaves)
 
     def word(at: Value) -> Value:
         def word_at(cells: Sequence[int], which: Value) -> Value:
-            leaf = beside[(at >> 4) * 27 + neighbour_place(cells)] if any(cells) else at >> 4
-            return region.masks[leaf * WORDS + which]
+            return masks[(beside(at >> 4, cells) if any(cells) else at >> 4) * WORDS + which]
 
-        found = region.masks[at]
+        found = masks[at]
         for axis, counts in enumerate(axes):
             sides = (shifted_word(word_at, at & 15, axis, step) for step in (-1, 1))
             found = ir.select(counts, functools.reduce(combine, sides, found), found)
         return found
 
-    return Region(region.leaves, each(region.masks.count, word))
+    return each(masks.count, word)
 
 
-def _step(region: Region, combine: Combine, pattern: str) -> Region:
-    if pattern == "face":
-        return stepped(region, combine)
-
-    def square(skipped: Scalar) -> Region:
+def _steps(count: Scalar, start: Column, beside: Beside, combine: Combine, pattern: str) -> Column:
+    def square(masks: Column, skipped: Scalar) -> Column:
         """One axis after another, but for one."""
-        return repeat(
-            3,
-            region,
-            lambda axis, now: stepped(now, combine, [axis.equals(n) & ~axis.equals(skipped) for n in range(3)]),
-        )
 
-    if pattern == "vertex":
-        return square(scalar(-1))
-    return repeat(3, region, lambda skipped, so_far: within(so_far, square(skipped), combine))
+        def along(axis: Scalar, now: Column) -> Column:
+            return _stepped(now, beside, combine, [axis.equals(n) & ~axis.equals(skipped) for n in range(3)])
+
+        return repeat(3, masks, along)
+
+    def step(_: Scalar, masks: Column) -> Column:
+        def add(skipped: Scalar, so_far: Column) -> Column:
+            other = square(masks, skipped)
+            return each(masks.count, lambda at: combine(so_far[at], other[at]))
+
+        if pattern == "face":
+            return _stepped(masks, beside, combine)
+        return square(masks, scalar(-1)) if pattern == "vertex" else repeat(3, masks, add)
+
+    return repeat(count, start, step)
 
 
 def dilated(region: Region, steps: Number, pattern: str = "face") -> Region:
@@ -311,15 +338,44 @@ def dilated(region: Region, steps: Number, pattern: str = "face") -> Region:
     require_room(choose(region.leaves.count > 0, steps * 1.0 * steps * steps, 0.0), is_estimate=True)
 
     def some(now: tuple[Scalar, Region]) -> tuple[Scalar, Region]:
-        wider = region_on(now[1], grown(now[1].leaves))
-        return now[0] - 8, tight(repeat(least(now[0], 8), wider, lambda _, each: _step(each, operator.or_, pattern)))
+        (leaves, masks), count = now[1], least(now[0], 8)
+        codes, low, (x, y, z) = table_of_cells(leaves)
+
+        def in_box() -> Region:
+            """Its outermost cells start empty, so nothing goes over its sides."""
+            row, layer = floor(x), floor(x * y)
+
+            def word(at: Value) -> Value:
+                return masks[codes[at >> 4] * WORDS + (at & 15)]
+
+            def beside(cell: Value, way: Sequence[int]) -> Value:
+                return cell + way[0] + row.lifted() * way[1] + layer.lifted() * way[2]
+
+            wider = _steps(count, each(codes.count * WORDS, word), beside, operator.or_, pattern)
+            return Region(_cells_of_box(low, x, y, codes.count), wider)
+
+        def in_list() -> Region:
+            wider = region_on(now[1], grown(leaves))
+            return wider._replace(
+                masks=_steps(count, wider.masks, _beside_in_table(wider.leaves), operator.or_, pattern)
+            )
+
+        furthest = functools.reduce(greatest, (greatest(-a, a + b) for a, b in zip(low, (x, y, z), strict=True)))
+        is_dense = (x * y * z <= least(leaves.count * _MARKS_A_CELL + _BOX_ANYWAY, _MOST_IN_BOX)) & (
+            furthest <= _MOST_CELLS
+        )
+        return now[0] - 8, tight(when(is_dense, in_box, in_list))
 
     return loop((steps, region), lambda now: (now[0] > 0) & (now[1].leaves.count > 0), some)[1]
 
 
 def eroded(region: Region, steps: Number, pattern: str = "face") -> Region:
     """It keeps its leaves. Nothing is as thick as the most steps that it takes."""
-    return repeat(least(steps, 1024), region, lambda _, now: _step(now, operator.and_, pattern))
+
+    def thinner() -> Column:
+        return _steps(least(steps, 1024), region.masks, _beside_in_table(region.leaves), operator.and_, pattern)
+
+    return region._replace(masks=when(scalar(steps) > 0, thinner, lambda: region.masks))
 
 
 def sparse_grid(volume: Volume) -> SparseGrid:
@@ -451,7 +507,9 @@ def tiles_between(leaves: Column, is_inside: Callable[[Value], Value], fill: Num
 
 def pruned(volume: Volume) -> Volume:
     """Without the leaves that have no active voxel. A level set keeps its inside."""
-    fewer = on_region(volume, tight(region_of(volume)))
+    region, kept = _tightened(region_of(volume))
+    are_all = kept.count.equals(region_of(volume).leaves.count)
+    fewer = volume._replace(voxels=_rows(volume.voxels, kept, LEAF, are_all), region=region)
     return with_tiles_inside(fewer) if is_level_set(volume.kind) else fewer
 
 
@@ -496,8 +554,7 @@ def untiled(volume: Volume) -> Volume:
 def where_active(volume: Volume, test: Callable[[Value], Value]) -> Volume:
     """With only those voxels left active for whose number something holds."""
     leaves, masks = region_of(volume)
-    passing = bits(leaves, test)
-    return volume._replace(region=Region(leaves, each(masks.count, lambda at: masks[at] & passing[at])))
+    return volume._replace(region=Region(leaves, each(masks.count, lambda at: masks[at] & word_of(at, test))))
 
 
 def cells_in_boxes(count: Number, box: Callable[[Value], tuple[Value, Value]]) -> tuple[Column, Column]:

@@ -1,5 +1,6 @@
 """Runs of items: a list for each element, laid end to end, with offsets that say where each begins."""
 
+import functools
 import operator
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -36,6 +37,7 @@ from vopgen.types import Type
 
 _MOST_IN_A_KERNEL = 128
 _NEAR = 16  # entries, which take less time to look through than a search does
+_ROWS, _LANES = 16, 32
 RUN = 256  # floats are combined in order within runs of this many, and then likewise over the runs
 
 
@@ -251,6 +253,27 @@ def reduced_to(most: int, values: Column, combine: Callable[[Value, Value], Valu
         return each((column.count + RUN - 1) // RUN, run, like=column)
 
     return loop(values, lambda column: column.count > most, whole)
+
+
+def over_all(count: Scalar, value: Callable[[Value], Value], combine: Callable[[Value, Value], Value]) -> Scalar:
+    """What some values come to, on the host, in an order that no target changes. Zero must be neutral, and be the
+    `value` beyond the count.
+
+    Each element takes a column of a block, so that lanes read side by side, and a device's thread waits only once.
+    """
+
+    def down(item: Callable[[Value], Value], first: Value, step: int) -> Value:
+        return functools.reduce(combine, [item(first + row * step) for row in range(_ROWS)])
+
+    def fewer(length: Scalar, item: Callable[[Value], Value]) -> Column:
+        blocks = (length + _ROWS * _LANES - 1) // (_ROWS * _LANES)
+        return each(blocks * _LANES, lambda at: down(item, (at & -_LANES) * _ROWS + (at & _LANES - 1), _LANES))
+
+    def add(turn: Value, so_far: Value) -> list[Value]:
+        return [combine(so_far, down(last.__getitem__, turn * _ROWS, 1))]
+
+    last = loop(fewer(count, value), lambda now: now.count > 2 * _LANES, lambda now: fewer(now.count, now.__getitem__))
+    return read(each(1, lambda _: ir.repeat(ir.size(last.table) / _ROWS, [ir.zero(last.type)], add)[0]))
 
 
 def reduce(values: Column, combine: Callable[[Value, Value], Value], offsets: Column | None = None) -> Column:

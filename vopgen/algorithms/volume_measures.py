@@ -16,7 +16,7 @@ from vopgen.program import Column, Geometry, Volume, concat, each
 from vopgen.types import Type
 
 
-def over_active(volume: Volume, combine: Callable[[Value, Value], Value], neutral: float) -> Column:
+def _over_active(volume: Volume, combine: Callable[[Value, Value], Value], neutral: float) -> Column:
     """One row: the values of its active voxels, combined. A vector counts by its length."""
 
     def some(run: Value) -> Value:
@@ -40,7 +40,7 @@ def _count(volume: Volume) -> Value:
 
 def _combined(combine: Callable[[Value, Value], Value], neutral: float, volume: Volume) -> Value:
     with ir.outside():
-        found = over_active(volume, combine, neutral)
+        found = _over_active(volume, combine, neutral)
     return ir.select(_count(volume) > 0, found[0], 0.0)
 
 

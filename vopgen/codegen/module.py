@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from vopgen.codegen.layout import Layout
 from vopgen.codegen.names import Names, spell
-from vopgen.codegen.signature import CUDA_BLOCK, Field
+from vopgen.codegen.signature import CUDA_BLOCK, TEAM_BLOCK, Field
 from vopgen.codegen.statements import Statements, takes_mask
 from vopgen.codegen.stragglers import impatient_places
 from vopgen.codegen.stretches import stretch_of
@@ -77,6 +77,7 @@ class Module:
             "has_64_bits": any(block.bits == 64 for block in blocks),
             "block": CUDA_BLOCK,
             "bounds": {layout.signature.name: _launch_bounds(layout) for layout in layouts},
+            "team_block": TEAM_BLOCK,
             "host_flags": " ".join(host.FLAGS),
             "cuda_flags": " ".join(nvrtc.FLAGS),
         }

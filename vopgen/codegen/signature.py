@@ -6,7 +6,7 @@ from vopgen.ir import Slot
 from vopgen.ir.slots import Order, Scattered, Tree, Workspace
 from vopgen.types import Type
 
-CUDA_BLOCK = 256
+CUDA_BLOCK, TEAM_BLOCK = 256, 1024
 OPENCL_TABLES = 40  # that fit in the 1,024 bytes of arguments that every driver allows
 
 

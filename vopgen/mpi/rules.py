@@ -203,4 +203,5 @@ RULES |= {
     op.Concat: _Concat,
     op.Fill: _Fill,
     op.IsOnDevice: _IsOnDevice,
+    op.Together: RUNNERS[op.If],
 }

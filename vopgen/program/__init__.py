@@ -4,7 +4,7 @@ def lengths(topology: Topology) -> Column:
     return each(topology.closed.count, lambda i: topology.offsets[i + 1] - topology.offsets[i])
 """
 
-from vopgen.program.control import derived, loop, repeat, when
+from vopgen.program.control import derived, loop, repeat, together, when
 from vopgen.program.geometry import Geometry, Topology
 from vopgen.program.instructions import Form
 from vopgen.program.maps import Writable, each
@@ -70,6 +70,7 @@ __all__ = [
     "scan",
     "sort",
     "take",
+    "together",
     "vector",
     "when",
 ]

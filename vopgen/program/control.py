@@ -10,7 +10,7 @@ from typing import Any, ParamSpec, TypeVar
 
 from vopgen.program.casts import widened
 from vopgen.program.geometry import Geometry
-from vopgen.program.instructions import Call, If, Program, Repeat
+from vopgen.program.instructions import Call, If, Program, Repeat, Together
 from vopgen.program.operations import most_elements
 from vopgen.program.tracing import Column, Number, Register, Scalar, Trace, scalar
 
@@ -96,6 +96,20 @@ def when(condition: Scalar | bool, then: Callable[[], Tree], otherwise: Callable
     made = dict(zip(differing, outer.emit(If(programs), [condition.register, *captured], len(differing)), strict=True))
     chosen = (made.get(pair, pair[0]) for pair in pairs)
     tree: Tree = rebuilt(results[0], lambda _: next(chosen))
+    return tree
+
+
+def together(build: Callable[[], Tree]) -> Tree:
+    """What `build` gives. For many small steps that wait for each other's counts, which a GPU then does by itself."""
+    outer = Trace.current()
+    with Trace(outer).active() as trace:
+        results = build()
+    own = list(dict.fromkeys(each for each in _registers(results) if each.trace is trace and each.literal is None))
+    if not own and not any(each.op.has_effects for each in trace.instructions):
+        return results
+    programs, captured = finished([trace], [own])
+    made = dict(zip(own, outer.emit(Together(programs * 2), [scalar(True).register, *captured], len(own)), strict=True))
+    tree: Tree = rebuilt(results, lambda register: made.get(register, register))
     return tree
 
 

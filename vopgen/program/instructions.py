@@ -67,6 +67,7 @@ class Program:
     inputs: tuple[int, ...]
     instructions: tuple[Instruction, ...]
     outputs: tuple[int, ...]
+    is_step: bool = False  # so that its outputs come back as its inputs
 
     @property
     def has_effects(self) -> bool:
@@ -315,6 +316,13 @@ class If(_Nested):
 
     def needs(self, output: int, inputs: int) -> Iterable[int]:
         return [0, *(at if at == TIME else at + 1 for program in self.programs for at in program.needs[output])]
+
+
+@dataclass(frozen=True, eq=False)
+class Together(If):
+    """As `If`, with one program for both sides. A GPU may run all of that in one launch."""
+
+    is_joined: bool = False  # from several of a region's, so that its instructions have the numbers of their own nodes
 
 
 class Repeat(_Nested):

@@ -14,7 +14,19 @@ from vopgen.passes import optimise
 from vopgen.passes.dead_code import prune
 from vopgen.program.dependence import registers_behind
 from vopgen.program.fusion import Group, fused, repeats
-from vopgen.program.instructions import TIME, Call, Compact, Instruction, Launch, Map, Program, Require, Resize, Store
+from vopgen.program.instructions import (
+    TIME,
+    Call,
+    Compact,
+    Instruction,
+    Launch,
+    Map,
+    Program,
+    Require,
+    Resize,
+    Store,
+    Together,
+)
 from vopgen.program.kernels import Kernel
 
 
@@ -36,11 +48,12 @@ def link(
             item = item._replace(op=(_linked_once if isinstance(item.op, Call) else _linked)(item.op, optimised))
         read_later.update(item.inputs)
         instructions.append(item)
-    return replace(program, instructions=tuple(reversed(instructions)))
+    return replace(program, instructions=tuple(reversed(instructions)), is_step=feedback is not None)
 
 
 def _linked(op: Any, optimised: bool) -> Any:
-    return replace(op, programs=tuple(link(each, optimised=optimised) for each in op.programs))
+    linked = {each: link(each, optimised=optimised) for each in dict.fromkeys(op.programs)}
+    return replace(op, programs=tuple(linked[each] for each in op.programs))
 
 
 _linked_once = functools.cache(_linked)
@@ -69,7 +82,7 @@ def _requirements_first(instructions: Sequence[Instruction]) -> list[Instruction
 
 
 def _pruned(program: Program) -> list[Instruction]:
-    """Without the instructions that nothing needs, nor the single columns of a map or a compaction."""
+    """Without the instructions that nothing needs, nor the single results of one that has several."""
     wanted, kept = set(program.outputs), []
     for each in reversed(program.instructions):
         if not each.op.has_effects and wanted.isdisjoint(each.outputs):
@@ -80,6 +93,10 @@ def _pruned(program: Program) -> list[Instruction]:
             places = [0, *(at for at in range(1, len(each.outputs)) if each.outputs[at] in wanted)]
             inputs, outputs = (tuple(numbers[at] for at in places) for numbers in (each.inputs, each.outputs))
             each = each._replace(inputs=inputs, outputs=outputs)
+        elif isinstance(each.op, Together):
+            pairs = [pair for pair in zip(each.outputs, each.op.programs[0].outputs, strict=True) if pair[0] in wanted]
+            inner = replace(each.op.programs[0], outputs=tuple(number for _, number in pairs))
+            each = each._replace(op=Together((inner, inner)), outputs=tuple(number for number, _ in pairs))
         wanted.update(each.inputs)
         kept.append(each)
     return kept[::-1]

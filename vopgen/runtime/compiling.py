@@ -2,8 +2,9 @@
 
 import os
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 
 from vopgen.errors import Error
@@ -43,7 +44,10 @@ class Compiled:
         """The largest start first, so that no core is left waiting for one at the end."""
         for kernel in sorted(kernels, key=lambda kernel: -kernel.signature.cost):
             if kernel.key not in self._binaries:
-                self._binaries[kernel.key] = self._compilers.submit(self.target.compile, self.source(kernel))
+                self._binaries[kernel.key] = self.submit(self.source(kernel))
+
+    def submit(self, source: str) -> Future[Path]:
+        return self._compilers.submit(self.target.compile, source)
 
     def source(self, kernel: Kernel) -> str:
         return remembered(self._ingredients(kernel), lambda: self.target.source(kernel.layout))
@@ -55,13 +59,19 @@ class Compiled:
         return self._warming.done() and not self._warming.exception()
 
     def wait(self, kernel: Kernel) -> Path:
-        started, self.is_awaited = time.perf_counter(), True
         try:
-            self.start([kernel])
-            return self._binaries[kernel.key].result()
+            with self.waiting():
+                self.start([kernel])
+                return self._binaries[kernel.key].result()
         except Exception:
             self._binaries.pop(kernel.key, None)
             raise
+
+    @contextmanager
+    def waiting(self) -> Iterator[None]:
+        started, self.is_awaited = time.perf_counter(), True
+        try:
+            yield
         finally:
             self.seconds, self.is_awaited = self.seconds + time.perf_counter() - started, False
 

@@ -20,7 +20,9 @@ from vopgen.program.instructions import (
     Program,
     Require,
     Resize,
+    Together,
 )
+from vopgen.program.joining import joined
 from vopgen.runtime.runtime import Runtime
 
 Registers = list[Any]
@@ -52,6 +54,7 @@ class Runner:
     """Carries out one instruction, and keeps whatever that needs from one run to the next."""
 
     remembers = False  # whether its executor does
+    places: Sequence[str] = ()  # its executor's
     inner: Sequence["Executor"] = ()  # of the programs inside it
 
     def __init__(self, instruction: Instruction, runtime: Runtime, place: str) -> None:
@@ -84,7 +87,9 @@ class Executor:
     def __init__(self, program: Program, runtime: Runtime, places: Sequence[str], memory: Memory = Memory.ALL) -> None:
         self.program, self.runtime = program, runtime
         self._places, self._memory, self._remembers = places, memory, memory is not Memory.NONE
-        self._instructions = [each for each in program.instructions if not isinstance(each.op, Constant)]
+        may_join = program.is_step and (runtime.target.has_teams or runtime.may_move)
+        instructions = joined(program.instructions, program.outputs) if may_join else program.instructions
+        self._instructions = [each for each in instructions if not isinstance(each.op, Constant)]
         self._runners: dict[int, Runner] = {}
         used = {number for each in self._instructions for number in each.inputs}
         self._watched = [at for at, number in enumerate(program.inputs) if number in used]
@@ -166,6 +171,9 @@ class Executor:
         is_whole = self._memory is Memory.ALL
         tell = runtime.on_work if is_whole else None
         for each in plan.steps:
+            if isinstance(op := self._instructions[each[2]].op, Together) and op.is_joined:  # which times its parts
+                yield each
+                continue
             place = self._place(each[2])
             tell(place) if tell else None
             started = time.perf_counter() - runtime.compiled.seconds
@@ -236,6 +244,7 @@ class Executor:
             make = self.runtime.runners.get(kind := type(instruction.op)) or RUNNERS[kind]
             self._runners[at] = make(instruction, self.runtime, self._place(at))
             self._runners[at].remembers = self._remembers
+            self._runners[at].places = self._places
         return self._runners[at]
 
 
@@ -263,6 +272,7 @@ def _may_fail(program: Program) -> bool:
     """Whether anything but Ctrl-C or a lack of memory may stop it, or send it back, once it has begun to store."""
     has_stored = False
     for each in program.instructions:
+        has_stored |= isinstance(each.op, Together)
         for op in (each.op, *(inner for nested in each.op.programs for inner in nested.ops())):
             if isinstance(op, Launch) and op.kernel.signature.may_overflow:
                 return True

@@ -17,6 +17,7 @@ from vopgen.program.scalars import FUNCTIONS
 from vopgen.runtime.executor import Executor, Memory, Registers, Runner, Step
 from vopgen.runtime.launching import Launcher
 from vopgen.runtime.runtime import Runtime
+from vopgen.runtime.teams import Teams
 from vopgen.runtime.uniforms import reading
 from vopgen.targets import Buffer
 from vopgen.targets.buffer import count_of
@@ -293,7 +294,11 @@ class _Host(Runner):
 class _Nested(Runner):
     def bind(self, dying: frozenset[int]) -> Step:
         memory = Memory.UNCHANGED if self.remembers and isinstance(self.op, op.If) else Memory.NONE
-        self.inner = self.inner or [Executor(each, self.runtime, [self.place], memory) for each in self.op.programs]
+        is_joined = isinstance(self.op, op.Together) and self.op.is_joined
+        places, memory = (
+            (self.places, Memory.ALL if self.remembers else memory) if is_joined else ([self.place], memory)
+        )
+        self.inner = self.inner or [Executor(each, self.runtime, places, memory) for each in self.op.programs]
 
         def step(registers: Registers) -> None:
             given = [*map(registers.__getitem__, self.inputs)]
@@ -311,6 +316,17 @@ class _Nested(Runner):
 class _If(_Nested):
     def results(self, given: list[Any]) -> list[Any]:
         return self.inner[0 if given.pop(0) else 1].run(given)
+
+
+class _Together(_Nested):
+    def results(self, given: list[Any]) -> list[Any]:
+        del given[0]
+        runtime = self.runtime
+        if runtime.target.has_teams and (runtime.timings is None or not self.op.is_joined):
+            teams: Teams = runtime.kept.get(Teams) or runtime.kept.setdefault(Teams, Teams(runtime))
+            if (results := teams.results(self.op.programs[0], given)) is not None:
+                return results
+        return self.inner[0].run(given)
 
 
 class _Repeat(_Nested):
@@ -333,3 +349,4 @@ class _Call(_Nested):
 
 RUNNERS |= {op.Require: _Require, op.Resize: _Resize, op.Accumulate: _Accumulate, op.Compact: _Compact, op.Host: _Host}
 RUNNERS |= {op.Fill: _Fill, op.Take: _Take, op.Concat: _Concat, op.If: _If, op.Repeat: _Repeat, op.Call: _Call}
+RUNNERS |= {op.Together: _Together}

@@ -1,5 +1,7 @@
 """SOPs that carry VDBs and points along a velocity, and that take its divergence out."""
 
+from functools import partial
+
 from vopgen import ir
 from vopgen.algorithms.advection import advected, level_set_advected
 from vopgen.algorithms.attributes import assign
@@ -16,7 +18,7 @@ from vopgen.geometry import VolumeKind
 from vopgen.geometry.volumes import unnumbered
 from vopgen.ir import Value
 from vopgen.library.advection import METHODS, stepped
-from vopgen.program import Geometry, Volume, scalar
+from vopgen.program import Geometry, Volume, scalar, together
 from vopgen.sops.volumes import new_volumes
 from vopgen.tracing import ANY_TYPE, Fixed, Float, Group, Int, Menu, Parms, Toggle, optional, sop
 from vopgen.types import Owner
@@ -68,7 +70,7 @@ def vdbadvectsdf(parms: Parms, geometry: Geometry, velocities: Geometry) -> Geom
         time, limiter = parms.timestep / parms.substeps, parms.limiter if parms.advection in ("mac", "bfecc") else ""
         return passes(parms.substeps, volume, lambda now: advected(now, velocity, time, parms.advection, limiter))
 
-    return each_volume(geometry, parms.group, carried, is_sparse)
+    return each_volume(geometry, parms.group, lambda volume: together(lambda: carried(volume)), is_sparse)
 
 
 @sop(
@@ -167,7 +169,8 @@ def vdbprojectnondivergent(parms: Parms, geometry: Geometry, colliders: Geometry
     flows = {key: geometry.volumes[key] for key in keys if _is_flow(geometry.volumes[key].kind)}
     if not flows:
         parms.warn("it finds no VDB of vectors")
-    made = {key: projected(flow, _collider(parms, colliders), most, tolerance) for key, flow in flows.items()}
+    collider = _collider(parms, colliders) if flows else None
+    made = {key: together(partial(projected, flow, collider, most, tolerance)) for key, flow in flows.items()}
     geometry = with_volumes(geometry, {key: flow for key, (flow, _) in made.items()})
     pressures = [(f"{unnumbered(key)}_pressure", pressure) for key, (_, pressure) in made.items()]
     return merge([geometry, new_volumes(parms, pressures)]) if made and parms.pressure else geometry

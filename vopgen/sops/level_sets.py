@@ -34,7 +34,21 @@ from vopgen.geometry import attribute_key
 from vopgen.ir import Value
 from vopgen.library.arithmetic import clamp, divide, lerp, total
 from vopgen.library.volumes import Grid
-from vopgen.program import Column, Geometry, Scalar, Volume, ceil, each, floor, greatest, least, repeat, require, take
+from vopgen.program import (
+    Column,
+    Geometry,
+    Scalar,
+    Volume,
+    ceil,
+    each,
+    floor,
+    greatest,
+    least,
+    repeat,
+    require,
+    take,
+    together,
+)
 from vopgen.sops.vdbs import VECTOR_TYPES, voxels_of
 from vopgen.sops.volumes import are_apart, new_volumes
 from vopgen.tracing import (
@@ -253,7 +267,7 @@ def vdbsmooth(parms: Parms, geometry: Geometry, masks: Geometry | None) -> Geome
 def _each_level_set(parms: Parms, geometry: Geometry, change: Callable[[Volume], Volume]) -> Geometry:
     if not all(is_level_set(each.kind) for each in picked(geometry, parms.group, is_sparse).values()):
         parms.warn("it leaves alone the VDBs that are not level sets")
-    return each_volume(geometry, parms.group, change, is_level_set)
+    return each_volume(geometry, parms.group, lambda volume: together(lambda: change(volume)), is_level_set)
 
 
 def _by_curvature(grid: Grid) -> Value:

@@ -25,7 +25,6 @@ from vopgen.algorithms.regions import (
     where_active,
     with_active,
     with_tiles_inside,
-    within,
     word_of,
 )
 from vopgen.algorithms.resampling import resampled
@@ -39,7 +38,7 @@ from vopgen.algorithms.volumes import (
 from vopgen.errors import Error
 from vopgen.ir import Value
 from vopgen.library.arithmetic import clamp, divide
-from vopgen.library.sparse_volumes import LEAF, NOTHING, as_index, is_set
+from vopgen.library.sparse_volumes import LEAF, NOTHING, WORDS, as_index, is_set
 from vopgen.library.volumes import rounded
 from vopgen.program import (
     Geometry,
@@ -50,6 +49,7 @@ from vopgen.program import (
     each,
     greatest,
     least,
+    together,
     when,
 )
 from vopgen.program.volume import Placement, Region
@@ -119,7 +119,7 @@ def _combination(parms: Parms, a: Volume, b: Volume) -> Volume:
     if how in _SOLIDS:
         if a.kind.type.shape:
             raise Error(f"{how} needs VDBs of floats")
-        return _solid(_SOLIDS[how], a, b)
+        return together(lambda: _solid(_SOLIDS[how], a, b))
     a, b = (a, b) if is_level_set(a.kind) else (untiled(a), untiled(b))
     region = combined(region_of(a), region_of(b), operator.or_)
     first, other = values_on(a, region.leaves), values_on(b, region.leaves)
@@ -170,15 +170,18 @@ def _solid(combine: Callable[[Value, Value], Value], a: Volume, b: Volume) -> Vo
         return result(value(a, 0), value(b, 1))
 
     voxels = each(leaves.count * LEAF, voxel)
-    either = within(region_on(region_of(a), leaves), region_of(b), operator.or_).masks
 
     def word(at: Value) -> Value:
+        first, other = (
+            region_of(own).masks[rounded(sources[at >> 4][side]) * WORDS + (at & 15)] for side, own in enumerate((a, b))
+        )
+
         def in_band() -> list[Value]:
-            return [either[at] & word_of(at, lambda voxel: ir.absolute(voxels[voxel]) < limit)]
+            return [(first | other) & word_of(at, lambda voxel: ir.absolute(voxels[voxel]) < limit)]
 
-        return ir.branch(ir.ne(contested[at >> 4], 0), in_band, lambda: [either[at]])[0]
+        return ir.branch(ir.ne(contested[at >> 4], 0), in_band, lambda: [first | other])[0]
 
-    made = a._replace(voxels=voxels, region=Region(leaves, each(either.count, word)))
+    made = a._replace(voxels=voxels, region=Region(leaves, each(leaves.count * WORDS, word)))
     return with_tiles_inside(made.with_background(choose(band > 0, band, a.outside)))
 
 

@@ -55,6 +55,7 @@ from vopgen.program import (
     least,
     read,
     require,
+    together,
     when,
 )
 from vopgen.program.volume import Placement, Region
@@ -144,7 +145,7 @@ def _activated(how: str, given: Scalar | None, volume: Volume, region: Region) -
     else:
         result = region if how == "copy" else within(own, region, lambda a, b: a & (b if how == "intersect" else ~b))
     made = on_region(volume, tight(result))
-    chosen = region_on(region, region_of(made).leaves).masks
+    chosen = region_of(made).masks if how == "copy" else region_on(region, region_of(made).leaves).masks
 
     def value(at: Value) -> Value:
         is_chosen, old = is_set(chosen.table, at), made.voxels[at]
@@ -224,7 +225,7 @@ def vdbactivate(parms: Parms, geometry: Geometry, reference: Geometry | None) ->
             volume = activated(volume, region_as_in(other, volume))
         return volume
 
-    return each_volume(geometry, parms.group, changed, is_sparse)
+    return each_volume(geometry, parms.group, lambda volume: together(lambda: changed(volume)), is_sparse)
 
 
 def _with_inside_active(volume: Volume) -> Volume:

@@ -27,7 +27,7 @@ FORMATS = {".obj": "OBJ", ".ply": "PLY", ".ascii.ply": "ASCII_PLY", ".bgeo": "BG
 _OPS = (
     *(op.Constant, op.Compute, op.Now, op.Size, op.Read, op.Require, op.Map, op.Fill, op.Resize, op.Take, op.Concat),
     *(op.Compact, op.Scan, op.Sort, op.Accumulate, op.Bounds, op.Interleave, op.IsOnDevice),
-    *(op.If, op.Repeat, op.Call),
+    *(op.If, op.Together, op.Repeat, op.Call),
     *(own.Cook, own.Solve, own.Choose, own.Recall, own.Remember, own.Look, own.Load),
 )
 _SLOTS = (Argument, Scattered, Tree, Grid, Interleaved, Order, Text, Words, Journal, Clock)

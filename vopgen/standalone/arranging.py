@@ -24,6 +24,7 @@ from vopgen.program.instructions import (
     Program,
     Repeat,
     Require,
+    Together,
 )
 from vopgen.program.linking import link
 from vopgen.program.tracing import Register, Trace, without_dead_code
@@ -161,7 +162,7 @@ def _baked(program: Program, unit: Unit, bakery: Bakery) -> Program:
             is_pure = not any(each.reads_time or each.is_visible or isinstance(each, Own | Choose) for each in every)
             are_fixed = [each.number in constants for each in inputs]
             if any(map(needs_python, every)) and not (is_pure and all(are_fixed)):
-                if type(op) is If and are_fixed[0]:
+                if type(op) in (If, Together) and are_fixed[0]:
                     side = op.programs[0 if value_of(inputs[:1])[0] else 1]
                     known.update(zip(made, copy(side, inputs[1:], trace.nodes), strict=True))
                     continue

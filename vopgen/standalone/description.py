@@ -167,7 +167,7 @@ class Description:
 
     def _op(self, instruction: Instruction, label: str) -> tuple[str, list[Any], str | None]:
         """Its kind, its numbers and its text."""
-        each, kind = instruction.op, type(instruction.op).__name__.upper()
+        each, kind = instruction.op, type(instruction.op).__name__.upper().replace("TOGETHER", "IF")
         match each:
             case op.Constant(value=bool() | int() | float() as number):
                 return "REAL" if isinstance(number, float) else "WHOLE", [float(number)], None

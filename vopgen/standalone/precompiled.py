@@ -197,7 +197,7 @@ class _BuiltCpu(CpuTarget):
 
 class _BuiltCuda(CudaTarget):
     shelf: _Shelf
-    interprets = False
+    interprets = has_teams = False
 
     def _require_compiler(self) -> None:
         """nvcc may have compiled for a GPU that NVRTC does not know."""

@@ -27,6 +27,8 @@ if TYPE_CHECKING:
 Launch = Callable[[bytes, int, int, bool], None]
 # Given the number of elements, and the arguments that templates/support/interleaved.h lists.
 InterleavedLaunch = Callable[[int, bytes], None]
+# The two kernels of runtime/team_text.py, given their arguments. The second is first given its number of blocks.
+TeamLaunches = tuple[Callable[[bytes], None], Callable[[int, bytes], None]]
 
 
 class Refused(Error):
@@ -57,6 +59,7 @@ class Target(ABC):
     interprets = True  # whether small work may be done by the interpreter, to spare compiling it
     optimises = True  # whether the passes run
     has_slow_threads = False  # so that serial work is quicker on the CPU
+    has_teams = False  # which run a whole program in one launch
     has_grids = False  # which list neighbours sooner than its trees do
     # Elements with arrays run so many at once: as fit in the first number of words, but at least the second number.
     scratch_batch = 2**26, 2**16
@@ -86,6 +89,10 @@ class Target(ABC):
 
     def load_interleaved(self, binary: Path, signature: Signature) -> InterleavedLaunch:
         """If it has an `interleaved_wrapper`."""
+        raise NotImplementedError
+
+    def load_team(self, binary: Path, words: int, words_to_copy_out: int) -> TeamLaunches:
+        """If it `has_teams`. Each kernel takes so many arguments of eight bytes."""
         raise NotImplementedError
 
     @abstractmethod

@@ -12,14 +12,14 @@ from typing import Any
 
 import numpy as np
 
-from vopgen.codegen.signature import CUDA_BLOCK, Signature
+from vopgen.codegen.signature import CUDA_BLOCK, TEAM_BLOCK, Signature
 from vopgen.codegen.templates import render_once
 from vopgen.data import Array
 from vopgen.errors import Error
-from vopgen.targets.base import Allocation, InterleavedLaunch, Launch, Refused, Target
+from vopgen.targets.base import Allocation, InterleavedLaunch, Launch, Refused, Target, TeamLaunches
 from vopgen.targets.buffer import FEW_WORDS
 from vopgen.targets.columns import Columns
-from vopgen.targets.cuda_launch import Launcher, direct_launcher, thin_block
+from vopgen.targets.cuda_launch import COOPERATIVE, EARLY_START, Launcher, direct_launcher, thin_block
 from vopgen.targets.device_columns import DeviceColumns
 from vopgen.targets.grids import GridBuilder, grid_stages
 from vopgen.targets.pool import Pool
@@ -51,7 +51,7 @@ class CudaTarget(Target):
     name = "cuda"
     wrapper = "cuda.cu"
     interleaved_wrapper: str | None = "interleaved.cu"
-    has_grids = has_slow_threads = True
+    has_grids = has_slow_threads = has_teams = True
     _goes_backwards = False
 
     def __init__(self) -> None:
@@ -121,7 +121,19 @@ class CudaTarget(Target):
         return lambda count, rest: launch(_blocks(count), count.to_bytes(8, "little") + rest + padding)
 
     def _launcher(self, kernel: Any, sizes: Sequence[int], *, is_map: bool = False) -> Launcher:
-        return direct_launcher(self._cupy.cuda, self._device.id, kernel, sizes, is_map and self._starts_early)
+        attribute = EARLY_START if is_map and self._starts_early else None
+        return direct_launcher(self._cupy.cuda, self._device.id, kernel, sizes, attribute)
+
+    def load_team(self, binary: Path, words: int, words_to_copy_out: int) -> TeamLaunches:
+        module = self._cupy.RawModule(path=str(binary))
+        copy_out = self._launcher(module.get_function("team_copy_out"), [8] * max(words_to_copy_out, 1))
+        return self._team_launcher(module.get_function("team_run"), [8] * words), copy_out
+
+    def _team_launcher(self, kernel: Any, sizes: Sequence[int]) -> Callable[[bytes], None]:
+        if not (facts := self._device.attributes)["CooperativeLaunch"]:
+            raise Refused("its blocks cannot wait for each other")
+        launch = direct_launcher(self._cupy.cuda, self._device.id, kernel, sizes, COOPERATIVE)
+        return functools.partial(launch, facts["MultiProcessorCount"], threads=TEAM_BLOCK)
 
     def warm_up(self) -> None:
         self.compile(support_source())

@@ -15,7 +15,8 @@ from vopgen.codegen.signature import CUDA_BLOCK
 
 _FEWEST_THREADS = 4
 _CONFIGURATION = struct.Struct("@7I2PI4x")  # the driver's CUlaunchConfig
-_EARLY_START = (ctypes.c_int * 18)(6, 0, 1)  # its CUlaunchAttribute for programmatic stream serialization
+# Its CUlaunchAttributes: for a kernel that waits for the last one by itself, and one whose blocks must all run at once.
+EARLY_START, COOPERATIVE = (ctypes.c_int * 18)(6, 0, 1), (ctypes.c_int * 18)(2, 0, 1)
 
 
 class Launcher(Protocol):
@@ -28,18 +29,19 @@ def _driver() -> ctypes.CDLL:
     return ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
 
 
-def direct_launcher(cuda: Any, device: int, kernel: Any, sizes: Sequence[int], starts_early: bool) -> Launcher:
-    """`sizes` are the bytes that each argument takes. A kernel that `starts_early` waits for the last one by itself."""
+def direct_launcher(cuda: Any, device: int, kernel: Any, sizes: Sequence[int], attribute: Any = None) -> Launcher:
+    """`sizes` are the bytes that each argument takes."""
     packed, configuration = ctypes.create_string_buffer(sum(sizes)), ctypes.create_string_buffer(_CONFIGURATION.size)
     pointers = (ctypes.c_void_p * len(sizes))(*itertools.accumulate(sizes[:-1], initial=ctypes.addressof(packed)))
-    room, function, attributes = memoryview(packed).cast("B"), kernel.kernel, ctypes.addressof(_EARLY_START)
+    room, function = memoryview(packed).cast("B"), kernel.kernel
+    attributes, count = (ctypes.addressof(attribute), 1) if attribute else (0, 0)
     start = functools.partial(_driver().cuLaunchKernelEx, configuration, ctypes.c_void_p(function.ptr), pointers, None)
     set_device, stream, configure = cuda.runtime.setDevice, cuda.get_current_stream, _CONFIGURATION.pack_into
 
     def launch(blocks: int, arguments: bytes, threads: int = CUDA_BLOCK, _keeps_loaded: Any = function) -> None:
         room[:] = arguments  # the driver copies them before it returns
         set_device(device)  # a new thread has no context yet
-        configure(configuration, 0, blocks, 1, 1, threads, 1, 1, 0, stream(device).ptr, attributes, starts_early)
+        configure(configuration, 0, blocks, 1, 1, threads, 1, 1, 0, stream(device).ptr, attributes, count)
         if status := start():
             raise cuda.driver.CUDADriverError(status)
 

@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from vopgen.codegen.signature import CUDA_BLOCK, Signature
+from vopgen.codegen.signature import CUDA_BLOCK, TEAM_BLOCK, Signature
 from vopgen.codegen.templates import render
 from vopgen.data import Array
 from vopgen.errors import Error
@@ -102,6 +102,10 @@ class EmulatedTarget(CudaTarget):
             kernel((blocks,), (threads,), np.frombuffer(arguments, layout))
 
         return launch
+
+    def _team_launcher(self, kernel: Any, sizes: Sequence[int]) -> Callable[[bytes], None]:
+        """Of one block, since they take turns here."""
+        return lambda arguments: kernel((1,), (TEAM_BLOCK,), np.frombuffer(arguments, np.uint64))
 
     def chain(self, launches: Callable[[], None]) -> Callable[[], None]:
         return launches

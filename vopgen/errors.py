@@ -21,6 +21,10 @@ class Error(Exception):
         return "\n".join(self.problems)
 
 
+class Lacking(Error):
+    """An attribute that a SOP needs is missing. That is no fault in an empty geometry, such as a solver's early one."""
+
+
 class CodeWarning(UserWarning):
     """Code that runs, but may not do what its author meant."""
 
@@ -43,8 +47,8 @@ class located:
 
     def __exit__(self, kind: object, error: BaseException | None, _: object) -> None:
         if isinstance(error, Error):
-            place = self._place
-            raise Error(*(f"{place}: {problem}" if place else problem for problem in error.problems)) from None
+            place, worded = self._place, Lacking if isinstance(error, Lacking) else Error
+            raise worded(*(f"{place}: {problem}" if place else problem for problem in error.problems)) from None
 
 
 class Problems:

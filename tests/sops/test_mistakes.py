@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import vopgen
-from tests.cook.graphs import cooked, expr, sop
+from tests.cook.graphs import cooked, expr, opened, sop, wrangle
 from tests.sops.chains import chain, faces
 
 pytestmark = pytest.mark.usefixtures("interpreted")
@@ -113,3 +113,40 @@ def test_names_that_only_a_cook_makes_are_not_missed_by_the_check():
         assert len(faces(chain(BOX, halves, ("blast", {"group": "half1"})))) == 3
     with pytest.warns(UserWarning, match="unknown primitive group 'half2'"):
         chain(BOX, halves, ("blast", {"group": "half2"}))
+
+
+@pytest.mark.parametrize(
+    "last",
+    [
+        sop("sort", "late", ptsort="attribute", pointattrib="rank"),
+        sop("scatter::2.0", "late", usedensityattrib=1, densityattrib="rank", npts=8),
+        sop("measure::2.0", "late", measure="gradient", srcattrib="rank"),
+    ],
+    ids=lambda node: node["type"],
+)
+def test_an_empty_geometry_need_not_have_an_attribute(last):
+    """A solver is empty before it starts."""
+    state = {"geo": {"start": "box", "next": "ranked"}}
+    late = sop("solver", state=state, body={"ranked": wrangle("f@rank = 1;", "late.geo")}, startframe=3)
+    simulation = opened({"box": sop("box"), "late": late, "last": last})
+    assert [simulation.cook("last", frame).count("point") for frame in (1, 2, 3)] == [0, 0, 8]
+    with pytest.raises(vopgen.Error, match=r"node 'last': parm \w+attrib: .*'rank'"):
+        opened({"late": sop("box"), "last": last})
+
+
+@pytest.mark.parametrize("holder", ["loop", "solver"])
+@pytest.mark.parametrize("how", ["name", "switch"])
+def test_the_check_does_not_miss_what_a_late_turn_makes(holder, how):
+    turn = "$F" if holder == "solver" else 'detail("turn", "value", 0)'
+    named = {"named": {"turn": "body.metadata"}} if holder == "loop" else {}
+    body = {
+        "made": sop("enumerate", "body.geo", grouptype="point", attribname={"expand": f"rank`{turn}`"}) | named,
+        "last": sop("switch", "body.geo", "made", input=expr(f"{turn} == 4") if how == "switch" else 1) | named,
+    }
+    if how == "switch":
+        body["made"]["parms"]["attribname"] = "rank4"
+    held = sop(holder, state={"geo": {"start": "box", "next": "last"}}, body=body)
+    nodes = {"box": sop("box"), "body": held, "then": sop("timeshift", "body", frame=5)}
+    assert cooked(nodes | {"out": sop("sort", "then", ptsort="attribute", pointattrib="rank4")}).count("point") == 8
+    with pytest.raises(vopgen.Error, match="parm pointattrib: unknown point attribute 'rank99'"):
+        cooked(nodes | {"out": sop("sort", "then", ptsort="attribute", pointattrib="rank99")})

@@ -8,7 +8,7 @@ from vopgen import ir
 from vopgen.algorithms.connectivity import point_vertices, vertex_primitives
 from vopgen.algorithms.derive import at_default
 from vopgen.algorithms.runs import Lists
-from vopgen.errors import Error, located, unknown
+from vopgen.errors import Error, Lacking, located, unknown
 from vopgen.geometry import Attribute, group_key
 from vopgen.ir import Value
 from vopgen.library.conversion import conversion_cost, convert, described
@@ -66,7 +66,7 @@ def required(geometry: Geometry, owner: Owner, name: str, types: Collection[Type
     """The column of an attribute that a parm names, which must have one of some types."""
     with located(f"parm {parm}"):
         if not (column := geometry.column(owner, name)):
-            raise Error(missing(geometry, owner, name))
+            raise Lacking(missing(geometry, owner, name))
         if geometry.type_of(owner, name) not in types:
             raise Error(f"the attribute {name!r} must be {' or '.join(map(described, types))}")
     return column

@@ -12,7 +12,7 @@ from vopgen.algorithms.runs import where
 from vopgen.algorithms.sampling import Dice, Draws, WeightedCells, even, in_cube, in_simplex, independent
 from vopgen.algorithms.selection import is_chosen
 from vopgen.algorithms.triangles import simplices
-from vopgen.errors import Error, unknown
+from vopgen.errors import Lacking, unknown
 from vopgen.geometry import POSITIONS
 from vopgen.geometry.primitives import is_hidden
 from vopgen.ir import Operand, Value
@@ -104,7 +104,7 @@ def on_primitives(original: Geometry, geometry: Geometry, chosen: Column | None,
     parts, densities = simplices(positions, mesh), found(geometry, Owner.VERTEX, request.density_name or "")
     if request.density_name and (not densities or densities.form.items or densities.type not in NUMBERS):
         known = [name for _, name in geometry.attributes if name != request.density_name and not is_hidden(name)]
-        raise Error(f"parm densityattrib: {unknown('numeric attribute', request.density_name, known)}")
+        raise Lacking(f"parm densityattrib: {unknown('numeric attribute', request.density_name, known)}")
 
     def places(part: Value) -> list[Value]:
         return [positions[mesh.points[vertex]] for vertex in parts.corners(part)]

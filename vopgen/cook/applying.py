@@ -7,6 +7,7 @@ from typing import Any
 from vopgen.cook.asking import answer, supply, wire_of
 from vopgen.cook.engine import Cooking, Engine
 from vopgen.cook.fragments import Wiring, fragment_of, program_of
+from vopgen.errors import Error
 from vopgen.geometry import Schema
 from vopgen.graph import Sop
 from vopgen.graph.model import Json
@@ -52,6 +53,8 @@ def _run(cooking: Cooking, declared: SopType, geometries: Sequence[Cooked], unwi
         return named(question.name).schema if question.kind == "geometry" else answer(cooking, declared, question)
 
     fragment = fragment_of(engine, declared, [*schemas, *[None] * unwired], ask)
+    if fragment.lacks:
+        raise Error(*fragment.lacks)
     feeds = [supply(cooking, declared, feed, None) for feed in fragment.feeds if feed.kind != "geometry"]
     geometries = [*geometries, *(named(feed.name) for feed in fragment.feeds if feed.kind == "geometry")]
     schemas = [each.schema for each in geometries]

@@ -16,10 +16,11 @@ class Check:
         self.problems = Problems()
         self.blocked: dict[str, list[str]] = {}  # those problems by node
         self.is_blocked_by_time = False  # whether each of them came after reading the time
+        self.may_miss_names = False  # whether it has cut short a loop or a solver that may make others later
         self._failed_at: dict[str, float] = {}  # by node, the frame whose problem has been noted
 
     def begin(self, problems: Problems) -> None:
-        self.is_running, self.is_blocked_by_time = True, False
+        self.is_running, self.is_blocked_by_time, self.may_miss_names = True, False, False
         self.problems, self.blocked, self._failed_at = problems, {}, {}
 
     def block(self, path: str, problems: Sequence[str], *, follows_time: bool) -> None:

@@ -164,6 +164,7 @@ class Region:
             if late and late.guess is None:
                 raise Undecided
             cooking.mask |= DOUBT * bool(late and late.may_add)
+            engine.check.may_miss_names |= bool(self._shifting and context.scopes)
             schemas = [late.arguments[late.guess].schema] if late and late.guess is not None else self.schemas
             return [Cooked(schema, [], runtime) for schema in schemas]
         assert self.executor
@@ -177,7 +178,7 @@ class Region:
 
     def warn(self) -> None:
         """A check keeps quiet where it had to guess the input, which may well hold what seems to be missing."""
-        if self._has_warned:
+        if self._has_warned or (self.engine.check.is_running and self.engine.check.may_miss_names):
             return
         sure = [member for member in self.members if not member.mask & DOUBT]
         for member in sure:
@@ -297,6 +298,8 @@ class Region:
         try:
             inputs = fitted(node, declared)
             fragment = fragment_of(self.engine, declared, [known[wire] for wire in inputs], ask)
+            if fragment.lacks and self.engine.check.is_running:
+                raise Undecided if self.engine.check.may_miss_names else TraceError(fragment.lacks, ())
         except (Error, Undecided) as error:  # a check goes on as if the node were bypassed
             own.mask |= upstream.mask & DOUBT
             if isinstance(error, Error):

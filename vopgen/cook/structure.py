@@ -37,6 +37,7 @@ def switch(cooking: Cooking) -> Pull[Cooked]:
     """Passes on one input, and cooks no other. A number beyond the last gives the last."""
     chosen = _choice(cooking)
     if cooking.engine.check.is_running:
+        cooking.engine.check.may_miss_names |= bool(cooking.mask and cooking.context.scopes)
         yield from _check_others(cooking, chosen)
     return (yield from cooking.input(chosen))
 

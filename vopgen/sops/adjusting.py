@@ -7,7 +7,7 @@ from vopgen.algorithms.attributes import KEYS, NUMBERS, assign, numbers_of, requ
 from vopgen.algorithms.bounds import corners
 from vopgen.algorithms.primitives import places_of
 from vopgen.algorithms.selection import select
-from vopgen.errors import Error
+from vopgen.errors import Lacking
 from vopgen.ir import Value
 from vopgen.ir.slots import Clock
 from vopgen.library import colours, random
@@ -142,7 +142,7 @@ def _adjusted(parms: Parms, geometry: Geometry, type: Type, pattern: Callable[[O
     is_changed = parms.adjustvalue and not (parms.operation == "init" and geometry.column(owner, name))
     other = is_changed and parms.valuetype == "attrib" and numbers_of(geometry, owner, parms.adjustmentattrib.strip())
     if other is None:
-        raise Error(f"parm adjustmentattrib: there is no attribute {parms.adjustmentattrib!r} of numbers")
+        raise Lacking(f"parm adjustmentattrib: there is no attribute {parms.adjustmentattrib!r} of numbers")
     field = pattern(owner) if is_changed and parms.valuetype not in ("const", "attrib") else None
     gain, offset = (
         f"adjustmentattrib{each}" for each in (("gain", "brightness") if type.shape else ("scale", "offset"))

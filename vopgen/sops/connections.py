@@ -14,7 +14,7 @@ from vopgen.algorithms.removal import only_points, without_unused_points
 from vopgen.algorithms.routes import routes
 from vopgen.algorithms.runs import expand, where
 from vopgen.algorithms.selection import is_chosen, select
-from vopgen.errors import Error, unknown
+from vopgen.errors import Lacking, unknown
 from vopgen.geometry import Attribute
 from vopgen.ir import Value
 from vopgen.library.arithmetic import distance
@@ -243,5 +243,5 @@ def connectadjacentpieces(parms: Parms, geometry: Geometry) -> Geometry:
 
 def _keys(geometry: Geometry, name: str, parm: str) -> Column:
     if not (keys := found(geometry, Owner.POINT, name)) or keys.form.items or keys.type not in KEYS:
-        raise Error(f"parm {parm}: {unknown('int or string attribute', name, geometry.names(Owner.PRIMITIVE))}")
+        raise Lacking(f"parm {parm}: {unknown('int or string attribute', name, geometry.names(Owner.PRIMITIVE))}")
     return keys

@@ -15,7 +15,7 @@ from vopgen.algorithms.primitives import having_sides, sides_of, split
 from vopgen.algorithms.removal import keep, only_points, remove_primitives, without_orphans
 from vopgen.algorithms.runs import Lists, expand, group_by, marked, where
 from vopgen.algorithms.selection import converted, inverted, is_chosen, select
-from vopgen.errors import Error, unknown
+from vopgen.errors import Error, Lacking, unknown
 from vopgen.geometry.primitives import CURVES, LATTICES, OUTLINES, PLACED, POLYGONS
 from vopgen.ir import Value
 from vopgen.library.arithmetic import clamp, divide, length, lerp
@@ -244,7 +244,7 @@ def _faults(parms: Parms, geometry: Geometry) -> tuple[Column, Callable[[Value, 
     if not name:
         return filled(after.count, 1), None
     if not (values := found(geometry, Owner.VERTEX, name)):
-        raise Error(f"parm cutattrib: {unknown('attribute', name, geometry.names(Owner.POINT))}")
+        raise Lacking(f"parm cutattrib: {unknown('attribute', name, geometry.names(Owner.POINT))}")
     if values.form.items or values.type not in (*NUMBERS, Type.STRING):
         raise Error(f"parm cutattrib: the attribute {name!r} must hold numbers or strings")
     is_crossing = parms.detectedgechanges == "crossing"

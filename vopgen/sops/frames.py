@@ -15,7 +15,7 @@ from vopgen.algorithms.primitives import places_of
 from vopgen.algorithms.runs import where
 from vopgen.algorithms.selection import converted, flags_of, select
 from vopgen.algorithms.transforms import transformed
-from vopgen.errors import Error, unknown
+from vopgen.errors import Error, Lacking, unknown
 from vopgen.geometry import ELEMENTS, Attribute, Role
 from vopgen.geometry.primitives import ANY_TYPE, OUTLINES
 from vopgen.ir import Value
@@ -71,7 +71,7 @@ FRAME_EXAMPLES = [
 def _of_vertices(geometry: Geometry, name: str, type: Type, parm: str) -> Column:
     column = found(geometry, Owner.VERTEX, name)
     if not column or column.form.items or column.type.shape != type.shape or column.type.is_interned:
-        raise Error(f"parm {parm}: {unknown(f'{type} attribute', name, ())}")
+        raise Lacking(f"parm {parm}: {unknown(f'{type} attribute', name, ())}")
     return column
 
 

@@ -14,7 +14,7 @@ from vopgen.algorithms.promotion import combined, touching
 from vopgen.algorithms.runs import Lists, rank, reduce
 from vopgen.algorithms.selection import as_flags, is_chosen, select
 from vopgen.algorithms.surfaces import curvatures
-from vopgen.errors import Error
+from vopgen.errors import Error, Lacking
 from vopgen.geometry.primitives import POLYGONS
 from vopgen.ir import Value
 from vopgen.library.arithmetic import cross, divide, length
@@ -37,7 +37,7 @@ def _gradients(parms: Parms, geometry: Geometry, within: Column | None) -> Colum
     refused(geometry, ANY_TYPE - POLYGONS, as_flags(geometry, Owner.PRIMITIVE, within), "measure gradients on")
     values, mesh, positions = found(geometry, Owner.VERTEX, parms.srcattrib), geometry.topology, geometry.positions
     if not values or values.form.items or values.type not in NUMBERS:
-        raise Error(f"parm srcattrib: there is no attribute {parms.srcattrib!r} of numbers")
+        raise Lacking(f"parm srcattrib: there is no attribute {parms.srcattrib!r} of numbers")
     part = min("xyz".index(parms.srccomp), values.type.size - 1) if values.type.shape else 0
     areas, after = area_vectors(geometry), vertices_after(mesh)
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from vopgen import ir
 from vopgen.algorithms.attributes import numbers_of
 from vopgen.algorithms.primitives import places_of
-from vopgen.errors import Error
+from vopgen.errors import Lacking
 from vopgen.geometry.schema import default_of
 from vopgen.ir import Value
 from vopgen.ir.slots import Clock
@@ -100,7 +100,7 @@ def locations(parms: Parms, geometry: Geometry, owner: Owner, parm: str) -> Colu
     name = parms[parm]
     column = places_of(geometry, owner) if name == "P" else numbers_of(geometry, owner, name)
     if not column:
-        raise Error(f"parm {parm}: there is no attribute {name!r} of numbers")
+        raise Lacking(f"parm {parm}: there is no attribute {name!r} of numbers")
     return column
 
 

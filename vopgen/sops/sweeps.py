@@ -14,7 +14,7 @@ from vopgen.algorithms.runs import Lists, marked, where
 from vopgen.algorithms.selection import flags_of
 from vopgen.algorithms.sheets import Faces
 from vopgen.algorithms.sweeping import Joining, Sweep
-from vopgen.errors import Error, unknown
+from vopgen.errors import Error, Lacking, unknown
 from vopgen.geometry.primitives import CURVES, OUTLINES, is_hidden
 from vopgen.ir import Value
 from vopgen.library import arrays, euclid, matrices, transforms
@@ -163,7 +163,7 @@ def _by_attribute(parms: Parms, backbones: Geometry, sections: Geometry) -> Colu
     """The cross-section with the same value, or else with that number."""
     name = parms.crosssectionattrib
     if not (wanted := found(backbones, Owner.VERTEX, name)) or wanted.form.items or wanted.type not in KEYS:
-        raise Error(
+        raise Lacking(
             f"parm crosssectionattrib: {unknown('int or string attribute', name, backbones.names(Owner.PRIMITIVE))}"
         )
     if sections.type_of(Owner.PRIMITIVE, name) is wanted.type:

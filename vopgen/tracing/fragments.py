@@ -11,11 +11,11 @@ from typing import Any, Literal, NamedTuple
 from vopgen import ir
 from vopgen.algorithms.conversion import as_polygons, limited_to, plain
 from vopgen.algorithms.selection import Fed, Pattern
-from vopgen.errors import Error, Problems, located
+from vopgen.errors import Error, Lacking, Problems, located
 from vopgen.geometry import Schema
 from vopgen.graph import Parameter
 from vopgen.graph.model import Limits
-from vopgen.program import Column, Form, Geometry, Scalar, floor
+from vopgen.program import Column, Form, Geometry, Scalar, floor, require
 from vopgen.program.instructions import Map, Program
 from vopgen.program.operations import most_elements
 from vopgen.program.tracing import Register, Trace
@@ -213,6 +213,7 @@ class Fragment:
     looks_for: frozenset[int | str]
     picks_by_number: bool
     differs_in: Difference | None
+    lacks: tuple[str, ...]  # why it can only pass on an empty input
 
     @functools.cached_property
     def program(self) -> Program:
@@ -227,13 +228,16 @@ def trace_node(
     try:
         with Trace().active() as trace:
             inputs = [Geometry.from_registers(schema, trace.input) if schema else None for schema in schemas]
-            parms = Parms(declared, ask, limits)
+            parms, lacks = Parms(declared, ask, limits), tuple[str, ...]()
             try:
                 _check_fixed(parms)
                 pairs = zip(inputs, itertools.chain(declared.takes, itertools.repeat(declared.takes[-1])), strict=False)
                 result = declared.function(parms, *(each and _taken(each, takes) for each, takes in pairs))
             except Error as error:
-                raise TraceError(error.problems, parms.sure) from None
+                if not (isinstance(error, Lacking) and inputs and (result := inputs[0]) and not result.volumes):
+                    raise TraceError(error.problems, parms.sure) from None
+                require(result.count().equals(0), str(error).replace("{", "{{").replace("}", "}}"))
+                lacks = error.problems
             late = result if isinstance(result, Late) else None
             values = late.arguments if late else result if isinstance(result, tuple) else (result,)
             values = [_with_precision(value, inputs) for value in values]
@@ -264,6 +268,7 @@ def trace_node(
         frozenset(parms.looks_for),
         parms.picks_by_number,
         parms.differs_in,
+        lacks,
     )
 
 

@@ -4,8 +4,9 @@ from scipy import ndimage
 from scipy.spatial.transform import Rotation
 
 import vopgen
+from tests.cook.graphs import opened, sop
 from tests.harness import export, graph_of, node
-from vopgen.data import GeometryData, Volume
+from vopgen.data import GeometryData, Volume, box_transform
 
 BOX = {"resolution": [5, 3, 4], "min": [-1, 0, 2], "max": [1.5, 3, 3]}
 
@@ -59,3 +60,19 @@ def test_writing_a_volume_that_does_not_exist_is_an_error():
     nodes = {"global": node("volumevopglobal"), "out": export("vell", "global.P")}
     with pytest.raises(vopgen.Error, match=r"node 'out'.*did you mean 'vel'"):
         vopgen.Simulation(graph_of(nodes, geometry={"g": {"volumes": {"vel": BOX}}}), "cpu")
+
+
+@pytest.mark.parametrize("shift", [0.0, 0.05], ids=["alike", "shifted"])
+def test_a_sample_at_the_voxels_own_centre(shift, fast_target):
+    """The second input is read a whole voxel at a time only if it lies where the first does."""
+    values = np.random.default_rng(0).random((9, 10, 21), np.float32)
+    own, other = (
+        GeometryData(volumes={"a": Volume(values, box_transform([at, 0, 0], [at + 2.1, 1, 0.9]), "streak")})
+        for at in (0.3, 0.3 + shift)
+    )
+    code = '@a = volumesample(1, "a", @P) + 10 * volumegradient(0, "a", @P).y + 100 * volumegradient(1, "a", @P).z;'
+    nodes = {"own": sop("input"), "other": sop("input"), "out": sop("volumewrangle", "own", "other", snippet=code)}
+    found = opened(nodes, fast_target, {"own": own, "other": other}).cook("out")["a"]
+    moved = ndimage.shift(values, (0, 0, shift * 10), order=1, mode="nearest")
+    slopes = [ndimage.correlate1d(each, [-5, 0, 5], axis, mode="nearest") for each, axis in ((values, 1), (moved, 0))]
+    np.testing.assert_allclose(found, moved + 10 * slopes[0] + 100 * slopes[1], atol=5e-3)

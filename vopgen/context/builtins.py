@@ -70,7 +70,7 @@ EVERYWHERE: dict[str, Builtin] = {
     **{f"OpInput{number + 1}": _input_name(number) for number in range(4)},
 }
 OVER_VOXELS: dict[str, Builtin] = {
-    "P": lambda context: context.grid.to_world(_place(context)),
+    "P": lambda context: context.grid.own_centre,
     "BB": lambda context: (_place(context) - context.grid.first + 0.5) / _counts(context),
     "center": lambda context: context.grid.to_world(_counts(context) * 0.5 + (context.grid.first - 0.5)),
     "orig": lambda context: context.grid.to_world(context.grid.first - 0.5),

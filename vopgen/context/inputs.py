@@ -21,6 +21,7 @@ from vopgen.library.conversion import convert
 from vopgen.library.topology import Topology
 from vopgen.library.volumes import Grid
 from vopgen.program import Column, Geometry, each, filled, indices, scalar
+from vopgen.program.volume import Volume
 from vopgen.types import Owner, Type
 
 
@@ -52,6 +53,7 @@ class Input:
         self.volumes = {name: volume.kind for name, volume in traced.volumes.items()}
         self.attributes = traced.attributes
         self.has_primitives = traced.has_primitives
+        self.running: Volume | None = None  # that the kernel runs over
         self._kept: dict[Hashable, Column] = {}
 
     def kept(self, what: Hashable, make: Callable[[], Column]) -> Column:
@@ -153,7 +155,10 @@ class Input:
         return bounds(self.traced, of_points=of_points)
 
     def grid(self, key: str) -> Grid:
-        return grid_of(self.traced.volumes[key])
+        volume, running = self.traced.volumes[key], self.running
+        return replace(
+            grid_of(volume), running=grid_of(running) if running and not (running.region or volume.region) else None
+        )
 
     def about_volume(self, which: Value, type: Type, look: Callable[[Grid], Value]) -> Value:
         """As `from_volume`, for what one volume tells. Of a vector, that is its first or its named component."""

@@ -105,7 +105,7 @@ DAMPENING_GAIN = 2.0
 RANDOM_OF_AN_INT_IS_A_FLOAT = True
 
 # volumegradient takes its differences this many voxels to each side.
-GRADIENT_REACH = 1.0
+GRADIENT_REACH = 1
 
 # What xyzdist gives where there is no primitive and no maxdist.
 DISTANCE_TO_NOTHING = 1e19

@@ -185,7 +185,6 @@ class SparseGrid(Grid):
     masks: Value
     fills: Value
     start: Value
-    is_staggered: bool
 
     @property
     def first(self) -> Value:

@@ -1,6 +1,8 @@
 """Dense volumes: where their voxels are, and trilinear sampling."""
 
-from collections.abc import Iterator, Sequence
+import functools
+import operator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from vopgen import ir
@@ -29,6 +31,8 @@ class Grid:
     border: Border
     border_value: Value
     part: int = 0  # the component of a vector whose gradient is wanted
+    is_staggered: bool = False
+    running: "Grid | None" = None  # the volume whose voxels the kernel runs over, if both are dense
 
     @property
     def counts(self) -> Value:
@@ -66,20 +70,51 @@ class Grid:
         return ir.lift(True)
 
     def sample(self, position: Value) -> Value:
-        return self.blended(self.to_index(position))
+        return self._unless_own(position, lambda: self.near([0, 0, 0]), lambda: self.blended(self.to_index(position)))
+
+    @property
+    def own_centre(self) -> Value:
+        """In a kernel over its own voxels, where the running one is."""
+        return self.to_world(self.place(ir.index()))
+
+    def _unless_own(self, position: Value, of_own: Callable[[], Value], of_any: Callable[[], Value]) -> Value:
+        """The centre of the running voxel needs no blending, and is spared the rounding of the way there and back."""
+        if self.is_staggered:
+            return of_any()
+        if position is self.own_centre:
+            return of_own()
+        if not self.running or position is not self.running.own_centre:
+            return of_any()
+        are_alike = functools.reduce(operator.and_, map(ir.eq, self._numbers, self.running._numbers))
+        return ir.branch(are_alike, lambda: [of_own()], lambda: [of_any()])[0]
+
+    @property
+    def _numbers(self) -> list[Value]:
+        """All that says where its voxels are."""
+        return [*self.resolution, *ir.components(self.corner), *ir.components(self.axes)]
 
     def gradient(self, position: Value) -> Value:
         """By central differences along the volume's own axes."""
-        place, reach = self.to_index(position), assumptions.GRADIENT_REACH
+        slopes = self._unless_own(position, self._own_slopes, lambda: self._slopes(self.to_index(position)))
+        rows = ir.components(self.inverse)
+        return ir.vector(*(dot(ir.vector(*rows[at : at + 3]), slopes) for at in (0, 3, 6)))
+
+    def _own_slopes(self) -> Value:
+        reach = assumptions.GRADIENT_REACH
+        steps = ([[side * reach * (axis == each) for each in range(3)] for side in (1, -1)] for axis in range(3))
+        return ir.vector(
+            *(ir.components(self.near(on) - self.near(back))[self.part] * (0.5 / reach) for on, back in steps)
+        )
+
+    def _slopes(self, place: Value) -> Value:
+        reach = float(assumptions.GRADIENT_REACH)
 
         def add(axis: Value, slopes: Value) -> list[Value]:
             unit = ir.vector(*(ir.select(ir.eq(axis, each), 1.0, 0.0) for each in range(3)))
             rise = self.blended(place + unit * reach) - self.blended(place - unit * reach)
             return [slopes + unit * (ir.components(rise)[self.part] * (0.5 / reach))]
 
-        (slopes,) = ir.repeat(3, [ir.zero(Type.VECTOR)], add)
-        rows = ir.components(self.inverse)
-        return ir.vector(*(dot(ir.vector(*rows[at : at + 3]), slopes) for at in (0, 3, 6)))
+        return ir.repeat(3, [ir.zero(Type.VECTOR)], add)[0]
 
     def voxel(self, index: Value) -> Value:
         """The value of the voxel with the nearest index."""

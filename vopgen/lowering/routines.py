@@ -65,6 +65,8 @@ class Run:
         context = Context(self.owner, count, inputs, self.settings, self.volume, self.draws, self.needs_inputs)
         context.edits.made = made
         inputs[0] = Input(self.first_input) if self.first_input else inputs[0]
+        for each in filter(None, inputs) if self.owner is Owner.VOXEL else ():
+            each.running = geometry.volumes[self.volume]
 
         def body() -> list[Value]:
             build(context)

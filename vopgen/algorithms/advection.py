@@ -6,8 +6,9 @@ from dataclasses import replace
 
 from vopgen import ir
 from vopgen.algorithms.grids import grid_of
-from vopgen.algorithms.regions import dilated, on_region, pruned, region_of, sparse_grid, where_active, with_active
+from vopgen.algorithms.morphology import dilated
 from vopgen.algorithms.runs import over_all
+from vopgen.algorithms.sparse_values import on_region, pruned, region_of, sparse_grid, where_active, with_active
 from vopgen.algorithms.voxel_filters import MOST_STEPS, passes, tracked, widened
 from vopgen.ir import Value
 from vopgen.library.advection import stepped

@@ -12,10 +12,12 @@ from collections.abc import Callable, Sequence
 from vopgen import ir
 from vopgen.algorithms.clusters import welded
 from vopgen.algorithms.grids import neighbours
+from vopgen.algorithms.morphology import shifted_word
 from vopgen.algorithms.primitives import polygons
-from vopgen.algorithms.regions import bits, count_bits, grown, region_of, shifted_word, sparse_grid
+from vopgen.algorithms.regions import bits, count_bits, grown
 from vopgen.algorithms.removal import without_repeats, without_unused_points
 from vopgen.algorithms.runs import constants, expand, rank
+from vopgen.algorithms.sparse_values import region_of, sparse_grid
 from vopgen.ir import Value
 from vopgen.library.arithmetic import dot, normalize, total
 from vopgen.library.arrays import pick

@@ -10,20 +10,10 @@ from vopgen.algorithms.contouring import meshed
 from vopgen.algorithms.corners import corners_on_host
 from vopgen.algorithms.grids import grid_of
 from vopgen.algorithms.nearest import surface_tree
-from vopgen.algorithms.regions import (
-    bits,
-    blank,
-    distinct_cells,
-    on_region,
-    region_of,
-    require_reach,
-    require_room,
-    tight,
-    tiles_between,
-    untiled,
-)
+from vopgen.algorithms.regions import bits, distinct_cells, require_reach, require_room, tight
 from vopgen.algorithms.runs import reduce
 from vopgen.algorithms.selection import is_chosen
+from vopgen.algorithms.sparse_values import blank, on_region, region_of, tiles_between, untiled
 from vopgen.algorithms.triangles import simplices
 from vopgen.algorithms.windings import inside_masks
 from vopgen.ir import Value

@@ -14,9 +14,11 @@ from typing import NamedTuple
 
 from vopgen import ir
 from vopgen.algorithms.grids import cells_of, grid_of, neighbours
+from vopgen.algorithms.morphology import dilated
 from vopgen.algorithms.primitives import split
-from vopgen.algorithms.regions import blank, dilated, on_region, region_of, region_on, with_active
+from vopgen.algorithms.regions import region_on
 from vopgen.algorithms.runs import over_all
+from vopgen.algorithms.sparse_values import blank, on_region, region_of, with_active
 from vopgen.algorithms.voxel_filters import along, central
 from vopgen.ir import Value
 from vopgen.library.arithmetic import total

@@ -9,18 +9,14 @@ from vopgen.algorithms.distance_fields import rebuilt
 from vopgen.algorithms.grids import active_box, are_alike, grid_of
 from vopgen.algorithms.regions import (
     bits,
-    blank,
     box_of_cells,
     cells_in_boxes,
     distinct_cells,
-    is_level_set,
-    no_tiles,
-    pruned,
-    region_of,
     region_where,
     require_room,
     tight,
 )
+from vopgen.algorithms.sparse_values import blank, is_level_set, no_tiles, pruned, region_of
 from vopgen.algorithms.volumes import dense
 from vopgen.data import Border
 from vopgen.ir import Value

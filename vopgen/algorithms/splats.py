@@ -6,17 +6,9 @@ from typing import NamedTuple
 from vopgen import ir
 from vopgen.algorithms.grids import cells_of, grid_of
 from vopgen.algorithms.primitives import split
-from vopgen.algorithms.regions import (
-    bits,
-    blank,
-    cells_in_boxes,
-    distinct_cells,
-    pruned,
-    region_of,
-    require_reach,
-    require_room,
-)
+from vopgen.algorithms.regions import bits, cells_in_boxes, distinct_cells, require_reach, require_room
 from vopgen.algorithms.runs import Lists, expand, group_by, reduce
+from vopgen.algorithms.sparse_values import blank, pruned, region_of
 from vopgen.ir import Operand, Value
 from vopgen.library.arithmetic import clamp, is_finite, length
 from vopgen.library.sparse_volumes import LEAF, as_index, as_vector, leaves_up_to, place_of

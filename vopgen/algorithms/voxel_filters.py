@@ -6,15 +6,8 @@ from typing import Any
 
 from vopgen import ir
 from vopgen.algorithms.grids import grid_of
-from vopgen.algorithms.regions import (
-    dilated,
-    on_region,
-    pruned,
-    region_of,
-    where_active,
-    with_active,
-    with_tiles_inside,
-)
+from vopgen.algorithms.morphology import dilated
+from vopgen.algorithms.sparse_values import on_region, pruned, region_of, where_active, with_active, with_tiles_inside
 from vopgen.ir import Operand, Value
 from vopgen.library.arithmetic import clamp, divide, dot, lerp, total
 from vopgen.library.volumes import Grid

@@ -5,8 +5,8 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from vopgen import ir
-from vopgen.algorithms.regions import flooded, is_level_set
 from vopgen.algorithms.selection import Pattern
+from vopgen.algorithms.sparse_values import is_level_set, sign_flooded
 from vopgen.algorithms.volumes import chosen_volumes, in_components, in_vectors, with_volumes, without_volumes
 from vopgen.data import GROUP_PREFIX
 from vopgen.errors import Error, located
@@ -208,7 +208,7 @@ def _over_voxels(parms: Parms, inputs: Sequence[Geometry | None]) -> Geometry | 
         for key, volume in result.volumes.items():
             is_changed = volume.voxels.register is not geometry.volumes[key].voxels.register
             if is_changed and is_level_set(volume.kind) and parms.vdb_signedflood:
-                result = with_volumes(result, {key: flooded(volume)})
+                result = with_volumes(result, {key: sign_flooded(volume)})
         return in_vectors(result, given)
 
     return (

@@ -10,9 +10,10 @@ from vopgen.algorithms.bounds import box_around, corners
 from vopgen.algorithms.boxes import box_corners
 from vopgen.algorithms.grids import grid_of, value_at_voxel
 from vopgen.algorithms.merging import merge
-from vopgen.algorithms.regions import combined, on_region, region_of, with_active
+from vopgen.algorithms.regions import combined
 from vopgen.algorithms.removal import keep_points
 from vopgen.algorithms.resampling import cropped, index_box, region_as_in
+from vopgen.algorithms.sparse_values import on_region, region_of, with_active
 from vopgen.algorithms.volumes import chosen_volumes, each_volume, in_components, in_vectors, is_dense, with_volumes
 from vopgen.algorithms.voxel_filters import along, filtered, passes, reduced_along
 from vopgen.errors import Error

@@ -11,9 +11,9 @@ from vopgen.algorithms.distance_fields import Surface, distances_in, level_set
 from vopgen.algorithms.grids import grid_of, world_box
 from vopgen.algorithms.lattice_places import lattice_places
 from vopgen.algorithms.nearest import point_tree
-from vopgen.algorithms.regions import cubic_voxels
 from vopgen.algorithms.removal import keep, only_points
 from vopgen.algorithms.selection import class_of, converted, points_of, select
+from vopgen.algorithms.sparse_values import cubic_voxels
 from vopgen.algorithms.volumes import dense, in_box
 from vopgen.errors import Error
 from vopgen.ir import Value

@@ -9,8 +9,8 @@ from vopgen.algorithms.bounds import box_around
 from vopgen.algorithms.grids import grid_of
 from vopgen.algorithms.merging import merge
 from vopgen.algorithms.projection import Collider, projected
-from vopgen.algorithms.regions import is_level_set
 from vopgen.algorithms.selection import Pattern, select
+from vopgen.algorithms.sparse_values import is_level_set
 from vopgen.algorithms.volumes import chosen_volumes, each_volume, is_sparse, picked, with_volumes
 from vopgen.algorithms.voxel_filters import passes
 from vopgen.errors import Error

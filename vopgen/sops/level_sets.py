@@ -8,10 +8,10 @@ from vopgen.algorithms.corners import corners_on_host
 from vopgen.algorithms.distance_fields import Surface, as_fog, level_set
 from vopgen.algorithms.grids import grid_of, value_at_voxel
 from vopgen.algorithms.nearest import surface_tree, surface_value
-from vopgen.algorithms.regions import is_level_set, no_tiles, with_active
 from vopgen.algorithms.resampling import cropped
 from vopgen.algorithms.runs import any_of
 from vopgen.algorithms.selection import select
+from vopgen.algorithms.sparse_values import is_level_set, no_tiles, with_active
 from vopgen.algorithms.splats import union_of_balls
 from vopgen.algorithms.volumes import each_volume, is_sparse, picked
 from vopgen.algorithms.voxel_filters import (

@@ -3,10 +3,11 @@
 from vopgen import ir
 from vopgen.algorithms.derive import derive
 from vopgen.algorithms.primitives import split
-from vopgen.algorithms.regions import bits, cubic_voxels, on_region, sparse, tight
+from vopgen.algorithms.regions import bits, tight
 from vopgen.algorithms.removal import only_points
 from vopgen.algorithms.runs import where
 from vopgen.algorithms.selection import flags_of
+from vopgen.algorithms.sparse_values import cubic_voxels, on_region, sparse
 from vopgen.algorithms.splats import Splats
 from vopgen.data import GridClass
 from vopgen.ir import Value

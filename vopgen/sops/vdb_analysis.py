@@ -6,17 +6,9 @@ from collections.abc import Callable
 
 from vopgen import ir
 from vopgen.algorithms.grids import grid_of
-from vopgen.algorithms.regions import (
-    blank,
-    combined,
-    no_tiles,
-    on_region,
-    region_of,
-    untiled,
-    with_active,
-    within,
-)
+from vopgen.algorithms.regions import combined, within
 from vopgen.algorithms.resampling import region_as_in
+from vopgen.algorithms.sparse_values import blank, no_tiles, on_region, region_of, untiled, with_active
 from vopgen.algorithms.volumes import (
     chosen_volumes,
     component,
@@ -33,23 +25,10 @@ from vopgen.library import matrices
 from vopgen.library.arithmetic import length, multiply, normalize, total
 from vopgen.library.sparse_volumes import is_set
 from vopgen.library.volumes import Grid
-from vopgen.program import (
-    Geometry,
-    Volume,
-    each,
-    vector,
-)
+from vopgen.program import Geometry, Volume, each, vector
 from vopgen.sops.vdbs import VECTOR_TYPES, is_scalar
 from vopgen.sops.volumes import new_volumes
-from vopgen.tracing import (
-    ANY_TYPE,
-    Group,
-    Menu,
-    Parms,
-    Text,
-    Toggle,
-    sop,
-)
+from vopgen.tracing import ANY_TYPE, Group, Menu, Parms, Text, Toggle, sop
 from vopgen.types import Type
 
 

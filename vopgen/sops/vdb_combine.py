@@ -6,64 +6,33 @@ import operator
 from collections.abc import Callable
 
 from vopgen import ir
-from vopgen.algorithms.regions import (
+from vopgen.algorithms.regions import combined, distinct_cells, region_on, require_room, tight, word_of
+from vopgen.algorithms.resampling import resampled
+from vopgen.algorithms.sparse_values import (
     blank,
-    combined,
-    distinct_cells,
-    flooded,
     is_level_set,
     mapped,
     on_region,
     pruned,
     region_of,
-    region_on,
-    require_room,
+    sign_flooded,
     sparse_grid,
-    tight,
     untiled,
     values_on,
     where_active,
     with_active,
     with_tiles_inside,
-    word_of,
 )
-from vopgen.algorithms.resampling import resampled
-from vopgen.algorithms.volumes import (
-    chosen_volumes,
-    is_sparse,
-    picked,
-    with_volumes,
-    without_volumes,
-)
+from vopgen.algorithms.volumes import chosen_volumes, is_sparse, picked, with_volumes, without_volumes
 from vopgen.errors import Error
 from vopgen.ir import Value
 from vopgen.library.arithmetic import clamp, divide
 from vopgen.library.sparse_volumes import LEAF, NOTHING, WORDS, as_index, is_set
 from vopgen.library.volumes import rounded
-from vopgen.program import (
-    Geometry,
-    Volume,
-    choose,
-    compact,
-    concat,
-    each,
-    greatest,
-    least,
-    together,
-    when,
-)
+from vopgen.program import Geometry, Volume, choose, compact, concat, each, greatest, least, together, when
 from vopgen.program.volume import Placement, Region
 from vopgen.sops.vdbs import differs
-from vopgen.tracing import (
-    ANY_TYPE,
-    Fixed,
-    Float,
-    Group,
-    Menu,
-    Parms,
-    Toggle,
-    sop,
-)
+from vopgen.tracing import ANY_TYPE, Fixed, Float, Group, Menu, Parms, Toggle, sop
 
 _ARITHMETIC: dict[str, Callable[[Value, Value], Value]] = {
     "add": operator.add,
@@ -240,6 +209,6 @@ def vdbcombine(parms: Parms, geometry: Geometry, other: Geometry | None) -> Geom
             if parms.deactivate
             else volume
         )
-        return flooded(left) if is_level_set(left.kind) and parms.flood else left
+        return sign_flooded(left) if is_level_set(left.kind) and parms.flood else left
 
     return without_volumes(with_volumes(geometry, {key: finished(own) for key, own in made.items()}), gone)

@@ -6,39 +6,18 @@ from vopgen.algorithms.contouring import meshed, simplified
 from vopgen.algorithms.distance_fields import as_fog, rebuilt
 from vopgen.algorithms.grids import grid_of
 from vopgen.algorithms.merging import merge
-from vopgen.algorithms.regions import (
-    is_level_set,
-)
 from vopgen.algorithms.resampling import as_dense, as_sparse
 from vopgen.algorithms.soups import as_soups
-from vopgen.algorithms.volumes import (
-    chosen_volumes,
-    holding,
-    in_components,
-    in_place_of,
-    with_volumes,
-)
+from vopgen.algorithms.sparse_values import is_level_set
+from vopgen.algorithms.volumes import chosen_volumes, holding, in_components, in_place_of, with_volumes
 from vopgen.errors import Error
 from vopgen.geometry.volumes import unnumbered
 from vopgen.ir import Value
 from vopgen.library.arithmetic import normalize
-from vopgen.program import (
-    Geometry,
-    Scalar,
-    Volume,
-)
+from vopgen.program import Geometry, Scalar, Volume
 from vopgen.sops.vdbs import is_scalar
 from vopgen.sops.volumes import are_apart
-from vopgen.tracing import (
-    ANY_TYPE,
-    Fixed,
-    Float,
-    Group,
-    Menu,
-    Parms,
-    Toggle,
-    sop,
-)
+from vopgen.tracing import ANY_TYPE, Fixed, Float, Group, Menu, Parms, Toggle, sop
 from vopgen.types import Owner
 
 

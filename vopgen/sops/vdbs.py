@@ -6,36 +6,25 @@ from collections.abc import Callable
 from vopgen import ir
 from vopgen.algorithms.bounds import box_around
 from vopgen.algorithms.grids import grid_of
-from vopgen.algorithms.regions import (
+from vopgen.algorithms.morphology import dilated, eroded
+from vopgen.algorithms.regions import box_region, combined, region_on, region_where, require_room, tight, within
+from vopgen.algorithms.removal import keep, without_unused_points
+from vopgen.algorithms.resampling import index_box, region_as_in, resampled
+from vopgen.algorithms.selection import select
+from vopgen.algorithms.sparse_values import (
     blank,
-    box_region,
-    combined,
     cubic_voxels,
-    dilated,
-    eroded,
     is_level_set,
     negative,
     no_tiles,
     on_region,
     pruned,
     region_of,
-    region_on,
-    region_where,
-    require_room,
-    tight,
     untiled,
     where_active,
     with_tiles_inside,
-    within,
 )
-from vopgen.algorithms.removal import keep, without_unused_points
-from vopgen.algorithms.resampling import index_box, region_as_in, resampled
-from vopgen.algorithms.selection import select
-from vopgen.algorithms.volumes import (
-    each_volume,
-    is_sparse,
-    picked,
-)
+from vopgen.algorithms.volumes import each_volume, is_sparse, picked
 from vopgen.errors import Error
 from vopgen.geometry import VolumeKind
 from vopgen.ir import Value

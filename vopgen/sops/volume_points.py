@@ -8,9 +8,9 @@ from vopgen.algorithms.conversion import as_polygons
 from vopgen.algorithms.distance_fields import Surface, level_set
 from vopgen.algorithms.grids import grid_of, world_box
 from vopgen.algorithms.lattice_places import lattice_places
-from vopgen.algorithms.regions import cubic_voxels, is_level_set
 from vopgen.algorithms.sampling import Dice
 from vopgen.algorithms.selection import select
+from vopgen.algorithms.sparse_values import cubic_voxels, is_level_set
 from vopgen.algorithms.volumes import by_names, picked, samples
 from vopgen.errors import Error
 from vopgen.geometry import Attribute, Role

@@ -13,7 +13,7 @@ from vopgen.cook.checking import checked_graph
 from vopgen.standalone.building import build
 
 GRAPHS = Path(__file__).parents[2] / "graphs"
-_UNWRITABLE = {"sparse_smoke", "succulent"}  # a program writes neither volumes nor packed primitives
+_UNWRITABLE = {"sparse_smoke", "succulent"}  # a program writes .vdb in other bytes, and no packed primitives
 EXAMPLES = sorted({path.stem for path in GRAPHS.glob("*.json")} - _UNWRITABLE)
 
 

@@ -11,6 +11,7 @@ from vopgen.formats.files import extension_of
 from vopgen.formats.obj_writer import LISTS
 from vopgen.geometry import Schema, group_name
 from vopgen.geometry.primitives import EDGE_GROUP, POLYGONS, is_hidden
+from vopgen.geometry.volumes import unnumbered
 from vopgen.graph import Graph, Output
 from vopgen.ir import Slot, Value
 from vopgen.ir.slots import Argument, Clock, Grid, Interleaved, Journal, Order, Scattered, Text, Tree, Words, Workspace
@@ -21,7 +22,7 @@ from vopgen.standalone import instructions as own
 from vopgen.standalone.instructions import Unit
 from vopgen.types import Owner, Type
 
-FORMATS = {".obj": "OBJ", ".ply": "PLY", ".ascii.ply": "ASCII_PLY", ".bgeo": "BGEO"}
+FORMATS = {".obj": "OBJ", ".ply": "PLY", ".ascii.ply": "ASCII_PLY", ".bgeo": "BGEO", ".vdb": "VDB"}
 
 # Those of templates/standalone/runtime/graph.h. A `Map` becomes a `Launch`.
 _OPS = (
@@ -114,9 +115,12 @@ def _of_output(output: Output, schema: Schema | None) -> Iterator[str]:
     if extension not in FORMATS or not schema:
         return
     names = written_names(output, schema.places)
-    for name in schema.volumes if extension == ".bgeo" else ():
+    if extension == ".vdb":
+        yield from _of_grids(schema, names)
+        return
+    for name, kind in schema.volumes.items() if extension == ".bgeo" else ():
         if names is None or name in names:
-            yield f"holds the volume {name!r}"
+            yield f"holds the volume {name!r}{'; write .vdb instead' * kind.is_sparse}"
     for type in sorted(schema.types - POLYGONS):
         yield f"may hold {type.plural}; unpack or convert them first"
     for (owner, name), attribute in schema.attributes.items():
@@ -135,3 +139,14 @@ def _of_output(output: Output, schema: Schema | None) -> Iterator[str]:
             (extension == ".obj" and name in LISTS) or (owner, name) == (Owner.POINT, output.attribute)
         ):
             yield f"needs numbers in {name!r}, which holds text"
+
+
+def _of_grids(schema: Schema, names: Sequence[str] | None) -> Iterator[str]:
+    kinds = {key: kind for key, kind in schema.volumes.items() if names is None or unnumbered(key) in names}
+    yield from ["has no volume"] * (not kinds)
+    yield from (
+        f"holds the dense volume {key!r}; convert it to a VDB" for key, own in kinds.items() if not own.is_sparse
+    )
+    for owner, name in schema.attributes:
+        if owner is Owner.PRIMITIVE and name != "name" and not is_hidden(name) and (names is None or name in names):
+            yield f"holds the primitive attribute {name!r}; list the volumes as its 'attributes'"

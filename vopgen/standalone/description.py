@@ -19,6 +19,7 @@ from vopgen.cook.outputs import written_names
 from vopgen.formats.encoders import WRITABLE
 from vopgen.formats.files import extension_of
 from vopgen.geometry import Schema
+from vopgen.geometry.volumes import unnumbered
 from vopgen.graph import Frames, Output, Parameter
 from vopgen.graph.paths import name_parts
 from vopgen.ir.slots import Clock, Journal, Order, Scattered, Text, Tree, Words, Workspace
@@ -35,7 +36,7 @@ from vopgen.standalone.data_files import TYPES, pattern_of
 from vopgen.standalone.instructions import Baked, Recording, Unit
 from vopgen.standalone.translation import Root
 from vopgen.targets import Buffer
-from vopgen.types import Type
+from vopgen.types import Owner, Type
 
 Json = Any
 Key = TypeVar("Key", bound=Hashable)
@@ -327,7 +328,7 @@ def _parameter(name: str | None, parameter: Parameter, is_frozen: bool = False) 
 def _schema(schema: Schema | None) -> Json:
     """Places count the number of the schema, which comes first."""
     if schema is None:
-        return {"topology": -1, "attributes": []}
+        return {"topology": -1, "attributes": [], "volumes": []}
     types = {key: each.type for key, each in schema.attributes.items() if not each.is_array}
     types |= {key: schema.volumes[key[1]].type for key in schema.places if key not in schema.attributes}
     return {
@@ -335,6 +336,11 @@ def _schema(schema: Schema | None) -> Json:
         "attributes": [
             {"class": key[0], "name": key[1], "type": type, "place": 1 + schema.places[key]}
             for key, type in types.items()
+        ],
+        "volumes": [
+            [unnumbered(key), kind.grid_class, kind.vector_type, 1 + schema.places[Owner.VOXEL, key]]
+            for key, kind in schema.volumes.items()
+            if kind.is_sparse
         ],
     }
 

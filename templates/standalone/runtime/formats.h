@@ -10,6 +10,7 @@ namespace vopgen::standalone {
 void write_obj(std::ostream& file, const Snapshot& snapshot, const Rows& placed);
 void write_ply(std::ostream& file, const Snapshot& snapshot, bool as_text);
 void write_bgeo(std::ostream& file, const Snapshot& snapshot);
+void write_vdb(std::ostream& file, const Snapshot& snapshot);  // which has the same volumes, in other bytes
 
 // The Field of support/text.cpp: one number a row or, with `offsets`, a list of items that follows its length.
 struct TableField {

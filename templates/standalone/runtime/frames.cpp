@@ -30,18 +30,38 @@ std::shared_ptr<const Topology> topology_of(const Geometry& geometry) {
     });
 }
 
+Rows copy_of(Buffer& buffer, Owner owner = VOXEL, Text name = "") {
+    Rows values{owner, name, buffer.type(), buffer.count(), {}, buffer.width};
+    values.words.reserve(Count(values.width()) * values.count * values.cell);
+    for (int c = 0; c < values.width(); ++c)
+        values.words.insert(values.words.end(), buffer.row(c), buffer.row(c) + values.count * values.cell);
+    return values;
+}
+
+Grid grid_of(const SparseVolume& volume, const Value* parts) {
+    const auto numbers = [](const Value& whole) {
+        Numbers found;
+        for (const Value& part : *whole.parts) found.push_back(part.number);
+        return found;
+    };
+    const auto rows = [&](int part) { return copy_of(*parts[part].column); };
+    const Values& placement = *parts[1].parts;
+    return {&volume, numbers(placement[0]), numbers(placement[1]), numbers(parts[2]),
+            rows(0), rows(4), rows(5), rows(6), rows(7)};
+}
+
 Snapshot snapshot_of(const Output& output, const Geometry& geometry) {
-    Snapshot snapshot{&output, topology_of(geometry), {}};
+    const auto is_chosen = [&](const string& name) {
+        return !output.attributes.size() || std::count(output.attributes.begin(), output.attributes.end(), name);
+    };
+    Snapshot snapshot{&output, topology_of(geometry), {}, {}};
     for (const Attribute& each : geometry.schema->attributes) {
-        const bool is_chosen = !output.attributes.size() ||
-                               std::count(output.attributes.begin(), output.attributes.end(), string(each.name));
-        if (each.owner > DETAIL || !is_chosen) continue;
-        Buffer& buffer = *geometry.values[each.place].column;
-        Rows values{each.owner, each.name, buffer.type(), buffer.count(), {}, buffer.width};
-        values.words.reserve(Count(values.width()) * values.count * values.cell);
-        for (int c = 0; c < values.width(); ++c)
-            values.words.insert(values.words.end(), buffer.row(c), buffer.row(c) + values.count * values.cell);
-        snapshot.attributes.push_back(std::move(values));
+        if (each.owner <= DETAIL && is_chosen(each.name))
+            snapshot.attributes.push_back(copy_of(*geometry.values[each.place].column, each.owner, each.name));
+    }
+    for (const SparseVolume& each : geometry.schema->volumes) {
+        if (output.format == Output::VDB && is_chosen(each.name))
+            snapshot.grids.push_back(grid_of(each, &geometry.values[each.place]));
     }
     return snapshot;
 }
@@ -62,6 +82,7 @@ void put_in_place_of_p(Snapshot& snapshot, const Rows& placed) {
 
 void encode(std::ostream& file, Snapshot& snapshot) {
     const Output& output = *snapshot.output;
+    if (output.format == Output::VDB) return write_vdb(file, snapshot);
     const Rows* const placed = snapshot.find(POINT, output.attribute ? output.attribute : "P");
     if (!placed) throw Error{VOPGEN_FAILED, "there is no point attribute " + in_quotes(output.attribute) + " to write"};
     if (output.format == Output::OBJ) return write_obj(file, snapshot, *placed);

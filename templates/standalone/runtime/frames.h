@@ -46,11 +46,19 @@ struct Rows {
     int width() const { return size_of(type); }
 };
 
+// A copy of a sparse volume.
+struct Grid {
+    const SparseVolume* volume;
+    Numbers edges, origin, background;
+    Rows voxels, leaves, masks, tiles, fills;
+};
+
 // What one file will hold.
 struct Snapshot {
     const Output* output;
     std::shared_ptr<const Topology> topology;
     vector<Rows> attributes;
+    vector<Grid> grids;
 
     const Rows* find(Owner owner, const string& name) const;
 };

@@ -198,9 +198,16 @@ struct Attribute {
     int place;
 };
 
+// Its voxels, placement, background, own rows, leaves, masks, tiles and fills follow one another from its `place`.
+struct SparseVolume {
+    Text name, grid_class, vector_type;
+    int place;
+};
+
 struct Schema {
     int topology;  // the place of the offsets, which the vertices' points and the flags of closed ones follow; or -1
     List<Attribute> attributes;
+    List<SparseVolume> volumes;
 };
 
 struct Result {
@@ -216,7 +223,7 @@ struct DeclaredGeometry {
 struct Output {
     Text geometry;
     List<NamePart> file;
-    enum Format { OBJ, PLY, ASCII_PLY, BGEO } format;
+    enum Format { OBJ, PLY, ASCII_PLY, BGEO, VDB } format;
     Text attribute;  // in place of P, or null
     List<Text> attributes;  // none for all
     int every;

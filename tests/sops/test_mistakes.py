@@ -7,6 +7,7 @@ import pytest
 
 import vopgen
 from tests.cook.graphs import cooked, expr, opened, sop, wrangle
+from tests.harness import run_command
 from tests.sops.chains import chain, faces
 
 pytestmark = pytest.mark.usefixtures("interpreted")
@@ -150,3 +151,21 @@ def test_the_check_does_not_miss_what_a_late_turn_makes(holder, how):
     assert cooked(nodes | {"out": sop("sort", "then", ptsort="attribute", pointattrib="rank4")}).count("point") == 8
     with pytest.raises(vopgen.Error, match="parm pointattrib: unknown point attribute 'rank99'"):
         cooked(nodes | {"out": sop("sort", "then", ptsort="attribute", pointattrib="rank99")})
+
+
+def test_frames_before_a_solver_starts_stop_nothing(tmp_path):
+    state = {"geo": {"start": "box", "next": "marked"}}
+    late = sop("solver", state=state, body={"marked": wrangle("v@v = 2; i@variant = 0;", "late.geo")}, startframe=2)
+    nodes = {"box": sop("box"), "late": late, "kinds": wrangle("i@variant = 0;", "box")}
+    nodes |= {"fog": sop("isooffset", "late"), "copies": sop("copytopoints::2.0", "kinds", "late", useidattrib=1)}
+    simulation = opened(nodes, outputs=[{"node": "late", "file": "v.$F.obj", "attribute": "v"}])
+    simulation.run(tmp_path, frames="1-2")
+    assert [vopgen.Geometry(tmp_path / f"v.{frame}.obj")["P"].tolist() for frame in (1, 2)] == [[], [[2, 2, 2]] * 8]
+    assert [simulation.cook("copies", frame).count("point") for frame in (1, 2)] == [0, 64]
+    fogs = [simulation.cook("fog", frame).data().volumes.values() for frame in (1, 2)]
+    assert [max(np.max(volume.values) for volume in each) for each in fogs] == [0, 1]
+
+
+def test_the_list_of_nodes_knows_pops_and_labels(capsys):
+    assert "airresist" in run_command(capsys, "nodes", "popwind")[1]
+    assert "did you mean 'xform'?" in run_command(capsys, "nodes", "transform")[1]

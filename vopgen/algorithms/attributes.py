@@ -76,7 +76,7 @@ def missing(geometry: Geometry, owner: Owner, name: str) -> str:
     """Word the lack of an attribute, which has often only the wrong class."""
     if others := [each for each in PRECEDENCE if geometry.column(each, name)]:
         return f"{name!r} is a {others[0]} attribute, and no {owner} attribute; an Attribute Promote can move it"
-    return unknown(f"{owner} attribute", name, geometry.names(owner))
+    return unknown(f"{owner} attribute", name, [each for each in geometry.names(owner) if " " not in each])
 
 
 def require_as_many_points(first: Geometry, other: Geometry) -> None:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from vopgen.cli._common import Nodes, printable
-from vopgen.errors import Error, unknown
+from vopgen.errors import Error
 
 if TYPE_CHECKING:
     from vopgen.graph.model import Definition
@@ -43,6 +43,7 @@ def command(
     from vopgen.nodes import reference as vops
     from vopgen.nodes.own import Vocabulary
     from vopgen.tracing import reference as sops
+    from vopgen.tracing.declaration import unknown_sop
 
     types = Vocabulary(_definitions(graph, nodes or []))
     own = {"own nodes": [types[name] for name in sorted(types.definitions)]} if types.definitions else {}
@@ -56,7 +57,8 @@ def command(
     entries = [(vop.name, vop.summary, vops.sections(vop))] if (vop := types.get(type)) else []
     entries += [(f"{sop.name} (SOP)", sop.summary, sops.sections(sop)) for sop in sops.named(type)]
     if not entries:
-        raise Error(unknown("node type", type, dict.fromkeys(name for names in families.values() for name in names)))
+        known = dict.fromkeys(name for names in families.values() for name in names)
+        raise Error(unknown_sop(type, known, "node type"))
     for number, (name, summary, sections) in enumerate(entries):
         print("\n" * bool(number) + printable(name), _wrapped(" ".join(summary.split()), "  "), sep="\n")
         for heading, items in sections.items():

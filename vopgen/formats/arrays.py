@@ -205,9 +205,10 @@ def leading_columns(values: Values) -> list[Array]:
 
 
 def point_attribute(geometry: GeometryData, name: str) -> Values:
-    if name not in geometry.points:
+    """Where there are no points, as before a solver starts, any name will do."""
+    if name not in geometry.points and len(geometry.positions):
         raise Error(unknown("point attribute", name, geometry.points))
-    return geometry.points[name]
+    return geometry.points.get(name, geometry.positions)
 
 
 def in_place_of_p(geometry: GeometryData, name: str) -> GeometryData:

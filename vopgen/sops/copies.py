@@ -79,6 +79,7 @@ MOST_GROUPS = 1000
 )
 def copytopoints(parms: Parms, source: Geometry, target: Geometry) -> Geometry:
     """A copy of the first input on each point of the second, placed by `N`, `up`, `orient`, `pscale` and the like."""
+    parms.led_by = 1
     return _copied(parms, source, target, rules_of(parms), parms.idattrib, parms.transform and parms.useimplicitn)
 
 

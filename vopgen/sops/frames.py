@@ -15,7 +15,7 @@ from vopgen.algorithms.primitives import places_of
 from vopgen.algorithms.runs import where
 from vopgen.algorithms.selection import converted, flags_of, select
 from vopgen.algorithms.transforms import transformed
-from vopgen.errors import Error, Lacking, unknown
+from vopgen.errors import Lacking, unknown
 from vopgen.geometry import ELEMENTS, Attribute, Role
 from vopgen.geometry.primitives import ANY_TYPE, OUTLINES
 from vopgen.ir import Value
@@ -270,6 +270,7 @@ def orientalongcurve(parms: Parms, geometry: Geometry) -> Geometry:
 )
 def copytocurves(parms: Parms, source: Geometry, curves: Geometry) -> Geometry:
     """A copy of the first input on each vertex of the second, in the frame that Orientation along Curve gives it."""
+    parms.led_by = 1
     chosen = flags_of(curves, parms.curvegroup, Owner.PRIMITIVE)
     vertices = where(take(chosen, vertex_primitives(curves.topology)))
     points = take(curves.topology.points, vertices)
@@ -368,7 +369,7 @@ def _directions(parms: Parms, geometry: Geometry) -> tuple[Column, Column | None
         return each(count, backwards), None
     name = "uv" if style == "tex" else parms.attribname.strip() or "uv"
     if not (uvs := found(geometry, Owner.VERTEX, name)) or uvs.form.items or len(uvs.type.shape) != 1:
-        raise Error(f"parm style: it needs a vector attribute {name!r}")
+        raise Lacking(f"parm style: it needs a vector attribute {name!r}")
     before, after = vertices_before(mesh), vertices_after(mesh)
 
     def slopes(at: Value) -> list[Value]:

@@ -22,6 +22,7 @@ from vopgen.program import (
     Geometry,
     Scalar,
     ceil,
+    choose,
     each,
     filled,
     floor,
@@ -220,6 +221,8 @@ def isooffset(parms: Parms, geometry: Geometry, around: Geometry | None) -> Geom
     else:
         (low, high), margin = on_host(lambda: box_around(around)) if around else (parms.min, parms.max), scalar(0.0)
     size, centre = ([high[at] - low[at] + margin * 2 for at in range(3)], [(low[at] + high[at]) / 2 for at in range(3)])
+    is_point = functools.reduce(greatest, size).equals(0.0)  # as is the box of a frame with no geometry
+    size = [choose(is_point, 1.0, each) for each in size]
     placement = _divided(parms, size, centre, spare=2 * (not parms.overridebounds or parms.padbounds))
     made, is_fog = dense(placement), parms.output == "fogvolume"
     step = functools.reduce(greatest, placement.voxel_size)

@@ -211,8 +211,8 @@ def sop_type(name: str, *, may_be_misspelled: bool = True) -> SopType:
     raise Error(f"{refusal}{';' if hint else ''}{hint}")
 
 
-def unknown_sop(name: str, known: Collection[str]) -> str:
+def unknown_sop(name: str, known: Collection[str], what: str = "SOP") -> str:
     """Users often give the label that Houdini's menus show, such as `Transform` for `xform`."""
     short = re.sub(r"[\s_]", "", name.lower()).replace("andtransform", "xform").replace("attribute", "attrib")
     meant = [each for each in (short, short.replace("transform", "xform")) if each in known]
-    return f"unknown SOP {name!r}; did you mean {meant[0]!r}?" if meant else unknown("SOP", name, known)
+    return f"unknown {what} {name!r}; did you mean {meant[0]!r}?" if meant else unknown(what, name, known)

@@ -60,6 +60,7 @@ class Parms:
         self.edited: Schema | None = None  # what its code over points edits, beyond removing them
         self.looks_for: set[int | str] = set()  # the inputs that its code reads, and the attributes that it misses
         self.sure: list[str] = []  # the causes of mistakes that no other input would mend
+        self.led_by = 0  # the input without whose points it makes nothing
         self.picks_by_number = False  # so that its result depends on the order of its input's elements
         self.differs_in: Difference | None = None  # from Houdini's result, with these settings
         self.may_narrow = False  # its input's attributes, without a warning
@@ -234,7 +235,9 @@ def trace_node(
                 pairs = zip(inputs, itertools.chain(declared.takes, itertools.repeat(declared.takes[-1])), strict=False)
                 result = declared.function(parms, *(each and _taken(each, takes) for each, takes in pairs))
             except Error as error:
-                if not (isinstance(error, Lacking) and inputs and (result := inputs[0]) and not result.volumes):
+                if not (
+                    isinstance(error, Lacking) and inputs and (result := inputs[parms.led_by]) and not result.volumes
+                ):
                     raise TraceError(error.problems, parms.sure) from None
                 require(result.count().equals(0), str(error).replace("{", "{{").replace("}", "}}"))
                 lacks = error.problems

@@ -25,10 +25,13 @@ def by_family() -> dict[str, list[SopType]]:
 
 
 def named(name: str) -> list[SopType]:
-    """Without a version, a name stands for all of them."""
-    return [
-        each for family in by_family().values() for each in family if name in (each.name, each.name.partition("::")[0])
-    ]
+    """Without a version, a name stands for all of them. A DOP needs no prefix, unless a SOP has its name."""
+    types = [each for family in by_family().values() for each in family]
+    sops, dops = (
+        [each for each in types if wanted in (each.name, each.name.partition("::")[0])]
+        for wanted in (name, f"Dop/{name}")
+    )
+    return sops or dops
 
 
 def sections(declared: SopType) -> dict[str, list[str]]:

@@ -1,8 +1,11 @@
 """Ctrl-C ends a loop that never would, and a plain loop pays for that with no waiting and no copies."""
 
+import os
 import signal
 import subprocess
 import sys
+import threading
+import time
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +13,8 @@ import pytest
 
 from tests.harness import has_target
 from tests.vex.running import simulation
+from vopgen.runtime import interrupts
+from vopgen.runtime.runtime import Runtime
 from vopgen.targets import Buffer, open_target
 
 PROGRAM = """
@@ -79,3 +84,15 @@ def test_a_plain_loop_neither_waits_nor_copies(fast_target, monkeypatch):
             patch.setattr(owner, name, lambda *_, name=name: pytest.fail(f"the step called {name}"))
         made.step()
     assert made.geometry["g"]["halvings"].tolist() == (2 * np.ceil(np.log2(np.maximum(np.arange(100), 1)))).tolist()
+
+
+def test_one_press_is_heard_once_although_the_listener_is_late():
+    """It reads the signal only after Python has, by when a program that caught the interrupt may be stepping again."""
+    flag, watcher = Runtime(open_target("cpu")).watch_for_interrupts(), interrupts._watcher(os.getpid())
+    watcher.lock.acquire()
+    threading.Timer(0.05, watcher.lock.release).start()
+    watcher.alarm.send(bytes([signal.SIGINT]))
+    flag.interrupted()
+    with flag:
+        time.sleep(0.2)
+    assert not flag.is_unheeded

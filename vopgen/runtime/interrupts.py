@@ -19,6 +19,7 @@ from vopgen.library import signals
 from vopgen.targets import Buffer, Target
 
 _QUEUED = 128  # launches, of which a GPU's queue holds twice as many and more
+_NO_SIGNAL = b"\0"
 
 
 class _Watcher:
@@ -27,12 +28,21 @@ class _Watcher:
         self.alarm.setblocking(False)
         self.lock = threading.Lock()
         self.on_signal: Callable[[bytes], None] | None = None
+        self._has_caught_up = threading.Event()
         threading.Thread(target=self._listen, name="vopgen interrupts", daemon=True).start()
+
+    def catch_up(self) -> None:
+        """Wait until it has read the signals so far, or it might tell of them to whoever listens next."""
+        self._has_caught_up.clear()
+        self.alarm.send(_NO_SIGNAL)
+        self._has_caught_up.wait(1)
 
     def _listen(self) -> None:
         while number := self._heard.recv(1):
             with self.lock:
-                if self.on_signal:
+                if number == _NO_SIGNAL:
+                    self._has_caught_up.set()
+                elif self.on_signal:
                     self.on_signal(number)
 
 
@@ -112,6 +122,7 @@ class CancelFlag:
         """Call this after a KeyboardInterrupt, which may have come as it was being entered or left."""
         self._depth = 0
         self._stop_listening()
+        _watcher(os.getpid()).catch_up()
         self._pull()
         self._owes_interrupt = self.is_unheeded = False
 

@@ -56,7 +56,7 @@ def setting(cooking: Cooking, node: Sop, name: str) -> Json:
     return raw
 
 
-def is_plain(cooking: Cooking, node: Sop, name: str) -> bool:
+def is_literal(cooking: Cooking, node: Sop, name: str) -> bool:
     """Whether a parm is numbers, or a text that stands for itself."""
     if isinstance(raw := setting(cooking, node, name), list | tuple):
         return all(isinstance(each, int | float) for each in raw)

@@ -76,13 +76,13 @@ class Cooking:
 
     def parm(self, name: str) -> Any:
         """A declared parm's value now."""
-        node, known = self.node, self.engine.plain_values
+        node, known = self.node, self.engine.literal_values
         raw = channels.given(self, node, name)
         if (last := known.get(key := (node.path, name))) and last[0] is node and last[1] is raw:
             return last[2]
         with located(f"parm {name}"):
             value = channels.declared_value(self, node, name)
-        if channels.is_plain(self, node, name):
+        if channels.is_literal(self, node, name):
             known[key] = node, raw, value
         return value
 
@@ -165,7 +165,7 @@ class Engine:
         self.parms: dict[tuple[str, str], Json] = {}  # that have been set, by path and name
         self.supplied: dict[str, Any] = {}  # in place of nodes' results, by path
         self.revision = 0  # counts the changes to those three
-        self.plain_values: dict[tuple[str, str], tuple[Sop, Json, Any]] = {}  # of parms that read nothing
+        self.literal_values: dict[tuple[str, str], tuple[Sop, Json, Any]] = {}  # of parms that read nothing
         self.declared: dict[str, Parameter] = {}  # the defaults of the parameters that nodes declare
         self.offered: dict[str, Any] = {}  # users' values for parameters that only code may declare
         self.files: dict[FileRead, None] = {}  # in the order that they were read
@@ -411,7 +411,7 @@ class Engine:
         """Call this after replacing the graph, as `revising.py` does."""
         self.catch_up()
         self.revision += 1
-        self.context, self._types, self.plain_values, self._in_use = None, {}, {}, set()
+        self.context, self._types, self.literal_values, self._in_use = None, {}, {}, set()
         for notes in (self.ends, self.consumers, self.check.chosen, self.reads):
             notes.clear()
 

@@ -56,9 +56,9 @@ def loop(cooking: Cooking) -> Pull[dict[str, Cooked]]:
     states = yield from _starts(cooking)
     results: list[Cooked] = [] if merges else [next(iter(states.values()), engine.empty)]
     can_stop, stop_attribute = cooking.is_given("stopcondition"), cooking.parm("stopattrib")
-    is_plain = not (merges or can_stop or stop_attribute or turns.pieces or engine.check.is_running)
+    may_repeat = not (merges or can_stop or stop_attribute or turns.pieces or engine.check.is_running)
     count, done = len(turns.numbers), 0
-    with TurnTape(engine.runtime, is_plain and count >= FEWEST_TURNS) as taped:
+    with TurnTape(engine.runtime, may_repeat and count >= FEWEST_TURNS) as taped:
         while done < count:
             if done >= engine.graph.limits.iterations and not turns.pieces:
                 raise Error(too_many(cooking.engine.graph.limits, "it has not stopped after"))

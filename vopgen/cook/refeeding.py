@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from vopgen.cook.asking import answer, supply
-from vopgen.cook.channels import is_plain
+from vopgen.cook.channels import is_literal
 from vopgen.cook.engine import Cooking, Pull
 from vopgen.cook.fragments import differing
 from vopgen.errors import Error
@@ -72,7 +72,7 @@ class Refeeding:
 
     def _settles(self, cooking: Cooking, kind: str, name: str) -> bool:
         """Whether only setting its parm can change an answer or a feed. If so, it notes the parm."""
-        if kind not in _OF_ONE_PARM or not is_plain(cooking, cooking.node, name):
+        if kind not in _OF_ONE_PARM or not is_literal(cooking, cooking.node, name):
             return False
         key = cooking.node.path, name
         self._settings[key] = cooking.engine.parms.get(key)

@@ -97,8 +97,8 @@ class Teams:
                 history.variants[kinds] = _Variant(TeamText(program, _kinds(tuple(given))), kinds, runtime)
         variant = history.variants[kinds]
         # Compiling takes seconds. It is awaited only where a GPU was asked for, and nobody watches the frames come.
-        waits = policy == "always" or (history.runs > _PATIENCE and not (runtime.may_move or runtime.on_work))
-        compiles = waits or history.runs > _MANY_RUNS or not runtime.may_move
+        waits = policy == "always" or (history.runs > _PATIENCE and not (runtime.placement or runtime.on_work))
+        compiles = waits or history.runs > _MANY_RUNS or not runtime.placement
         if not (variant and (launches := variant.launches(runtime, compiles=compiles, waits=waits))):
             return None
         try:

@@ -169,3 +169,11 @@ def test_frames_before_a_solver_starts_stop_nothing(tmp_path):
 def test_the_list_of_nodes_knows_pops_and_labels(capsys):
     assert "airresist" in run_command(capsys, "nodes", "popwind")[1]
     assert "did you mean 'xform'?" in run_command(capsys, "nodes", "transform")[1]
+
+
+@pytest.mark.parametrize(
+    ("shape", "divisions", "message"), [(BOX, 3, "whatever the divisions"), (("line", {"points": 3}), 1, "open curves")]
+)
+def test_polybevel_says_what_it_does_not_do_to_points(shape, divisions, message):
+    with pytest.warns(UserWarning, match=message):
+        chain(shape, ("polybevel::3.0", {"group": "1", "grouptype": "points", "offset": 0.1, "divisions": divisions}))

@@ -10,12 +10,12 @@ from vopgen.algorithms.meshing.mesh import rebuild
 from vopgen.algorithms.normals import folds, with_fresh_normals
 from vopgen.algorithms.primitives import places_of
 from vopgen.algorithms.removal import without_orphans
-from vopgen.algorithms.runs import reduce
+from vopgen.algorithms.runs import any_of, reduce
 from vopgen.algorithms.selection import any_flagged, both, class_of, converted, flags_of, inverted
 from vopgen.geometry.primitives import PLACED, POLYGONS
 from vopgen.ir import Value
 from vopgen.library.arithmetic import distance, divide
-from vopgen.program import Column, Geometry, Number, each, filled, greatest
+from vopgen.program import Column, Geometry, Number, each, filled, greatest, require, scalar
 from vopgen.tracing import Class, Fixed, FixedMenu, Float, Group, Int, Menu, Name, Parms, Tabs, Toggle, optional, sop
 from vopgen.types import Owner, Type
 
@@ -64,6 +64,11 @@ def _bevelled(
     groups: tuple[str | None, str | None] = (None, None),
 ) -> Geometry:
     """`groups` are for the strips and the patches."""
+    points, closed = columns[1], geometry.topology.closed
+    on_curves = converted(geometry, inverted(closed), Owner.PRIMITIVE, Owner.POINT)
+    require(~any_of(both(points, on_curves)), "it leaves the corners of open curves as they are", is_warning=True)
+    is_plain = ~any_of(points) | (scalar(divisions) < 2)
+    require(is_plain, "it cuts points off straight, whatever the divisions; only edges are rounded", is_warning=True)
     options = {"shape": shape, "is_limited": is_limited, "most": parms.limits.elements}
     made, _, (positions, kinds) = rebuild(geometry, bevelled, *columns, divisions, **options)
     flags = each(kinds.count, lambda at: [ir.eq(kinds[at], STRIP), ir.eq(kinds[at], PATCH)])
@@ -102,7 +107,10 @@ def _bevelled(
     examples=[{"offset": 0.7, "divisions": 2, "flatangle": 80, "group": "0-1 5-7", "pointscaleattr": "heat"}],
 )
 def polybevel(parms: Parms, geometry: Geometry, _: Geometry | None) -> Geometry:
-    """Bevels edges or points. With a limit, no corner moves beyond the middle of an edge; nothing else is merged."""
+    """Bevels edges or points. With a limit, no corner moves beyond the middle of an edge; nothing else is merged.
+
+    Points are cut off straight, whatever the divisions, and open curves are left alone. Each gets a warning.
+    """
     columns = *_chosen(parms, geometry, parms.flatangle), _widths(parms, geometry, parms.useoffsetscale != "unscaled")
     options = {"is_limited": parms.limit != "never", "groups": (parms.edgeprims, parms.ptfilletgroup)}
     return with_fresh_normals(_bevelled(parms, geometry, columns, parms.divisions, parms.filletshape, **options))

@@ -15,7 +15,7 @@ from vopgen.ir import Block, Function, Value
 from vopgen.ir.control import cost
 from vopgen.ir.ops import OPS
 from vopgen.ir.slots import Planned
-from vopgen.passes.runs import SHORTEST_ROW
+from vopgen.passes.runs import LIMITS, SHORTEST_ROW
 from vopgen.passes.stages import consecutive_values, functions_used, varying_values
 from vopgen.passes.wide_loops import widen_loops
 from vopgen.toolchain import host, nvrtc
@@ -139,15 +139,18 @@ class Module:
         """The routines once more, for a CPU that goes run by run."""
         members, runs = Names(), []
         for number, (plan, body) in enumerate(layout.runs):
-            fields = [Field(members.new(each.label or "planned"), Planned(0), each.type) for each in plan.results[4:]]
+            planned = enumerate(plan.results[LIMITS:])
+            fields = [Field(members.new(each.label or "planned"), Planned(at), each.type) for at, each in planned]
 
             def field(value: Value, number: int = number, fields: list[Field] = fields) -> str:
                 is_planned = isinstance(value.attr, Planned)
                 return f"plan.{fields[value.attr.number].name}.in(lane)" if is_planned else layout.spell(number, value)
 
             planning = Statements(plan, Names(self._names), {}, varying_values([plan]), field, {})
-            sets = [f"plan.{each.name}.set({code});" for each, code in zip(fields, planning.results[4:], strict=True)]
-            sets.append(f"limits.narrow({', '.join(planning.results[:4])});")
+            sets = [
+                f"plan.{each.name}.set({code});" for each, code in zip(fields, planning.results[LIMITS:], strict=True)
+            ]
+            sets.append(f"limits.narrow({', '.join(planning.results[:LIMITS])});")
             varying = varying_values([body])
             along = consecutive_values(body, varying)
             following = Statements(body, Names(self._names), self._functions, varying, field, {}, along)

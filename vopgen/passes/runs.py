@@ -20,6 +20,7 @@ from vopgen.passes.dead_code import prune
 from vopgen.types import Type
 
 SHORTEST_ROW = 48  # elements; shorter runs leave too many lanes idle
+LIMITS = 4  # the results of a plan that come before its values
 
 
 class _Kind(Enum):

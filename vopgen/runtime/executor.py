@@ -14,7 +14,6 @@ from vopgen.program.instructions import (
     Accumulate,
     Compact,
     Constant,
-    Fill,
     Instruction,
     Launch,
     Program,
@@ -24,11 +23,13 @@ from vopgen.program.instructions import (
 )
 from vopgen.program.joining import joined
 from vopgen.runtime.runtime import Runtime
+from vopgen.runtime.skipping import Changes, choose
 
 Registers = list[Any]
 Step = Callable[[Registers], None]
 
 _exhaust = collections.deque[None](maxlen=0).extend  # which is quicker than a loop
+_CLOCK_STAMPS = "frames", "target", "moments in a launch", "time"
 _VERSION, _NONE = itertools.repeat("version"), itertools.repeat(None)
 
 
@@ -108,7 +109,7 @@ class Executor:
     def release(self) -> None:
         """Let go of all that the last run has left."""
         self._registers = self._blank.copy()
-        self._stamps: list[Any] = [_UNSEEN] * (len(self._watched) + 4)
+        self._stamps: list[Any] = [_UNSEEN] * (len(self._watched) + len(_CLOCK_STAMPS))
         self._left: frozenset[int] = frozenset()
         self._varying: Sequence[int] = ()
         for branch in self._branches():
@@ -155,7 +156,7 @@ class Executor:
         return outputs
 
     def _changes(self, inputs: list[Any]) -> tuple[int, ...]:
-        """Which stamps are not as they were: those of the watched inputs, three of the clock, and one of the time."""
+        """Which stamps are not as they were: those of the watched inputs, and then `_CLOCK_STAMPS`."""
         runtime, last, watched = self.runtime, self._stamps, [*map(inputs.__getitem__, self._watched)]
         stamps = self._stamps = [*map(getattr, watched, _VERSION, watched)]
         stamps += runtime.clock, runtime.target, len(runtime.moments), self._reads_time and runtime.moments
@@ -184,54 +185,26 @@ class Executor:
             tell("") if tell else None
 
     def _plan(self, changed: tuple[int, ...] | None) -> _Plan:
-        program, instructions = self.program, self._instructions
-        *inputs, clock, target, moments, time_changed = (
-            changed is None or at in changed for at in range(len(self._stamps))
-        )
-        clock_changed = clock or target or moments
-        tainted = {program.inputs[at] for at, has_changed in zip(self._watched, inputs, strict=True) if has_changed}
-        redone = set()
-        for at, each in enumerate(instructions):
-            op, given, outputs, _ = each
-            if clock_changed or op.is_visible:
-                tainted.update(outputs)
-            elif (time_changed and op.reads_time) or not tainted.isdisjoint(given):
-                have_changed = [*map(tainted.__contains__, given), time_changed]
-                for place, number in enumerate(outputs):
-                    if any(have_changed[source] for source in op.needs(place, len(given))):
-                        tainted.add(number)
-            else:
-                continue
-            redone.add(at)
-        overwritten = {number for at in redone for number in _overwritten(instructions[at])}
-        for at, each in enumerate(instructions):  # making these again is quicker than copying what was kept
-            if isinstance(each.op, Fill | Resize) and each.outputs[0] in overwritten:
-                tainted.update(each.outputs)
-                redone.add(at)
+        program, instructions, count = self.program, self._instructions, len(self._watched)
+        stamps = range(len(self._stamps)) if changed is None else changed
+        inputs = {program.inputs[self._watched[at]] for at in stamps if at < count}
+        of_clock = {_CLOCK_STAMPS[at - count] for at in stamps if at >= count}
+        changes = Changes(inputs, "time" in of_clock, bool(of_clock - {"time"}))
+        chosen, reused, unchanged = choose(instructions, program.outputs, self._left, changes)
         made = {number for each in instructions for number in each.outputs}
-        valid, wanted, chosen = self._left - tainted, set(program.outputs), []
-        for at, each in reversed(list(enumerate(instructions))):
-            if (each.op.has_effects and at in redone) or (wanted - valid).intersection(each.outputs):
-                wanted.update(each.inputs)
-                chosen.append(at)
-        # What has not changed, but feeds something that has, will be wanted next time too.
-        left = {number for at in redone for number in instructions[at].inputs if number not in tainted}
-        left = (
-            (left | (set(program.outputs) - tainted if self._memory is not Memory.ALL else set(program.outputs)))
-            & made
-            & wanted
-        )
+        results = made.intersection(program.outputs)
+        left = unchanged & made | (results if self._memory is Memory.ALL else set())
         later, steps = {*left, *program.outputs}, []
         scalars = {number for each in instructions if not each.op.does_work for number in each.outputs}
         for at in chosen:
             each = instructions[at]
             dead = {number for number in (*each.inputs, *each.outputs) if self._blank[number] is None} - later
             later.update(each.inputs)
-            step, as_they_were = self._runner(at).bind(frozenset(dead)), valid.intersection(each.outputs) - dead
+            step, as_they_were = self._runner(at).bind(frozenset(dead)), reused.intersection(each.outputs) - dead
             steps.append((_sparing(step, as_they_were) if as_they_were else step, list(dead - scalars), at))
-        varying = list({number for at in chosen for number in instructions[at].outputs} & set(program.outputs) - valid)
-        passing = [*program.inputs, *(set(program.outputs) & made) - left]
-        plan = _Plan(list(self._left - (valid & wanted)), steps[::-1], frozenset(left), varying, passing)
+        plan = _Plan(
+            list(self._left - reused), steps[::-1], left, list(results - reused), [*program.inputs, *results - left]
+        )
         if len(self._plans) > 64:
             self._plans.clear()
         return self._plans.setdefault((changed, self._left), plan)
@@ -260,12 +233,6 @@ def _sparing(step: Step, numbers: frozenset[int]) -> Step:
         _exhaust(map(registers.__setitem__, numbers, before))
 
     return spare
-
-
-def _overwritten(instruction: Instruction) -> list[int]:
-    """The inputs whose copies it changes by index."""
-    op, inputs = instruction.op, instruction.inputs
-    return [inputs[at] for at in op.scattered] if isinstance(op, Launch) else []
 
 
 def _may_fail(program: Program) -> bool:

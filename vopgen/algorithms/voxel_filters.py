@@ -34,11 +34,12 @@ def second(grid: Grid, axis: int) -> Value:
 
 def curvature(grid: Grid) -> tuple[Value, Value]:
     """The mean curvature of the surface through a voxel, and the length of the gradient, for voxels of size 1."""
-    slopes, terms = [central(grid, axis) for axis in range(3)], []
+    sides, twice = [[along(grid, axis, step) for step in (1, -1)] for axis in range(3)], along(grid, 0, 0) * 2.0
+    slopes, bends, terms = [(a - b) * 0.5 for a, b in sides], [a + b - twice for a, b in sides], []
     for a, b, c in ((0, 1, 2), (1, 2, 0), (2, 0, 1)):
         corners = [[{a: i, b: j, c: 0}[axis] for axis in range(3)] for i, j in ((1, 1), (-1, -1), (1, -1), (-1, 1))]
         p, q, r, s = map(grid.near, corners)
-        terms += [slopes[c] * slopes[c] * (second(grid, a) + second(grid, b))]
+        terms += [slopes[c] * slopes[c] * (bends[a] + bends[b])]
         terms += [slopes[a] * slopes[b] * (r + s - p - q) * 0.5]
     steepness = ir.sqrt(squared := dot(ir.vector(*slopes), ir.vector(*slopes)))
     return divide(total(terms), 2.0 * squared * steepness), steepness

@@ -30,6 +30,14 @@
 #define VOPGEN_UNROLLED _Pragma("GCC unroll 16")
 #endif
 
+// Between reads by index, which branch on wide vectors. Clang searches every path through them for the last write, and
+// would never finish with fifty in a row. This counts as a write, and makes no instruction.
+#if defined(__clang__) && defined(__AVX2__) && !defined(__CUDACC__)
+#define VOPGEN_FENCE asm volatile("")
+#else
+#define VOPGEN_FENCE
+#endif
+
 #if defined(_WIN32)
 #define VOPGEN_EXPORT extern "C" __declspec(dllexport)
 #else

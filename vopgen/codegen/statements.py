@@ -14,6 +14,7 @@ from vopgen.passes.counters import step_of
 from vopgen.types import Type
 
 LONGEST = 88  # characters in an expression that is written where it is used
+_MOST_READS = 24  # by index, between one VOPGEN_FENCE and the next
 _ATOM, _UNARY, _PRODUCT, _SUM, _OTHER = range(5)
 _LOOSENESS = {"negate": _UNARY, "not": _UNARY, "multiply": _PRODUCT, "divide": _PRODUCT, "add": _SUM, "subtract": _SUM}
 # The operations that the prelude can do `once` for all lanes, by the type of their last operand.
@@ -32,6 +33,13 @@ def takes_mask(function: Function) -> bool:
     return function.ordered or any(
         value.blocks or (value.op == "call" and takes_mask(value.attr)) for value in function.body.values
     )
+
+
+def _reads(value: Value) -> int:
+    """How many reads by index it makes, not counting those in blocks of its own."""
+    if value.op == "call":
+        return sum(map(_reads, value.attr.body.walk()))
+    return value.op.startswith(("gather", "fetch"))
 
 
 def _is_free(block: Block) -> bool:
@@ -58,6 +66,7 @@ class Statements:
         self._hasty = ""  # in the first try at a stretch, the name of what divides and takes roots
         self._within: dict[Value, str] = {}  # and the spellings of the gathers that are known to be in range
         self._depth, self._bits = 1, block.bits
+        self._unfenced = 0  # reads by index
         self._texts: dict[Value, _Text] = {}
         self._results: dict[Value, list[str]] = {}  # the variables that a branch, loop or call leaves
         self._labels = {(v.args[0], v.attr): v.label for v in block.walk() if v.op == "result"}
@@ -115,6 +124,11 @@ class Statements:
 
     def _block(self, block: Block, mask: str) -> None:
         for value in block.values:
+            if reads := _reads(value) * (value in self._varying):
+                if self._unfenced >= _MOST_READS:
+                    self._line("VOPGEN_FENCE;")
+                    self._unfenced = 0
+                self._unfenced += reads
             if value.op == "branch":
                 self._branch(value, mask)
             elif value.op == "loop":

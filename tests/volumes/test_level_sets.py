@@ -69,6 +69,17 @@ def test_flawed_meshes_give_the_distances_of_their_solid(flaw):
     assert flaw == "hole" or values == pytest.approx(exact.clip(-0.6, 0.6), abs=0.12 if flaw == "overlap" else 1e-6)
 
 
+@pytest.mark.parametrize("axis", range(3))
+def test_a_pipe_is_closed_at_both_ends_whichever_way_it_points(axis):
+    box = trimesh.creation.box(np.roll([3, 29, 29], axis))
+    pipe = plain(box.vertices, box.faces[abs(box.face_normals[:, axis]) < 0.5])
+    nodes = {"f": sop("vdbfrompolygons", "pipe", voxelsize=1, exteriorbandvoxels=2, interiorbandvoxels=2)}
+    values = result(nodes, pipe=pipe).volumes["surface"].dense().values
+    across = np.moveaxis(values, np.argmin(values.shape), 0)[:, 16, 16]
+    assert across == pytest.approx(abs(np.arange(-3, 4)) - 1.5, abs=0.01)
+    assert (values < 0).sum() == 3 * 29 * 29
+
+
 def test_the_inside_is_tiles():
     nodes = {"box": sop("box", size=[12, 1, 4]), "wide": sop("xform", "box", s=[1, 5, 1], t=[0, 0.7, 0.7])}
     nodes |= {"f": sop("vdbfrompolygons", "wide", voxelsize=0.2, exteriorbandvoxels=1, interiorbandvoxels=1)}

@@ -1,6 +1,7 @@
 """Level sets from surfaces, and fog from level sets."""
 
 import functools
+import itertools
 import operator
 from collections.abc import Callable
 from typing import NamedTuple
@@ -11,11 +12,12 @@ from vopgen.algorithms.corners import corners_on_host
 from vopgen.algorithms.grids import grid_of
 from vopgen.algorithms.nearest import surface_tree
 from vopgen.algorithms.regions import bits, distinct_cells, require_reach, require_room, tight
-from vopgen.algorithms.runs import reduce
+from vopgen.algorithms.runs import holds_for_any, reduce
 from vopgen.algorithms.selection import is_chosen
 from vopgen.algorithms.sparse_values import blank, on_region, region_of, tiles_between, untiled
 from vopgen.algorithms.triangles import simplices
-from vopgen.algorithms.windings import inside_masks
+from vopgen.algorithms.voxel_filters import along
+from vopgen.algorithms.windings import has_holes, inside_masks
 from vopgen.ir import Value
 from vopgen.library.arithmetic import clamp, cross, is_finite, length
 from vopgen.library.searches import LARGEST_FLOAT, Tree
@@ -39,6 +41,7 @@ from vopgen.program import (
     scalar,
     take,
     vector,
+    when,
 )
 from vopgen.program.tracing import compute
 from vopgen.program.volume import Region
@@ -61,7 +64,7 @@ class Surface(NamedTuple):
 def level_set(surface: Surface, like: Volume, outer: Number, inner: Number | None, *, is_signed: bool = True) -> Volume:
     """The distances from a surface, with the voxels of another volume. With no `inner` band, all the inside is active.
 
-    Beyond the bands it holds their widths. They are exact, except under parts of the surface that lie inside others.
+    Beyond the bands it holds their widths. They are exact, except at holes and under parts that lie inside others.
     """
     like, tree, mesh = blank(like, outer, "level set"), surface.tree, surface.geometry.topology
     size, outer = functools.reduce(greatest, like.placement.voxel_size), scalar(outer)
@@ -85,7 +88,10 @@ def level_set(surface: Surface, like: Volume, outer: Number, inner: Number | Non
     shell = read(reduce(each(triangles.a.count, area), operator.add)) * 8.0
     require_room(choose(shell > 0, least(shell, whole), 0.0), is_estimate=True)
     leaves = _leaves_near(tree, like, box, greatest(greatest(outer, depth), size * 1.01))
-    inside = inside_masks(triangles.a.count, corners, leaves) if is_signed else filled(leaves.count * 16, 0)
+    is_open, inside = scalar(False), filled(leaves.count * 16, 0)
+    if is_signed:
+        is_open = has_holes(triangles.a.count, corners)
+        leaves, inside = inside_masks(triangles.a.count, corners, leaves, is_open)
     tiles = tiles_between(leaves, lambda voxel: is_set(inside.table, voxel), 0.0 - depth)
     if inner is None:
         signs = each(leaves.count * LEAF, lambda at: ir.select(is_set(inside.table, at), -1.0, 1.0))
@@ -102,7 +108,8 @@ def level_set(surface: Surface, like: Volume, outer: Number, inner: Number | Non
         return ir.select(is_inside, 0.0 - ir.maximum(away, size * 1e-7), away)
 
     made = like._replace(voxels=each(leaves.count * LEAF, distance), region=Region(leaves, inside), tiles=tiles)
-    made = _without_buried_parts(made, size, depth) if is_signed else made
+    solid = _without_buried_parts(made, size, depth) if is_signed else made
+    made = solid.with_voxels(when(is_open, lambda: _capped(solid, size), lambda: solid.voxels))
     outermost, innermost = outer - size * _ON_THE_SURFACE, size * _ON_THE_SURFACE - depth
     masks = bits(leaves, lambda at: (made.voxels[at] < outermost) & (made.voxels[at] > innermost))
     return made._replace(region=Region(leaves, masks))
@@ -187,6 +194,26 @@ def _without_buried_parts(exact: Volume, size: Scalar, depth: Scalar) -> Volume:
         return each(voxels.count, functools.partial(deeper, exact.with_voxels(voxels)))
 
     return exact.with_voxels(loop(exact.voxels, lambda voxels: is_changing(exact.with_voxels(voxels)), step))
+
+
+def _capped(signed: Volume, size: Scalar) -> Column:
+    """Across a hole the sign changes with no surface there. One is put halfway between those voxels."""
+
+    def nearer(voxels: Column, at: Value) -> Value:
+        own, grid = voxels[at], grid_of(signed.with_voxels(voxels))
+        away = ir.absolute(own)
+        for axis, step in itertools.product(range(3), (-1, 1)):
+            other = along(grid, axis, step)
+            is_across = ir.ne(ir.to_int(own < 0.0), ir.to_int(other < 0.0))
+            is_gap = is_across & (ir.absolute(own - other) > size * (1 + _SLACK))
+            away = ir.minimum(away, ir.select(is_gap, size * 0.5, ir.absolute(other) + size * 1.001))
+        return ir.select(own < 0.0, 0.0 - away, away)
+
+    def step(now: tuple[Column, Scalar]) -> tuple[Column, Scalar]:
+        voxels = each(now[0].count, functools.partial(nearer, now[0]))
+        return voxels, holds_for_any(voxels.count, lambda at: ir.absolute(voxels[at] - now[0][at]) > size * 0.05)
+
+    return loop((signed.voxels, scalar(True)), lambda now: now[1], step)[0]
 
 
 def _two_others(most: Value, a: Value, b: Value, c: Value) -> tuple[Value, Value]:

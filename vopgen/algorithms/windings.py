@@ -1,38 +1,66 @@
 """Which voxels lie inside a surface, by counting where it crosses their rows."""
 
+import operator
 from collections.abc import Callable, Sequence
 
 from vopgen import ir
 from vopgen.algorithms.grids import cells_of
-from vopgen.algorithms.regions import bits
-from vopgen.algorithms.runs import any_of, expand, rank
+from vopgen.algorithms.morphology import dilated
+from vopgen.algorithms.regions import bits, distinct_cells, no_region, within
+from vopgen.algorithms.runs import expand, rank, reduce
 from vopgen.ir import Value
-from vopgen.library.arithmetic import is_finite, lerp
+from vopgen.library.arithmetic import is_finite, lerp, total
+from vopgen.library.random import hashed, wang_hash
 from vopgen.library.sparse_volumes import WORDS, cell_of, local_index
-from vopgen.program import Column, Scalar, Writable, each, filled, loop, scalar, when
+from vopgen.program import Column, Scalar, Writable, choose, concat, each, filled, loop, read, repeat, scalar, when
+from vopgen.program.volume import Region
 
 Corners = Callable[[Value], Sequence[Value]]
 _ROWS = 64  # of a leaf, along one axis
 
 
-def inside_masks(triangles: Scalar, corners: Corners, leaves: Column) -> Column:
-    """For leaves that hold every voxel next to some triangles, whose `corners` are in index space.
+def has_holes(triangles: Scalar, corners: Corners) -> Scalar:
+    """Whether some edge has none that runs the other way between the same places. Hashes of such pairs cancel."""
+
+    def edges(triangle: Value) -> Value:
+        a, b, c = corners(triangle)
+        p, q, r = (hashed(each + 0.0) for each in (a, b, c))
+        pairs = (wang_hash(start * 3 + end) - wang_hash(end * 3 + start) for start, end in ((p, q), (q, r), (r, p)))
+        return ir.select(is_finite(a + b + c), total(list(pairs)), 0)
+
+    return ~read(reduce(each(triangles, edges), operator.add)).equals(0)  # type: ignore[no-any-return]
+
+
+def inside_masks(triangles: Scalar, corners: Corners, leaves: Column, is_open: Scalar) -> Region:
+    """The inside voxels of leaves that hold every voxel next to some triangles, whose `corners` are in index space.
 
     A voxel is inside along an axis if the rays both ways from it leave the surface more or less often than they enter
-    it. So parts may overlap, or be wound either way. If a row along x finds a hole, two axes of three decide.
+    it. So parts may overlap. If the surface `is_open`, two axes of three decide, and leaves are added across its holes.
     """
-    Votes = tuple[Scalar, Scalar, Column, Column]  # the axis, whether it is open, and who has one vote and two
 
-    def vote(now: Votes) -> Votes:
-        axis, was_open, once, twice = now
-        masks, is_open = _along(axis, triangles, corners, leaves)
-        once, twice = each(masks.count, lambda at: [once[at] | masks[at], twice[at] | once[at] & masks[at]])
-        return axis + 1, was_open | is_open, once.as_long_as(count), twice.as_long_as(count)
+    def voted(leaves: Column) -> Region:
+        def vote(axis: Scalar, now: tuple[Column, Column]) -> tuple[Column, Column]:
+            (once, twice), masks = now, _along(axis, triangles, corners, leaves)
+            once, twice = each(masks.count, lambda at: [once[at] | masks[at], twice[at] | once[at] & masks[at]])
+            return once.as_long_as(count), twice.as_long_as(count)
 
-    count = leaves.count * WORDS
-    start = scalar(0), scalar(False), filled(count, 0), filled(count, 0, twin=1)
-    _, is_open, once, twice = loop(start, lambda now: now[0].equals(0) | (now[1] & (now[0] < 3)), vote)
-    return when(is_open, lambda: twice, lambda: once)
+        count = leaves.count * WORDS
+        once, twice = repeat(choose(is_open, 3, 1), (filled(count, 0), filled(count, 0, twin=1)), vote)
+        return Region(leaves, when(is_open, lambda: twice, lambda: once))
+
+    def further(now: tuple[Region, Column, Scalar]) -> tuple[Region, Column, Scalar]:
+        inside = voted(now[1])
+        wider = when(is_open, lambda: _round_the_border(inside), lambda: inside.leaves)
+        return inside, wider, wider.count > inside.leaves.count
+
+    return loop((no_region(), leaves, scalar(True)), lambda now: now[2], further)[0]
+
+
+def _round_the_border(inside: Region) -> Column:
+    """Its leaves, and all within a voxel or two of where the inside meets the outside."""
+    leaves, masks = inside
+    outside = dilated(Region(leaves, each(masks.count, lambda at: ~masks[at])), 1)
+    return distinct_cells(concat([leaves, dilated(within(inside, outside), 2, "vertex").leaves]))
 
 
 def _turned(parts: Sequence[Value], steps: Scalar | Value) -> list[Value]:
@@ -84,13 +112,13 @@ def _crossings(axis: Scalar, triangles: Scalar, corners: Corners, leaves: Column
     return changes.column
 
 
-def _along(axis: Scalar, triangles: Scalar, corners: Corners, leaves: Column) -> tuple[Column, Scalar]:
-    """The masks as one axis has them, and whether any row ends with another winding number than 0."""
+def _along(axis: Scalar, triangles: Scalar, corners: Corners, leaves: Column) -> Column:
+    """The masks as one axis has them."""
     changes = _crossings(axis, triangles, corners, leaves)
     across = each(leaves.count, lambda at: [ir.to_int(own) for own in _turned(ir.components(leaves[at]), axis)[1:]])
     lines, rows = rank(*across), Writable(filled(leaves.count * _ROWS, 0))
 
-    def through(at: Value) -> Value:
+    def through(at: Value) -> None:
         def windings(leaf: Value, before: Value) -> list[Value]:
             found = [before]
             for half in range(2):
@@ -106,12 +134,12 @@ def _along(axis: Scalar, triangles: Scalar, corners: Corners, leaves: Column) ->
             return own[-1:]
 
         (last,) = lines.sets.fold(at >> 6, [0], lambda leaf, before: windings(leaf, before)[-1:])
-        return lines.sets.fold(at >> 6, [0], mark)[0]
+        lines.sets.fold(at >> 6, [0], mark)
 
-    is_open = any_of(each(lines.total * _ROWS, through))
+    each(lines.total * _ROWS, through)
 
     def is_inside(voxel: Value) -> Value:
         along, row, layer = _turned(local_index(voxel), axis)
         return ir.ne(rows.column[(voxel >> 9) * _ROWS + row + layer * 8] >> along & 1, 0)
 
-    return bits(leaves, is_inside), is_open
+    return bits(leaves, is_inside)

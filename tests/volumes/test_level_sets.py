@@ -185,6 +185,13 @@ def test_surfaces_move_as_they_should(type, parms, radius):
     assert radius_after(sop(type, "a", **parms)) == pytest.approx(radius, abs=0.15)
 
 
+@pytest.mark.parametrize("type", ["volumeblur", "volumeresize", "vdbsmooth", "vdbreshapesdf"])
+def test_a_sop_for_another_kind_of_volume_says_that_it_does_nothing(type):
+    nodes = {"v": sop("vdb" if type.startswith("volume") else "volume"), "n": sop(type, "v")}
+    with pytest.warns(UserWarning, match="leaves the volumes alone.*Convert VDB"):
+        result(nodes)
+
+
 def test_renormalizing_restores_distances():
     nodes = {"w": sop("volumewrangle", "a", snippet="@a *= 0.6;"), "r": sop("vdbrenormalizesdf", "w", iterations=8)}
     made = result(nodes, a={"a": ball()}).volumes["a"]

@@ -257,9 +257,12 @@ def each_volume(
     change: Callable[[Volume], Volume],
     fits: Callable[[VolumeKind], object] = lambda _: True,
 ) -> Geometry:
-    """With each volume changed that a group picks, and that is of a kind which fits."""
+    """With each volume changed that a group picks, and that is of a kind which fits. It warns if none is."""
     geometry, keys = chosen_volumes(geometry, group)
-    return with_volumes(geometry, {key: change(own) for key in keys if fits((own := geometry.volumes[key]).kind)})
+    changed = {key: change(own) for key in keys if fits((own := geometry.volumes[key]).kind)}
+    problem = "it leaves the volumes alone, since it works on another kind; Convert VDB turns one kind into another"
+    require(scalar(bool(changed or not keys)), problem, is_warning=True)
+    return with_volumes(geometry, changed)
 
 
 def picked(

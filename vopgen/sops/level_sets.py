@@ -265,7 +265,7 @@ def vdbsmooth(parms: Parms, geometry: Geometry, masks: Geometry | None) -> Geome
 
 
 def _each_level_set(parms: Parms, geometry: Geometry, change: Callable[[Volume], Volume]) -> Geometry:
-    if not all(is_level_set(each.kind) for each in picked(geometry, parms.group, is_sparse).values()):
+    if 0 < len(picked(geometry, parms.group, is_level_set)) < len(picked(geometry, parms.group, is_sparse)):
         parms.warn("it leaves alone the VDBs that are not level sets")
     return each_volume(geometry, parms.group, lambda volume: together(lambda: change(volume)), is_level_set)
 

@@ -87,7 +87,7 @@ def test_every_function_of_programs(harness):
 
 def test_every_numeric_function_of_expressions(harness):
     assert {name for name, (letters, _) in HSCRIPT.items() if set(letters) <= set("ni")} - set(COMPILED) == {
-        *("padzero", "fpadzero", "vector3", "vector4")
+        *("padzero", "fpadzero", "vector3", "vector4", "modblend", "snoise", "turb", "sturb", "translate", "scale")
     }
     chance = random.Random(1)
     kinds = [

@@ -223,7 +223,7 @@ def test_an_endless_loop_in_a_repeated_turn_can_be_interrupted(fast_target, monk
     """On the first frame, which begins before any kernel has asked to hear of Ctrl-C."""
     inner = {"stuck": wrangle("i@turn++; while (i@turn > 20) @P.x += 1;", "turns.geo")}
     turns = sop("loop", iterations=30, state={"geo": {"start": "a", "next": "stuck"}}, body=inner)
-    simulation = opened({"a": {"type": "line"}, "turns": turns}, fast_target)
+    simulation = opened({"a": sop("line", points=70), "turns": turns}, fast_target)  # too many to be serial work
     timer, run = threading.Timer(0.2, signal.raise_signal, [signal.SIGINT]), cycles._run
     monkeypatch.setattr(cycles, "_run", lambda *given: timer.start() or run(*given))
     with pytest.raises(KeyboardInterrupt):

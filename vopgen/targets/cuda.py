@@ -93,6 +93,7 @@ class CudaTarget(Target):
             return nvrtc.cubin(source, self.architecture)
 
     def load(self, binary: Path, signature: Signature) -> Launch:
+        self.synchronize()  # here, where Ctrl-C is heard, since the driver may wait for the kernels too
         module, sizes = self._cupy.RawModule(path=str(binary)), [signature.argument_bytes]
         run = self._launcher(module.get_function(f"{signature.name}_run"), sizes, is_map=signature.is_map)
         is_long = signature.is_map and (signature.searches or signature.work >= _LONG_WORK)
@@ -173,6 +174,9 @@ class CudaTarget(Target):
 
     def flag_setter(self, address: int) -> Callable[[], None]:
         stream, runtime = self._side_stream, self._runtime
+        self._pinned(
+            threading.get_ident()
+        )  # now, since allocating that may wait for a kernel with the driver's lock held
 
         def set_flag() -> None:
             one = np.ones(1, np.int32)

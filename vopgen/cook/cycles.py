@@ -11,7 +11,6 @@ from vopgen.runtime.runtime import Runtime
 from vopgen.targets.tape import Command, Live, tape, untaped
 
 LONGEST_CYCLE = 6  # rounds
-_SETTING_UP = 2  # turns that may need the host, although later ones will not
 FEWEST_TURNS = 6  # of a loop that may come round in time
 
 
@@ -70,7 +69,7 @@ class TurnTape:
         is_whole = all(callable(function) or isinstance(function, Live) for function, _ in commands)
         self._history = [*self._history, Round.of(commands, results)] if is_whole else []
         period = period_of(self._history)
-        if period or self._turns > 2 * LONGEST_CYCLE or (self._turns > _SETTING_UP and not is_whole):
+        if period or self._turns > 2 * LONGEST_CYCLE:
             self.__exit__()
         if not period:
             return 0

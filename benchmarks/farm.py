@@ -97,7 +97,7 @@ def swirl(points, frames, octaves, output):
     }
 
 
-def checkpoints(target="cpu", thousands=2):
+def checkpoints(target="cpu", thousands=8):
     """Their share of a run that writes one frame in 1,000, and so has little else to hide them behind."""
     for points, frames in ((10_000, int(float(thousands) * 20_000)), (1_000_000, int(float(thousands) * 1000))):
         simulation = vopgen.Simulation(swirl(points, frames, 1, {"file": "$F.ply", "every": 1000}), target)

@@ -28,6 +28,7 @@ _declared: dict[str, "SopType"] = {}
 _homes: dict[str, str] = {}  # the module that declared each
 _LAYOUT = re.compile(
     r"(stdswitcher|folder|sepparm|_?separator|_?label)[0-9_]*|parmgroup_\w+|\w+folder[0-9_]*|\w+_spacerparm\d*"
+    r"|num_visualizers|vis_(active|data)\d+"
 )
 _NUMBERS = re.compile(r"\d+")
 
@@ -73,7 +74,7 @@ class SopType:
 
 
 def is_layout(name: str) -> bool:
-    """Houdini saves tabs, separators and labels as if they were parms."""
+    """Houdini saves tabs, separators, labels and visualizers as if they were parms."""
     return bool(_LAYOUT.fullmatch(name))
 
 

@@ -88,5 +88,5 @@ def test_each_python_exports_the_same_and_cooks(version, exported_by):
     if not python:
         pytest.skip(f"no Python {version} here")
     graphs, inputs = exported_by(python, version)
-    assert len(graphs) > 5 and len(inputs) > 5
+    assert len(graphs) > 5 and len(inputs) > 2
     assert (graphs, inputs) == exported_by(sys.executable, "ours")

@@ -16,6 +16,7 @@ from vopgen.types import ATTRIBUTE_OWNERS, Owner
 pytestmark = pytest.mark.parametrize("declared", one_in(16, SOPS.values(), lambda declared: declared.name))
 COARSE = {"elements": 10_000}  # which keeps the polygons of curved primitives few
 OF_LATER_OUTPUTS = {"constraintptattributes"}  # only a first output is compared here
+EDITING_TEXT = {"attribstringedit"}  # whose example turns an e into an o
 AWKWARD = samples.awkward()
 MIXED = (
     samples.of_other_types(*set(PrimType) - {PrimType.POLYGON, PrimType.FOREIGN} - VOLUMES),
@@ -70,7 +71,9 @@ def test_attributes_and_groups_are_carried(declared):
             if wanted <= held.keys():
                 marks = held[f"mark_{owner}"].tolist()
                 assert set(marks) <= {0, *was[f"mark_{owner}"]} and (any(marks) or not marks)
-                assert held[f"text_{owner}"].tolist() == [f"e{mark}" if mark else "" for mark in marks]
+                texts = held[f"text_{owner}"].tolist()
+                texts = [text.replace("o", "e") for text in texts] if declared.name in EDITING_TEXT else texts
+                assert texts == [f"e{mark}" if mark else "" for mark in marks]
                 assert [list(each) for each in held[f"list_{owner}"]] == [[mark] * bool(mark) for mark in marks]
                 if not parms and f"group_odd_{owner}" in wanted:
                     assert held[f"group_odd_{owner}"].tolist() == [mark % 2 for mark in marks]
